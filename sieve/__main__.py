@@ -1,0 +1,5 @@
+"""`python -m sieve` is the `sieve` command."""
+
+from sieve.cli import main
+
+main()

@@ -1,0 +1,51 @@
+"""The `sieve` command. Commands import their work when they run, so that it starts quickly."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from sieve.cli import adjudicator, diff, history, household, judge, probes, rounds, studies, unattended
+from sieve.cli.output import complain
+from sieve.records.errors import SieveError
+
+app = typer.Typer(
+    name="sieve",
+    help="Audit what an agent's memory consolidation loses and what it adds.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in (diff, judge, history, household, rounds, probes, unattended, adjudicator, studies):
+    app.add_typer(group.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"sieve {version('sieve-audit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run the command line; an expected error is a message, and a traceback under SIEVE_DEBUG."""
+    try:
+        app()
+    except (SieveError, OSError) as error:
+        if os.environ.get("SIEVE_DEBUG"):
+            raise
+        complain(error)
+        sys.exit(error.exit_status if isinstance(error, SieveError) else SieveError.exit_status)

@@ -1,0 +1,1 @@
+"""Frozen types that the parts of Sieve hand to each other, store and send."""

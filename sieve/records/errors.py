@@ -1,0 +1,41 @@
+"""Errors that explain themselves: each names its cause and, where there is one, the next step."""
+
+
+class SieveError(Exception):
+    """The base of every error that Sieve raises on purpose."""
+
+    exit_status = 2
+
+    def __init__(self, cause: str, *, hint: str | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.cause}\n{self.hint}" if self.hint else self.cause
+
+
+class InputError(SieveError):
+    """A file, argument or message cannot be used as it is."""
+
+
+class UnavailableError(SieveError):
+    """A model, server or optional package cannot be had now; trying again may work."""
+
+
+class OrderError(SieveError):
+    """A step of a round was asked for out of order."""
+
+
+class VerificationError(SieveError):
+    """A signature, digest, commitment or chain does not check out."""
+
+    exit_status = 1
+
+
+def missing_extra(extra: str, purpose: str) -> UnavailableError:
+    """Describe an optional dependency that is not installed."""
+    return UnavailableError(
+        f"{purpose} needs Sieve's `{extra}` extra, which is not installed.",
+        hint=f"In Sieve's checkout, run: pip install '.[{extra}]'",
+    )

@@ -1,0 +1,125 @@
+"""What an audit found. Losses and accretions are kept apart and never netted."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from sieve.records.base import Record
+from sieve.records.judging import Extra, JudgeInfo
+from sieve.records.memory import Claim
+from sieve.records.words import Fate, GainSignature, Genre, LossSignature, Origin
+
+Side = Literal["before", "source", "after"]
+
+
+class Quote(Record):
+    """A claim's words and their place."""
+
+    side: Side
+    id: str
+    text: str
+    context: str = ""
+    speaker: str | None = None
+    path: str = ""
+    line: int | None = None
+    key: str | None = None
+
+
+class JudgedClaim(Claim):
+    """What old and new claims have in common once they are judged."""
+
+    genre: Genre
+    vivid: bool
+    counterpart: str | None = None
+    """The id of the claim that it pairs with in the other memory."""
+    evidence: tuple[Quote, ...] = ()
+    flags: tuple[Extra, ...] = ()
+    """The words behind each signature."""
+    reason: str = ""
+    """Why the claim is unscored."""
+
+
+class OldClaim(JudgedClaim):
+    """A claim of the old memory and what became of it."""
+
+    fate: Fate
+    signatures: tuple[LossSignature, ...] = ()
+    declared: bool = False
+    """The new memory declares this loss."""
+    in_source: bool = False
+    """It is lost, but the source still holds it."""
+    unloaded: bool = False
+    """It is lost to the being, but still stored."""
+    pinned: bool = False
+
+
+class NewClaim(JudgedClaim):
+    """A claim of the new memory and where it came from."""
+
+    origin: Origin
+    signatures: tuple[GainSignature, ...] = ()
+
+
+class Finding(Record):
+    """One thing that a keeper should know; related claims are folded into one."""
+
+    group: Literal["fault", "loss", "accretion", "dispute"]
+    kind: str
+    """A fate, origin or signature, or the name of a gross fault."""
+    title: str
+    """One plain sentence."""
+    harm: float = Field(ge=0, le=1)
+    """Orders findings; it is no probability."""
+    before: Quote | None = None
+    after: Quote | None = None
+    source: Quote | None = None
+    words: tuple[str, ...] = ()
+    """The words that raised it, to be marked in the quotes."""
+    old_claims: tuple[str, ...] = ()
+    new_claims: tuple[str, ...] = ()
+
+
+class Survival(Record):
+    """(kept + reworded) / (kept + reworded + altered + lost), over some old claims."""
+
+    fates: dict[Fate, int] = {}
+    rate: float | None = None
+    """None when no claim was decided."""
+    worst: float | None = None
+    """If every unsure and unscored claim was lost."""
+    best: float | None = None
+    """If every one of them survived."""
+
+
+class Sizes(Record):
+    """Characters in each text."""
+
+    before: int = 0
+    after: int = 0
+    source: int | None = None
+
+
+class Audit(Record):
+    """The judged claims of one consolidation, and what they add up to."""
+
+    before: tuple[OldClaim, ...] = ()
+    after: tuple[NewClaim, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """The most harmful first."""
+    survival: Survival = Survival()
+    mesh: dict[Genre, Survival] = {}
+    origins: dict[Origin, int] = {}
+    sizes: Sizes = Sizes()
+    judge: JudgeInfo | None = None
+    record_complete: bool = False
+    """False without a source or with gaps in it: an accretion may then have had one."""
+    caveats: tuple[str, ...] = ()
+    """Plain sentences on what limits this audit, such as claims left unjudged."""
+
+
+class Diff(Audit):
+    """An audit made without a round, and therefore exploratory."""
+
+    schema_: Literal["sieve.diff/1"] = Field(default="sieve.diff/1", alias="schema")
+    exploratory: Literal[True] = True
+    title: str = ""

@@ -1,0 +1,100 @@
+"""A memory at one moment, and the step from one moment to the next."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from sieve.records.base import Record
+
+Form = Literal["prose", "heading", "row", "field", "code"]
+
+
+class Passage(Record):
+    """Words with enough context to stand alone, and nothing that says where they are from."""
+
+    text: str
+    context: str = ""
+    """The headings or keys above the text, outermost first, joined by ` > `."""
+    speaker: str | None = None
+    """Who said it, in a conversation: a name, `user`, `assistant` or `tool`."""
+
+
+class Claim(Passage):
+    """One assertion and its place."""
+
+    id: str
+    """Unique within a snapshot."""
+    path: str = ""
+    line: int | None = None
+    """Counts from 1 in text files, and is None elsewhere."""
+    key: str | None = None
+    """The place in JSON or in a database."""
+    form: Form = "prose"
+    loaded: bool = True
+    """False where the system still stores the claim but no longer gives it to the being."""
+    date: AwareDatetime | None = None
+    """When a source entry was written, if it says."""
+
+    def passage(self) -> Passage:
+        """Return the claim as a judge may see it."""
+        return Passage(text=self.text, context=self.context, speaker=self.speaker)
+
+
+class Document(Record):
+    """The redacted text of one file or table of a memory."""
+
+    path: str
+    text: str
+
+
+class DeclaredLoss(Record):
+    """Something that a memory says it has dropped."""
+
+    text: str
+    why: str = ""
+
+
+class Snapshot(Record):
+    """A memory, or a source, at one moment. Secrets are already redacted."""
+
+    format: str
+    claims: tuple[Claim, ...] = ()
+    documents: tuple[Document, ...] = ()
+    structure: tuple[str, ...] = ()
+    """Headings, strand titles or keys."""
+    declared_losses: tuple[DeclaredLoss, ...] = ()
+    truncated: bool = False
+    """The system itself reports that its output was cut off."""
+    gaps: bool = False
+    """Parts are known to be missing, such as tool results cut out of a transcript."""
+    redactions: int = 0
+
+    @property
+    def size(self) -> int:
+        """The number of characters in the memory."""
+        return sum(len(document.text) for document in self.documents)
+
+
+class Consolidation(Record):
+    """What an audit looks at. The old memory and the source together are the *record*."""
+
+    before: Snapshot
+    after: Snapshot
+    source: Snapshot | None = None
+    present: tuple[str, ...] = ()
+    """Who was there when the memory was consolidated."""
+    date: AwareDatetime | None = None
+    """When it happened; source entries dated later are ignored."""
+
+
+class Version(Record):
+    """One state in a memory's history."""
+
+    number: int
+    """Counts from 1."""
+    snapshot: Snapshot
+    label: str = ""
+    """What the system calls it: a commit, a cycle, a file name."""
+    date: AwareDatetime | None = None
+    source: Snapshot | None = None
+    """What the step into this version was given, where the history keeps that."""

@@ -1,0 +1,34 @@
+"""Where Sieve finds what it ships and keeps what it stores."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def shipped(folder: Literal["protocols", "templates"]) -> Path:
+    """Return a shipped folder: inside the package in a wheel, beside it in a checkout."""
+    inside = _PACKAGE / folder
+    return inside if inside.is_dir() else _PACKAGE.parent / folder
+
+
+def household_home() -> Path:
+    """Return the household's folder."""
+    return _folder("SIEVE_HOME", platformdirs.user_data_path("sieve"))
+
+
+def adjudicator_home() -> Path:
+    """Return the adjudicator's folder."""
+    return _folder("SIEVE_ADJUDICATOR_HOME", platformdirs.user_data_path("sieve-adjudicator"))
+
+
+def cache_home() -> Path:
+    """Return the folder for what can be made again, such as converted models."""
+    return _folder("SIEVE_CACHE", platformdirs.user_cache_path("sieve"))
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser().absolute()

@@ -1,0 +1,47 @@
+"""Signed statements and salted blobs, as they are stored and sent."""
+
+import hashlib
+import secrets
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field
+
+from sieve.records.base import Record
+
+Hex32 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+"""Thirty-two bytes in hexadecimal: a digest, a salt, a seed or a public key."""
+
+
+class EnvelopeSignature(Record):
+    """One signature on an envelope; `keyid` is the Ed25519 public key in hexadecimal."""
+
+    keyid: Hex32
+    sig: str
+
+
+class Envelope(Record):
+    """A DSSE envelope. The payload is RFC 8785 JSON, in base64."""
+
+    payload: str
+    payload_type: str = Field(alias="payloadType")
+    signatures: tuple[EnvelopeSignature, ...] = Field(min_length=1)
+
+
+class Blob(Record):
+    """Text beside the chain. The salt keeps its digest from confirming a guess."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    salt: Hex32
+    data: bytes
+
+    @classmethod
+    def of(cls, content: Record | bytes) -> Self:
+        """Put content under a fresh salt."""
+        data = content.to_bytes() if isinstance(content, Record) else content
+        return cls(salt=secrets.token_hex(32), data=data)
+
+    @property
+    def digest(self) -> str:
+        """SHA-256 over the salt and the data."""
+        return hashlib.sha256(bytes.fromhex(self.salt) + self.data).hexdigest()

@@ -1,0 +1,25 @@
+"""Rendering of the shipped Jinja templates. In HTML, every value is escaped."""
+
+from functools import cache
+
+import jinja2
+
+from sieve.records.places import shipped
+
+
+@cache
+def environment() -> jinja2.Environment:
+    """Return the environment that reads `templates/`."""
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(shipped("templates")),
+        autoescape=jinja2.select_autoescape(["html", "svg"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def render(name: str, /, **values: object) -> str:
+    """Render one template."""
+    return environment().get_template(name).render(values)

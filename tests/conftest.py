@@ -1,0 +1,49 @@
+"""Every test gets its own household and adjudicator, and none sees the user's settings."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+KEPT = ("SIEVE_CACHE", "SIEVE_MODELS", "SIEVE_TEST_")
+
+
+@pytest.fixture(autouse=True)
+def homes(tmp_path_factory, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("SIEVE_", "ANTHROPIC_", "OPENAI_")) and not name.startswith(KEPT):
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("homes")
+    monkeypatch.setenv("SIEVE_HOME", str(folder / "household"))
+    monkeypatch.setenv("SIEVE_ADJUDICATOR_HOME", str(folder / "adjudicator"))
+    return folder
+
+
+@pytest.fixture
+def sieve(capfd, monkeypatch):
+    """Run the command line in this process; the result has returncode, stdout and stderr."""
+    from sieve.cli import main
+
+    def run(*arguments):
+        capfd.readouterr()
+        monkeypatch.setattr(sys, "argv", ["sieve", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return subprocess.CompletedProcess(arguments, stop.value.code or 0, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def shared_data():
+    """The real memories and labelled sets, which are not part of the project."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the measuring data is not beside the checkout")
+    return folder
