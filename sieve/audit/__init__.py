@@ -1,0 +1,1 @@
+"""Judging and scoring without a round: `diff` and `check`."""
