@@ -1,0 +1,62 @@
+"""A judge that needs no model. It sees shared words and flipped facts, and no paraphrase."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sieve.judging.local.flips import find_flips
+from sieve.judging.local.index import PerText, WordIndex, best
+from sieve.judging.local.terms import keys, read_terms, spoken
+from sieve.records.judging import Item, JudgeInfo, Verdict
+from sieve.records.words import Support
+
+_EVIDENCE = 3
+_SAME_THING = 0.5
+_ABSENT_BELOW = 0.4
+_PRESENT_FROM = 0.7
+
+
+class LexicalJudge:
+    """Judges by the share of a claim's terms that one passage and its neighbours hold."""
+
+    info = JudgeInfo(name="lexical", version="1")
+
+    def __init__(self) -> None:
+        self._index = PerText(WordIndex)
+
+    def judge(self, items: Sequence[Item]) -> Iterator[Verdict]:
+        """Yield one verdict for each item."""
+        for item in items:
+            yield _verdict(item, self._index(item.text))
+
+
+def _verdict(item: Item, index: WordIndex) -> Verdict:
+    wanted = keys(item.claim.text)
+    recall, precision = index.overlap(wanted)
+    nearest = [at for at in best(recall + precision / 4, _EVIDENCE) if recall[at] > 0]
+    if not nearest:
+        same = [at for at, one in enumerate(index.passages) if one.text == item.claim.text][:1]
+        support: Support = "present" if same else "absent"
+        return Verdict(id=item.id, support=support, p_present=len(same), evidence=tuple(same))
+    support, p_present = _weigh(item, index, nearest[0], float(precision[nearest[0]]))
+    return Verdict(id=item.id, support=support, p_present=p_present, evidence=tuple(nearest))
+
+
+def _weigh(item: Item, index: WordIndex, at: int, precision: float) -> tuple[Support, float]:
+    claim, passage = read_terms(item.claim.text), index.passages[at]
+    wanted = keys(item.claim.text)
+    held = index.keys[at] | keys(passage.context)
+    alone = index.share(wanted, held)
+    if alone >= _SAME_THING and find_flips(claim, read_terms(passage.text)):
+        return "contradicted", 0.1
+    around = held.union(*index.keys[max(at - 1, 0) : at + 2])
+    share = (alone + index.share(wanted, around)) / 2
+    p_present = round(
+        float(np.interp(share, (0, _ABSENT_BELOW, 0.55, 1), (0.05, 0.3, 0.5, 0.9))), 3
+    )
+    lacks_value = any(term.kind in ("number", "day") and term.key not in around for term in claim)
+    if share >= _PRESENT_FROM and not lacks_value:
+        return "present", p_present
+    if share >= _PRESENT_FROM or (precision >= 0.75 and len(keys(spoken(passage))) > 1):
+        return "partial", min(p_present, 0.45)
+    return ("absent" if share < _ABSENT_BELOW else "unsure"), p_present

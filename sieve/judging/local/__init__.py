@@ -1,0 +1,1 @@
+"""Judging on this machine: words first, then embeddings, then entailment."""

@@ -1,0 +1,168 @@
+"""Numbers, measures, times and dates, rewritten so that each value has one spelling."""
+
+import re
+from decimal import Decimal
+
+MONTHS = str.split(
+    "january february march april may june july august september october november december"
+)
+WEEKDAYS = str.split("monday tuesday wednesday thursday friday saturday sunday")
+
+_SMALL = str.split(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
+    " fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = str.split("twenty thirty forty fifty sixty seventy eighty ninety")
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_VALUES = {word: n for n, word in enumerate(_SMALL)} | {
+    word: 10 * n for n, word in enumerate(_TENS, 2)
+}
+_RANKS = {word: n for n, word in enumerate(_ORDINALS.split(), 1)}
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
+_MEASURES = {
+    "second": {
+        "ms millisecond": "0.001",
+        "s sec second": "1",
+        "min minute": "60",
+        "h hr hour": "3600",
+        "day": "86400",
+        "wk week": "604800",
+        "fortnight": "1209600",
+    },
+    "month": {"month": "1", "yr year": "12", "decade": "120"},
+    "byte": {
+        "byte": "1",
+        "kb kib kilobyte": "1e3",
+        "mb mib megabyte": "1e6",
+        "gb gib gigabyte": "1e9",
+        "tb tib terabyte": "1e12",
+    },
+    "metre": {
+        "mm millimetre millimeter": "0.001",
+        "cm centimetre centimeter": "0.01",
+        "metre meter": "1",
+        "km kilometre kilometer": "1000",
+    },
+    "gram": {"mg milligram": "0.001", "g gram": "1", "kg kilo kilogram": "1000"},
+    "litre": {"ml millilitre milliliter": "0.001", "l litre liter": "1"},
+    "mile": {"mile": "1"},
+    "percent": {"% percent": "1"},
+    "dollar": {"dollar usd": "1"},
+    "euro": {"euro eur": "1"},
+    "pound": {"pound gbp lb": "1"},
+    "yen": {"yen": "1"},
+}
+_UNITS = {
+    name: (base, Decimal(factor))
+    for base, sizes in _MEASURES.items()
+    for names, factor in sizes.items()
+    for name in names.split()
+}
+_IDIOMS = {
+    r"half an hour|a half[- ]hour": "30 minutes",
+    r"(?:a )?quarter of an hour": "15 minutes",
+    r"an hour and a half": "90 minutes",
+    r"half a (?=dozen|million|billion|day|year|minute|second|kilo|lit[er]{2}|met[er]{2})": "0.5 ",
+    r"an? (?=dozen|hundred|thousand|million|billion|fortnight|decade)": "1 ",
+    r"(?<=for |ter |hin )an? (?=(?:minute|hour|day|week|month|year)\b)": "1 ",
+    r"(?:noon|midday)\b": "12:00",
+    r"midnight\b": "0:00",
+    r"twice\b": "2 times",
+    r"per cent\b": "percent",
+}
+
+_NUMBER = r"(?<![\w.:~])(\d{1,15}(?:\.\d{1,15})?)"
+_MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + "|sept"
+_SPELLED = "|".join([*_VALUES, *_SCALES])
+_UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
+
+
+def normalise(text: str) -> str:
+    """Rewrite values: `half an hour` and `30 min` both become `1800~second`."""
+    for idiom, plain in _IDIOM_PATTERNS:
+        text = idiom.sub(plain, text)
+    for pattern, rewrite in _STEPS:
+        text = pattern.sub(rewrite, text)
+    return text
+
+
+def _plain(value: Decimal) -> str:
+    return format(value.normalize(), "f")
+
+
+def _spelled(match: re.Match[str]) -> str:
+    words = re.split(r"[ -]+", match[0].lower())
+    if words == ["one"] and not _FOLLOWING_UNIT.match(match.string, match.end()):
+        return match[0]  # More often a pronoun than a count.
+    total = group = 0
+    for word in words:
+        if word in _VALUES:
+            group += _VALUES[word]
+        elif _SCALES.get(word, 0) >= 1000:
+            total, group = total + (group or 1) * _SCALES[word], 0
+        elif word in _SCALES:
+            group = (group or 1) * _SCALES[word]
+    return str(total + group)
+
+
+def _scaled(match: re.Match[str]) -> str:
+    scale = {"k": 10**3, "M": 10**6, "bn": 10**9, "K": 10**3}.get(match[2])
+    return _plain(Decimal(match[1]) * (scale or _SCALES[match[2].strip().lower()]))
+
+
+def _iso_date(match: re.Match[str]) -> str:
+    return f"{int(match[3])} {MONTHS[int(match[2]) - 1].title()} {match[1]} "
+
+
+def _month(match: re.Match[str]) -> str:
+    return next(month for month in MONTHS if month.startswith(match[1].lower())).title()
+
+
+def _clock(match: re.Match[str]) -> str:
+    afternoon = re.search(r"^p|noon|evening|night", match[3].lower())
+    return f"{int(match[1]) % 12 + 12 * bool(afternoon)}:{match[2] or '00'}"
+
+
+def _measure(match: re.Match[str]) -> str:
+    base, factor = _UNITS[match[2].lower()]
+    if match[2] == "s" and re.fullmatch(r"(?:1\d|20)\d0", match[1]):
+        return match[1]  # A decade, such as the 1960s.
+    return f"{_plain(Decimal(match[1]) * factor)}~{base}"
+
+
+_FOLLOWING_UNIT = re.compile(rf"[ -](?:{_UNIT}|o'clock|[ap]m)\b", re.IGNORECASE)
+_IDIOM_PATTERNS = [
+    (re.compile(rf"\b(?:{idiom})", re.IGNORECASE), plain) for idiom, plain in _IDIOMS.items()
+]
+_STEPS = [
+    (re.compile(r"(?<=\d),(?=\d{3}\b)"), lambda _: ""),
+    (re.compile(rf"{_NUMBER}([kKM]|bn| (?:{'|'.join(_SCALES)}))\b"), _scaled),
+    (
+        re.compile(
+            rf"\b(?:{_SPELLED})(?:(?:[ -]|(?<=hundred) and )(?:{_SPELLED})){{0,8}}\b", re.IGNORECASE
+        ),
+        _spelled,
+    ),
+    (re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?:T|\b)"), _iso_date),
+    (re.compile(rf"\b(?=[A-Z])((?i:{_MONTH}))\b\.?(?= \d)"), _month),
+    (re.compile(rf"(?<=\d )(?=[A-Z])((?i:{_MONTH}))\b"), _month),
+    (
+        re.compile(
+            rf"\b({'|'.join(_RANKS)})(?= of (?:{_MONTH}|(?:each|every|the) month)\b)", re.IGNORECASE
+        ),
+        lambda match: str(_RANKS[match[1].lower()]),
+    ),
+    (re.compile(r"(?<=\d)(?:st|nd|rd|th)\b"), lambda _: ""),
+    (
+        re.compile(
+            r"\b(\d\d?)(?:[:.](\d\d))?(?: o'clock)? ?"
+            r"([ap]\.m\b\.?|[ap]m\b|in the (?:morning|afternoon|evening)|at night)",
+            re.IGNORECASE,
+        ),
+        _clock,
+    ),
+    (re.compile(r"\b0(?=\d:\d\d)"), lambda _: ""),
+    (re.compile(r"([$€£¥]) ?(\d+(?:\.\d+)?)"), lambda match: f"{match[2]} {_SIGNS[match[1]]}"),
+    (re.compile(rf"{_NUMBER}[ -]?({_UNIT})s?(?!\w)", re.IGNORECASE), _measure),
+]
