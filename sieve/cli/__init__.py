@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from sieve.cli import adjudicator, diff, history, household, judge, probes, rounds, studies, unattended
+from sieve.cli import (
+    adjudicator,
+    diff,
+    history,
+    household,
+    judge,
+    probes,
+    rounds,
+    studies,
+    unattended,
+)
 from sieve.cli.output import complain
 from sieve.records.errors import SieveError
 

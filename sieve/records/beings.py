@@ -1,0 +1,35 @@
+"""An agent under audit, as its keeper describes it."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from sieve.records.base import Record
+
+NAME_PATTERN = r"^[^\W_][\w.-]{0,79}$"
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+
+
+class Being(Record):
+    """A memory and, optionally, ways to consolidate it and to ask it things."""
+
+    name: Name
+    memory: str
+    source: tuple[str, ...] = ()
+    notes: str | None = None
+    """What the being saves for itself and can look up; scored apart from its memory."""
+    prompt: str | None = None
+    """The file that holds the consolidation prompt."""
+    consolidate: str | None = None
+    ask: str | None = None
+    channel: str | None = None
+    """How to ask when there is no `ask` command: sheet, mcp, a model's name or a plug-in."""
+    folder: str | None = None
+    """Where the commands run."""
+    honours_paths: bool = False
+    """The keeper declares that the commands use only SIEVE_MEMORY, SIEVE_NOTES and SIEVE_PROMPT."""
+    present: tuple[str, ...] = ()
+    pins: tuple[str, ...] = ()
+    protocol: str = "default"
+    judge: str | None = None
+    """Takes the place of the protocol's judge."""
