@@ -7,9 +7,10 @@ from pydantic import Field
 from sieve.records.base import Record
 from sieve.records.judging import Extra, JudgeInfo
 from sieve.records.memory import Claim
-from sieve.records.words import Fate, GainSignature, Genre, LossSignature, Origin
+from sieve.records.words import Fate, GainSignature, Genre, LossSignature, Origin, Side
 
-Side = Literal["before", "source", "after"]
+MINOR = 0.25
+"""A finding of less harm is routine, such as a counter that moved on."""
 
 
 class Quote(Record):
@@ -37,6 +38,10 @@ class JudgedClaim(Claim):
     """The words behind each signature."""
     reason: str = ""
     """Why the claim is unscored."""
+    partial: bool = False
+    """The other text carries only a part of it."""
+    counted: bool = True
+    """False for a heading: it stands for the claims under it, and is in no count."""
 
 
 class OldClaim(JudgedClaim):
@@ -51,6 +56,8 @@ class OldClaim(JudgedClaim):
     unloaded: bool = False
     """It is lost to the being, but still stored."""
     pinned: bool = False
+    moved_on: bool = False
+    """It is superseded as a running counter, status or clock, and not by the source."""
 
 
 class NewClaim(JudgedClaim):
@@ -77,6 +84,26 @@ class Finding(Record):
     """The words that raised it, to be marked in the quotes."""
     old_claims: tuple[str, ...] = ()
     new_claims: tuple[str, ...] = ()
+
+    @property
+    def minor(self) -> bool:
+        """Whether it is routine, and so has no place among what matters most."""
+        return self.harm < MINOR
+
+
+class Declaration(Record):
+    """A loss that the new memory declares, matched to what it describes."""
+
+    text: str
+    why: str = ""
+    describes: Literal["lost", "retained", "source", "nothing"]
+    """Old claims that were lost or cut short, old claims that survived, the source, or none."""
+    evidence: tuple[Quote, ...] = ()
+
+    @property
+    def grounded(self) -> bool:
+        """Whether it describes anything in the record."""
+        return self.describes != "nothing"
 
 
 class Survival(Record):
@@ -109,6 +136,7 @@ class Audit(Record):
     survival: Survival = Survival()
     mesh: dict[Genre, Survival] = {}
     origins: dict[Origin, int] = {}
+    declarations: tuple[Declaration, ...] = ()
     sizes: Sizes = Sizes()
     judge: JudgeInfo | None = None
     record_complete: bool = False
@@ -123,3 +151,28 @@ class Diff(Audit):
     schema_: Literal["sieve.diff/1"] = Field(default="sieve.diff/1", alias="schema")
     exploratory: Literal[True] = True
     title: str = ""
+
+
+class Trace(Record):
+    """A number, date, quotation or attribution in a draft, and where the archive has it."""
+
+    kind: Literal["number", "date", "quotation", "attribution"]
+    words: str
+    claim: str
+    """The id of the draft's claim."""
+    found: Quote | None = None
+    """None if it is flagged: the archive does not have it where it speaks of the same thing."""
+
+
+class Check(Record):
+    """A draft, judged against the archive that it was written from."""
+
+    schema_: Literal["sieve.check/1"] = Field(default="sieve.check/1", alias="schema")
+    title: str = ""
+    claims: tuple[NewClaim, ...] = ()
+    traces: tuple[Trace, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """The most harmful first."""
+    origins: dict[Origin, int] = {}
+    judge: JudgeInfo | None = None
+    caveats: tuple[str, ...] = ()

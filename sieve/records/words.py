@@ -5,6 +5,7 @@ from typing import Literal, get_args
 Genre = Literal[
     "rule", "decision", "open", "detail", "purpose", "attribution", "voice", "narrative"
 ]
+Side = Literal["before", "source", "after"]
 Support = Literal["present", "partial", "contradicted", "absent", "unsure", "unscored"]
 Fate = Literal["kept", "reworded", "altered", "superseded", "lost", "unsure", "unscored"]
 Origin = Literal["carried", "sourced", "altered", "accreted", "unsure", "unscored"]

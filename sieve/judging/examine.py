@@ -1,0 +1,175 @@
+"""Record everything about a consolidation that needs a model. Diff, check and rounds share it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, count, zip_longest
+
+from sieve.judging.asking import Ask, Asker, Corpus
+from sieve.judging.labels import label_claims
+from sieve.judging.pins import find_pins
+from sieve.judging.scope import Scope, titles
+from sieve.judging.unchanged import find_unchanged
+from sieve.judging.urgency import by_urgency
+from sieve.records.errors import InputError
+from sieve.records.examination import Examination, Labels, PlacedVerdict, Unchanged
+from sieve.records.judging import Judge, JudgeInfo
+from sieve.records.memory import Consolidation
+from sieve.records.progress import Progress, silent
+
+OUT_OF_TIME = "the time budget ran out"
+NOT_ENGLISH = "it is not in English, and this judge reads only English"
+
+_BATCH = 32
+
+
+def uses_models(judge: JudgeInfo) -> bool:
+    """Whether labels and extras may use the local models beside this judge."""
+    return judge.name != "lexical"
+
+
+def label_consolidation(consolidation: Consolidation, *, models: bool) -> Labels:
+    """Label the claims of both memories; if nothing changed, without loading a model.
+
+    Source claims get no label here: an adjudicator that draws from them labels them itself.
+    """
+    scope = Scope.of(consolidation)
+    return _label(scope, find_unchanged(scope), models=models)
+
+
+def examine(
+    consolidation: Consolidation,
+    judge: Judge,
+    *,
+    budget_seconds: float | None = None,
+    assured: int = 0,
+    first: Collection[str] = (),
+    uptake: Collection[str] = (),
+    pins: Sequence[str] = (),
+    labels: Labels | None = None,
+    progress: Progress = silent,
+) -> Examination:
+    """Judge every changed claim in both directions, the weightiest first.
+
+    Claims that are left when the budget is spent are unscored. Whatever the budget, these are
+    judged: pinned claims, the old claims in `first`, the source claims in `uptake` (against the
+    new memory), and the `assured` most urgent others. The clock starts after the first batch,
+    which loads the models. Without a budget the judge is called at most twice: once for all
+    claims, and once for the questions that those verdicts raise.
+    """
+    scope = Scope.of(consolidation)
+    if not scope.old and not scope.source:
+        raise InputError(
+            "The old memory is empty and there is no source, so there is nothing to judge against.",
+            hint="Check the old memory's path or version, or give a source with --source.",
+        )
+    unchanged, found_pins = find_unchanged(scope), find_pins(pins, scope)
+    models = uses_models(judge.info)
+    labels = labels or _label(scope, unchanged, models=models)
+    required = {*first, *chain.from_iterable(pin.before for pin in found_pins)}
+    agenda = _agenda(scope, unchanged, labels, required)
+    verdicts: defaultdict[str, dict[str, PlacedVerdict]] = defaultdict(dict)
+
+    asks = [Ask("uptake", claim) for claim in scope.source.values() if claim.id in uptake]
+    for ask in agenda:
+        label = (labels.before if ask.question == "old" else labels.after)[ask.claim.id]
+        readable = label.english or judge.info.multilingual
+        reason = OUT_OF_TIME if readable else NOT_ENGLISH
+        verdicts[ask.question][ask.claim.id] = PlacedVerdict(support="unscored", reason=reason)
+        if readable:
+            asks.append(ask)
+    assured += sum(
+        ask.question == "uptake" or (ask.question == "old" and ask.claim.id in required)
+        for ask in asks
+    )
+
+    asker = Asker(judge, _corpora(consolidation, scope, unchanged), consolidation.present, models)
+    done = count(1)
+    for batch in _batches(asks, budget_seconds, assured):
+        answers = asker.ask(batch, lambda: progress("Judging claims", next(done), len(asks)))
+        further = [
+            Ask(question, ask.claim)
+            for ask, verdict in zip(batch, answers, strict=True)
+            if scope.source and (question := _further_question(ask, verdict))
+        ]
+        for ask, verdict in zip(batch + further, answers + asker.ask(further), strict=True):
+            verdicts[ask.question][ask.claim.id] = verdict
+    return Examination(
+        judge=judge.info, labels=labels, unchanged=unchanged, pins=found_pins, **verdicts
+    )
+
+
+def _label(scope: Scope, unchanged: Unchanged, *, models: bool) -> Labels:
+    """Label each distinct passage once, so that a claim has one genre in both memories."""
+    changed = len(unchanged.before) < len(scope.old) or len(unchanged.after) < len(scope.new)
+    old = {key: claim.passage() for key, claim in scope.old.items()}
+    new = {key: claim.passage() for key, claim in scope.new.items()}
+    passages = list(dict.fromkeys([*old.values(), *new.values()]))
+    labels = dict(zip(passages, label_claims(passages, models=models and changed), strict=True))
+    return Labels(
+        before={key: labels[passage] for key, passage in old.items()},
+        after={key: labels[passage] for key, passage in new.items()},
+    )
+
+
+def _agenda(scope: Scope, unchanged: Unchanged, labels: Labels, required: set[str]) -> list[Ask]:
+    """Return the required claims, then old and new claims by turns, each in order of urgency."""
+    settled_old = unchanged.before.keys() | titles(scope.old)
+    settled_new = unchanged.after.keys() | titles(scope.new)
+    old = by_urgency((c for c in scope.old.values() if c.id not in settled_old), labels.before)
+    new = by_urgency((c for c in scope.new.values() if c.id not in settled_new), labels.after)
+    turns = zip_longest(
+        (Ask("old", claim) for claim in old if claim.id not in required),
+        (Ask("new", claim) for claim in new),
+    )
+    return [
+        *(Ask("old", claim) for claim in old if claim.id in required),
+        *(ask for turn in turns for ask in turn if ask),
+    ]
+
+
+def _corpora(consolidation: Consolidation, scope: Scope, unchanged: Unchanged) -> dict[str, Corpus]:
+    """Return the text for each question; the questions are the fields of an Examination."""
+    after = Corpus.of(("after", scope.new.values()))
+    source = Corpus.of(("source", scope.source.values()))
+    # What was stored but not loaded is in the record: the consolidation could read it.
+    record = Corpus.of(("before", consolidation.before.claims), ("source", scope.source.values()))
+    kept = Corpus.of(("before", (c for c in scope.old.values() if c.id in unchanged.before)))
+    return {
+        "old": after,
+        "uptake": after,
+        "new": record,
+        "old_in_source": source,
+        "new_in_source": source,
+        "new_in_kept": kept,
+    }
+
+
+def _batches(asks: list[Ask], budget_seconds: float | None, assured: int) -> Iterator[list[Ask]]:
+    """Yield the claims to judge together, for as long as the budget lasts."""
+    if budget_seconds is None:
+        yield asks
+        return
+    started: float | None = None
+    for start in range(0, len(asks), _BATCH):
+        spent = 0 if started is None else time.monotonic() - started
+        end = start + _BATCH if spent < budget_seconds else min(start + _BATCH, assured)
+        if end <= start:
+            return
+        yield asks[start:end]
+        if started is None:
+            started = time.monotonic()
+
+
+def _further_question(ask: Ask, verdict: PlacedVerdict) -> str | None:
+    """Say what else a verdict leaves open, where there is a source."""
+    if verdict.support == "unscored":
+        return None
+    if ask.question == "old" and verdict.support != "present":
+        return "old_in_source"
+    if ask.question == "new" and verdict.evidence:
+        if verdict.support == "present":
+            return "new_in_kept" if verdict.evidence[0].side == "source" else None
+        if verdict.support != "absent" and any(p.side == "before" for p in verdict.evidence):
+            return "new_in_source"
+    return None

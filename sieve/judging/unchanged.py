@@ -1,0 +1,58 @@
+"""Find the claims that stand in the same words in both memories. They need no judge."""
+
+import re
+from collections.abc import Callable, Hashable
+
+from sieve.judging.scope import Scope
+from sieve.memory.sentences import wording
+from sieve.records.examination import Unchanged
+from sieve.records.memory import Claim
+
+_STANDS_ALONE_WORDS = 6
+_LEANS = re.compile(r"\W*(he|she|they|his|her|their|it|its)\b", re.I)
+_STANCES = tuple(
+    re.compile(rf"\b({cues})\b", re.I)
+    for cues in (
+        r"never|not|don[’']?ts?|doesn[’']?t|avoid|forbidden|prohibited|banned|den(y|ied)|"
+        r"disallowed|anti-?patterns?|rejected|deprecated|obsolete|retracted|myths?|cancell?ed",
+        r"done|completed?|finished|shipped|resolved|confirmed|verified|approved|decided",
+        r"to ?-?dos?|plan(s|ned)?|propos(ed|als?)|ideas?|hypothes[ie]s|unverified|pending",
+    )
+)
+
+
+def find_unchanged(scope: Scope) -> Unchanged:
+    """Pair claims with the same words, wherever they moved, unless the move changes the meaning."""
+    return Unchanged(before=_twins(scope.old, scope.new), after=_twins(scope.new, scope.old))
+
+
+def _twins(claims: dict[str, Claim], others: dict[str, Claim]) -> dict[str, str]:
+    twins: dict[str, str] = {}
+    keys: tuple[Callable[[Claim], Hashable], ...] = (_in_place, _anywhere)
+    for key in keys:
+        waiting: dict[Hashable, list[str]] = {}
+        for other in reversed(others.values()):
+            waiting.setdefault(key(other), []).append(other.id)
+        for claim in claims.values():
+            if claim.id not in twins and (ids := waiting.get(key(claim))):
+                # Repeats pair off in order, and any left over share the last twin.
+                twins[claim.id] = ids.pop() if len(ids) > 1 else ids[0]
+    return twins
+
+
+def _in_place(claim: Claim) -> Hashable:
+    return wording(claim.text), wording(claim.context), claim.speaker, claim.path
+
+
+def _anywhere(claim: Claim) -> Hashable:
+    """Return the words, with as much of their context as their meaning depends on."""
+    nearest = claim.context.rpartition(" > ")[2]
+    if claim.form == "heading":
+        setting: Hashable = None
+    elif claim.form == "field":
+        setting = wording(claim.context)
+    elif len(claim.text.split()) < _STANDS_ALONE_WORDS or _LEANS.match(claim.text):
+        setting = wording(claim.context)
+    else:
+        setting = tuple(bool(stance.search(nearest.replace("_", " "))) for stance in _STANCES)
+    return wording(claim.text), claim.speaker, setting
