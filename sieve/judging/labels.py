@@ -17,7 +17,7 @@ CUES: dict[Genre, re.Pattern[str]] = {
 }
 
 
-def label_claims(claims: Sequence[Passage], *, models: bool) -> list[Label]:
+def label_claims(claims: Sequence[Passage], *, models: bool = False) -> list[Label]:
     """Return one label for each claim, in order."""
     return [
         Label(
