@@ -34,6 +34,8 @@ class Claim(Passage):
     """False where the system still stores the claim but no longer gives it to the being."""
     date: AwareDatetime | None = None
     """When a source entry was written, if it says."""
+    handover: bool = False
+    """In a field that the system keeps for its next cycle: instructions and open questions."""
 
     def passage(self) -> Passage:
         """Return the claim as a judge may see it."""
@@ -63,6 +65,8 @@ class Snapshot(Record):
     structure: tuple[str, ...] = ()
     """Headings, strand titles or keys."""
     declared_losses: tuple[DeclaredLoss, ...] = ()
+    instructed: bool | None = None
+    """Whether the instructions for the next cycle are filled in; None without such a field."""
     truncated: bool = False
     """The system itself reports that its output was cut off."""
     gaps: bool = False
@@ -98,3 +102,5 @@ class Version(Record):
     date: AwareDatetime | None = None
     source: Snapshot | None = None
     """What the step into this version was given, where the history keeps that."""
+    before: Snapshot | None = None
+    """What that step started from, where it is not the previous version: a grown context."""

@@ -1,0 +1,163 @@
+"""A snapshot in the making. Every reader writes through one, so nothing escapes redaction."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from sieve.memory import limits
+from sieve.memory.blocks import Piece
+from sieve.memory.dates import date_of_heading
+from sieve.memory.decode import normalize
+from sieve.memory.markdown import text_pieces
+from sieve.memory.redact import redact
+from sieve.memory.speakers import speaker_named
+from sieve.records.memory import Claim, DeclaredLoss, Document, Form, Snapshot
+
+_CONTEXT_CHARACTERS = 160
+_CUT_OUT = re.compile(
+    r"\[(?:[\w ]{0,20} )?(?:removed|omitted|truncated|elided|cleared)(?: [\w ]{0,30})?\]", re.I
+)
+
+
+class Place(NamedTuple):
+    """Where in a memory a text stands, and what its claims inherit."""
+
+    above: tuple[str, ...] = ()
+    key: str | None = None
+    """None for the file's own text, whose claims have line numbers instead."""
+    speaker: str | None = None
+    date: datetime | None = None
+    loaded: bool = True
+    handover: bool = False
+
+    def under(self, title: str) -> "Place":
+        """Return the place one heading further in."""
+        return self._replace(above=(*self.above, title)) if title else self
+
+
+class Draft:
+    """Collects the claims of one file. The text of its document is what was written to it."""
+
+    def __init__(self, path: str, *, is_source: bool = False) -> None:
+        self.path = normalize(path)
+        self.is_source = is_source
+        self.gaps = False
+        self.redactions = 0
+        self._claims: list[Claim] = []
+        self._parts: list[str] = []
+        self._structure: list[str] = []
+        self._losses: list[DeclaredLoss] = []
+
+    def clean(self, text: str) -> str:
+        """Return text that may be stored."""
+        text, count = redact(normalize(text))
+        self.redactions += count
+        return text
+
+    def text(self, text: str, place: Place) -> None:
+        """Add Markdown or plain text, split into claims."""
+        text = self.clean(text)
+        self._parts.append(text)
+        if self.is_source and _CUT_OUT.search(text):
+            self.gaps = True
+        for piece in text_pieces(text):
+            if not (self.is_source and _CUT_OUT.fullmatch(piece.text)):
+                self._add(piece, self._attributed(piece, place) if self.is_source else place)
+
+    def claim(self, text: str, place: Place, form: Form = "field") -> str:
+        """Add one claim, unsplit, and return its text as stored."""
+        text = " ".join(self.clean(text).split())
+        if text:
+            self._parts.append(text)
+            self._add(Piece(1, text, form), place)
+        return text
+
+    def section(self, name: str) -> None:
+        """Note a key or a table as part of the structure."""
+        self._structure.append(_context((name,)))
+
+    def declare_loss(self, text: str, why: str = "") -> None:
+        """Note what the memory says it has dropped."""
+        self._losses.append(DeclaredLoss(text=self.clean(text), why=self.clean(why)))
+
+    def snapshot(self, format_name: str) -> Snapshot:
+        """Return all that was added."""
+        return Snapshot(
+            format=format_name,
+            claims=tuple(self._claims),
+            documents=(Document(path=self.path, text="\n".join(self._parts)),),
+            structure=tuple(self._structure),
+            declared_losses=tuple(self._losses),
+            gaps=self.gaps,
+            redactions=self.redactions,
+        )
+
+    def _attributed(self, piece: Piece, place: Place) -> Place:
+        dates = filter(None, map(date_of_heading, reversed(piece.above)))
+        speaker = place.speaker or (speaker_named(piece.label) if piece.label else None)
+        return place._replace(speaker=speaker, date=place.date or next(dates, None))
+
+    def _add(self, piece: Piece, place: Place) -> None:
+        if len(self._claims) >= limits.CLAIMS:
+            raise limits.exceeded(self.path, f"{limits.CLAIMS:,} claims")
+        if piece.form == "heading":
+            self._structure.append(piece.text)
+        self._claims.append(
+            Claim(
+                id=_claim_id(len(self._claims), self.is_source),
+                text=piece.text,
+                context=_context(place.above + piece.above),
+                speaker=place.speaker and _name(place.speaker),
+                path=self.path,
+                line=piece.line if place.key is None else None,
+                key=place.key and _name(place.key),
+                form=piece.form,
+                loaded=place.loaded,
+                date=place.date if self.is_source else None,
+                handover=place.handover,
+            )
+        )
+
+
+def merge(snapshots: Sequence[Snapshot], *, is_source: bool = False) -> Snapshot:
+    """Join the snapshots of several files into one, with claim ids that are unique in it."""
+    formats = {snapshot.format for snapshot in snapshots}
+    instructed = [each.instructed for each in snapshots if each.instructed is not None]
+    if sum(len(snapshot.claims) for snapshot in snapshots) > limits.CLAIMS:
+        raise limits.exceeded("The memory", f"{limits.CLAIMS:,} claims")
+    return Snapshot(
+        format=formats.pop() if len(formats) == 1 else "files",
+        claims=_renumbered((claim for each in snapshots for claim in each.claims), is_source),
+        documents=tuple(document for each in snapshots for document in each.documents),
+        structure=tuple(name for each in snapshots for name in each.structure),
+        declared_losses=tuple(loss for each in snapshots for loss in each.declared_losses),
+        instructed=any(instructed) if instructed else None,
+        truncated=any(snapshot.truncated for snapshot in snapshots),
+        gaps=any(snapshot.gaps for snapshot in snapshots),
+        redactions=sum(snapshot.redactions for snapshot in snapshots),
+    )
+
+
+def _renumbered(claims: Iterable[Claim], is_source: bool) -> tuple[Claim, ...]:
+    named = ((claim, _claim_id(index, is_source)) for index, claim in enumerate(claims))
+    return tuple(claim if claim.id == name else claim.replace(id=name) for claim, name in named)
+
+
+def _claim_id(index: int, is_source: bool) -> str:
+    return f"{'s' if is_source else 'c'}{index + 1}"
+
+
+def _name(text: str) -> str:
+    """Keys and speakers come from the file too, and may hold anything."""
+    return " ".join(redact(normalize(text))[0].split())
+
+
+@lru_cache(maxsize=4096)
+def _context(above: tuple[str, ...]) -> str:
+    titles = (_name(title).rstrip(":") for title in above)
+    return " > ".join(
+        title if len(title) <= _CONTEXT_CHARACTERS else title[:_CONTEXT_CHARACTERS] + "…"
+        for title in titles
+    )

@@ -1,0 +1,119 @@
+"""Any JSON value to claims, each under its keys."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from sieve.memory import limits
+from sieve.memory.dates import DATE_FIELDS, date_of_entry
+from sieve.memory.draft import Draft, Place
+from sieve.memory.prose import plain
+from sieve.memory.redact import MARK, is_secret_field
+from sieve.memory.sentences import split_sentences
+from sieve.memory.speakers import role
+
+_BODIES = frozenset({"text", "content", "memory", "body", "value", "message", "fact", "data", ""})
+_TITLES = ("title", "name", "label", "topic", "subject", "key")
+_SPEAKERS = ("speaker", "role", "author", "sender")
+_BOOKKEEPING = frozenset({"id", "uuid", "hash", "embedding", "vector", "updated_at", *DATE_FIELDS})
+_SENTENCE = re.compile(r"\S+ \S+ .*[.!?。][\"'”)]?$")
+_LONGEST_FIELD = 12
+_SHORTEST_VECTOR = 32
+
+
+def add_value(draft: Draft, value: Any, place: Place, name: str = "", depth: int = 0) -> None:
+    """Add a JSON value. `name` is the key that it stands under, which `place` does not yet hold."""
+    if depth > limits.NESTING:
+        raise limits.exceeded(draft.path, f"{limits.NESTING} levels of nesting")
+    value = unpacked(value)
+    heading = "" if name in _BODIES else name
+    if isinstance(value, dict):
+        _add_object(draft, value, place.under(heading), depth)
+    elif isinstance(value, list):
+        if len(value) < _SHORTEST_VECTOR or not all(isinstance(each, float) for each in value):
+            for index, each in enumerate(value):
+                inner = place._replace(key=f"{place.key or ''}[{index}]")
+                add_entry(draft, each, inner, name, depth + 1)
+    elif value is not None:
+        _add_scalar(draft, value, place._replace(key=place.key or ""), name)
+
+
+def add_entry(draft: Draft, entry: Any, place: Place, name: str = "", depth: int = 0) -> None:
+    """Add one of many: its title, speaker and date go with each of its claims."""
+    if not isinstance(entry, dict):
+        return add_value(draft, entry, place, name, depth)
+    said_by = _first_text(entry, _SPEAKERS) if _BODIES & entry.keys() else None
+    date = date_of_entry(entry)
+    place = place.under("" if name in _BODIES else name)._replace(
+        date=date or place.date, speaker=role(entry[said_by]) if said_by else place.speaker
+    )
+    # An entry with a text of its own is that text; a bare record needs its id and its date.
+    has_text = any(isinstance(each, str) and each.count(" ") > 1 for each in entry.values())
+    skipped = {said_by, *(_BOOKKEEPING if has_text else ())}
+    if title := _first_text(entry, _TITLES):
+        key = f"{place.key}.{title}"
+        _add_scalar(draft, entry[title], place._replace(key=key), "" if has_text else title)
+        place = place.under(entry[title])
+    rest = {key: value for key, value in entry.items() if key not in skipped and key != title}
+    return _add_object(draft, rest, place, depth + 1)
+
+
+def unpacked(value: Any) -> Any:
+    """Return the object or array that a string holds as JSON, or else the value itself."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        try:
+            return json.loads(value, strict=False)
+        except (ValueError, RecursionError):
+            return value
+    return value
+
+
+def objects(value: Any) -> list[dict[str, Any]]:
+    """Return the objects in what should be an array of them."""
+    value = unpacked(value)
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    """Return what should be an object, or an empty one."""
+    value = unpacked(value)
+    return value if isinstance(value, dict) else {}
+
+
+def string(value: Any) -> str:
+    """Return what should be a string, or an empty one."""
+    return value if isinstance(value, str) else ""
+
+
+def _add_object(draft: Draft, value: Mapping[str, Any], place: Place, depth: int) -> None:
+    for name, each in value.items():
+        key = f"{place.key}.{name}" if place.key else name
+        if "[" not in key and depth <= 1:
+            draft.section(key)
+        add_value(draft, each, place._replace(key=key), name, depth + 1)
+
+
+def _add_scalar(draft: Draft, value: object, place: Place, name: str) -> None:
+    text = value.strip() if isinstance(value, str) else json.dumps(value)
+    if not isinstance(value, bool) and is_secret_field(name, text):
+        text = MARK
+        draft.redactions += 1
+    if name in _BODIES and isinstance(value, str):
+        draft.text(text, place)
+    elif not _is_short(text):
+        draft.text(text, place.under(name))
+    elif text:
+        words = plain(draft.clean(text))
+        draft.claim(f"{name}: {words}" if name else words, place)
+
+
+def _is_short(text: str) -> bool:
+    """Tell a value that means little without its key from prose that stands alone."""
+    if "\n" in text or len(text) > limits.CLAIM_CHARACTERS or text.count(" ") >= _LONGEST_FIELD:
+        return False
+    return not _SENTENCE.match(text) and len(split_sentences(text)) <= 1
+
+
+def _first_text(entry: Mapping[str, Any], names: tuple[str, ...]) -> str | None:
+    return next((name for name in names if 0 < len(string(entry.get(name))) <= 300), None)

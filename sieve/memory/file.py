@@ -1,0 +1,125 @@
+"""One file of a memory, as a reader gets it: on disk or out of a history, read only as needed."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from sieve.memory import limits
+from sieve.memory.decode import HEAD_BYTES, decode, is_binary, reading, wide_encoding
+from sieve.memory.draft import Draft
+from sieve.records.errors import InputError
+
+_SNIFFED_ROWS = 40
+
+
+@dataclass(frozen=True)
+class MemoryFile:
+    """A file to be read. Its content is `data` where that is given, and else is at `path`."""
+
+    name: str
+    """The path within the memory, which claims carry."""
+    path: Path
+    data: bytes | None = None
+    is_source: bool = False
+    query: str | None = None
+    """The SQL that the keeper gave, for a database."""
+
+    def draft(self) -> Draft:
+        """Start a snapshot of this file."""
+        return Draft(self.name, is_source=self.is_source)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes."""
+        with reading(self.path), self._open() as stream:
+            return stream.read(HEAD_BYTES)
+
+    @cached_property
+    def text(self) -> str:
+        """The whole text, decoded but not yet redacted."""
+        with reading(self.path), self._open() as stream:
+            limits.check_size(str(self.path), _size(stream), limits.FILE_BYTES)
+            return decode(stream.read(), path=str(self.path))
+
+    @cached_property
+    def opening(self) -> str:
+        """The first character that is not white space; empty for a binary file."""
+        if is_binary(self.head):
+            return ""
+        return self.head.decode(wide_encoding(self.head) or "utf-8", "ignore").lstrip(
+            " \t\r\n\ufeff"
+        )[:1]
+
+    @cached_property
+    def value(self) -> Any:
+        """The file as one JSON value, or None if it is something else."""
+        if self.opening not in ("{", "[", '"') or len(self.first_rows) > 1:
+            return None
+        with suppress(ValueError):
+            value = self.parse(self.text)
+            value = self.parse(value) if isinstance(value, str) else value
+            return value if isinstance(value, dict | list) else None
+        return None
+
+    @cached_property
+    def first_rows(self) -> list[dict[str, Any]]:
+        """The objects on the first lines, by which a log is recognised; none if it is no log."""
+        rows: list[dict[str, Any]] = []
+        if self.opening == "{":
+            with suppress(ValueError):
+                lines = islice(self._lines(), _SNIFFED_ROWS)
+                for _, line in lines:
+                    row = self.parse(line)
+                    rows += [row] if isinstance(row, dict) else []
+        return rows
+
+    def rows(self) -> Iterator[tuple[int, Any]]:
+        """Stream JSON Lines with their numbers. A last row still being written is left out."""
+        for number, line in self._lines():
+            try:
+                yield number, self.parse(line)
+            except ValueError as error:
+                if line.endswith("\n"):
+                    raise InputError(
+                        f"Line {number} of {self.path} is not valid JSON.",
+                        hint="Mend or remove that line in a copy, and give Sieve the copy.",
+                    ) from error
+
+    def parse(self, text: str) -> Any:
+        """Parse JSON from this file; raises ValueError where it is none."""
+        try:
+            return json.loads(text, strict=False)
+        except RecursionError as error:
+            raise limits.exceeded(str(self.path), f"{limits.NESTING} levels of nesting") from error
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        if wide_encoding(self.head) or (b"\r" in self.head and b"\n" not in self.head):
+            lines: Iterator[str] = io.StringIO(self.text)
+        else:
+            lines = self._stream_lines()
+        return ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
+
+    def _stream_lines(self) -> Iterator[str]:
+        with reading(self.path), self._open() as stream:
+            limits.check_size(str(self.path), _size(stream), limits.LOG_BYTES)
+            for line in iter(partial(stream.readline, limits.FILE_BYTES + 1), b""):
+                limits.check_size(f"A line of {self.path}", len(line), limits.FILE_BYTES)
+                try:
+                    yield line.decode("utf-8-sig")
+                except UnicodeDecodeError:
+                    yield decode(line, path=str(self.path))
+
+    def _open(self) -> IO[bytes]:
+        return self.path.open("rb") if self.data is None else io.BytesIO(self.data)
+
+
+def _size(stream: IO[bytes]) -> int:
+    size = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    return size
