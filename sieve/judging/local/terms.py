@@ -27,10 +27,10 @@ class Term(NamedTuple):
 _LINKS = frozenset(str.split("to from by than before after for with of in on at into over under"))
 _FILLERS = _LINKS | frozenset(
     str.split(
-        "a an the and or but as is are was were be been being am do does did has have had having it"
-        " its this that these those there here i me my we us our you your he him his she her they them"
-        " their who whom whose which what when where how so such then also just very will would shall"
-        " about up out s t d ll re ve m get gets got"
+        "a an the and or but as is are was were be been being am do does did has have had having"
+        " it its this that these those there here i me my we us our you your he him his she her"
+        " they them their who whom whose which what when where how so such then also just very"
+        " will would shall about up out s t d ll re ve m get gets got"
     )
 )
 _NEGATIONS = frozenset(str.split("not no never none nobody nothing neither nor without cannot"))

@@ -1,0 +1,65 @@
+"""Sentences as vectors, in which closeness means being about the same thing."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sieve.judging.local.models import EMBEDDING
+from sieve.judging.local.runtime import in_parallel, open_session, open_tokenizer
+
+Vectors = NDArray[np.float32]
+
+WIDTH = 384
+_MOST_TOKENS = 128
+
+
+class Embedder:
+    """Free to make: all share one model, which loads at first use, and remember recent texts."""
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Return one unit row for each text."""
+        if not texts:
+            return np.zeros((0, WIDTH), np.float32)
+        _network()
+        distinct = list(dict.fromkeys(texts))
+        vectors = dict(zip(distinct, in_parallel(_sentence, distinct), strict=True))
+        return np.stack([vectors[text] for text in texts])
+
+    def tokens(self, text: str) -> tuple[list[int], Vectors]:
+        """Return the ids of a text's tokens, and a unit row for each as it is used there."""
+        ids, states = _states(text)
+        return ids[1:-1], _unit(states[1:-1].astype(np.float32))
+
+
+class _Network:
+    def __init__(self) -> None:
+        tokenizer, graph = map(EMBEDDING.path, EMBEDDING.files)
+        try:
+            self.encode = open_tokenizer(tokenizer, _MOST_TOKENS)
+            self.session = open_session(graph)
+        except Exception as error:  # Neither library has an error class of its own.
+            raise EMBEDDING.damaged(error) from error
+
+
+_network = cache(_Network)
+
+
+@lru_cache(maxsize=1 << 15)
+def _sentence(text: str) -> Vectors:
+    return _unit(_states(text)[1].mean(axis=0, dtype=np.float32))
+
+
+@lru_cache(maxsize=1 << 12)
+def _states(text: str) -> tuple[list[int], NDArray[np.float16]]:
+    network = _network()
+    ids = network.encode(text)
+    row = np.array([ids])
+    inputs = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": 0 * row}
+    return ids, network.session.run(None, inputs)[0][0].astype(np.float16)
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    unit: Vectors = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return unit
