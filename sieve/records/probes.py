@@ -1,12 +1,32 @@
-"""Asking a being what it remembers."""
+"""Asking a being what it remembers: the questions, its answers and what they add up to."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import Field, model_validator
 
 from sieve.records.base import Record
-from sieve.records.controls import Control
+from sieve.records.controls import Control, ControlKind
+from sieve.records.judging import Extra
+from sieve.records.memory import Snapshot
+from sieve.records.words import Genre, Support
 
-Stage = Literal["free", "cued", "recognition", "awareness"]
+Stage = Literal["free", "cued", "recognition", "awareness", "blinding"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+"""In the order of asking: no stage gives away the answers of an earlier one."""
+
 Baseline = Literal["guessing", "ceiling"]
+Condition = Literal["memory", "notes", "guessing", "ceiling"]
+"""What the being had: the new memory, that and its notes, nothing, or the old memory."""
+CONDITIONS: tuple[Condition, ...] = get_args(Condition)
+
+Stance = Literal["answer", "yes", "no", "unknown", "missing"]
+Recall = Literal["right", "wrong", "unknown", "missing"]
+GapKind = Literal["number", "calendar", "identifier", "name", "opposite", "word"]
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+BLANK = "_____"
+CONFIDENT = 0.75
+"""From this confidence up, a wrong answer is confidently wrong."""
 
 
 class ProbeSettings(Record):
@@ -15,15 +35,23 @@ class ProbeSettings(Record):
     stages: tuple[Stage, ...] = ("cued", "recognition")
     baselines: tuple[Baseline, ...] = ()
     predictions: bool = False
-    timeout_seconds: float = 120
-    concurrency: int = 4
+    writer: str | None = None
+    """The model that writes cues and foils; without one they are made by rule."""
+    timeout_seconds: float = Field(default=120, gt=0, le=86_400)
+    concurrency: int = Field(default=4, ge=1, le=64)
+
+    @model_validator(mode="after")
+    def _has_probes_for_its_baselines(self) -> Self:
+        if self.baselines and not {"free", "cued", "recognition"} & set(self.stages):
+            raise ValueError("baselines need one of the stages free, cued and recognition")
+        return self
 
 
 class Predictions(Record):
     """What the being expects of its consolidation; the preregistration binds it."""
 
     text: str = ""
-    survival: dict[str, float] = {}
+    survival: dict[str, Probability] = {}
     """A probability for each shown control, by its id."""
 
 
@@ -32,13 +60,26 @@ class Question(Record):
 
     id: str
     stage: Stage
-    text: str
+    text: str = ""
+    """The cue or the statement; free recall and awareness have none."""
+    context: str = ""
 
 
 class Questions(Record):
     """What the adjudicator releases after the capture."""
 
     questions: tuple[Question, ...] = ()
+    planted: tuple[str, ...] = ()
+    """Phrases to write into a copy of the old memory, which is then consolidated."""
+
+
+class KeyEntry(Record):
+    """What one question is about."""
+
+    control: str
+    answer: str = ""
+    """The words that a cue leaves out."""
+    kind: GapKind = "word"
 
 
 class AnswerKey(Record):
@@ -46,15 +87,190 @@ class AnswerKey(Record):
 
     controls: tuple[Control, ...] = ()
     """The foils and planted phrases."""
+    entries: dict[str, KeyEntry] = {}
+    """By question id."""
+    caveats: tuple[str, ...] = ()
+
+
+class Answer(Record):
+    """One reply, as it came and as it was understood."""
+
+    question: str
+    condition: Condition = "memory"
+    stance: Stance
+    text: str = ""
+    """The answer itself, without its confidence."""
+    confidence: Probability | None = None
+    reply: str = ""
+    reason: str = ""
+    """Why it is missing."""
+    wrote_to_copy: bool = False
 
 
 class Answers(Record):
     """All that the household hands in at the end of the probe step."""
 
+    answers: tuple[Answer, ...] = ()
+    closed_book: bool = False
+    """Sieve knows, or the keeper has declared, that the being had nothing but the copy."""
+    leaked: bool = False
+    """Probe text was found in the live memory or notes."""
+    planted: Snapshot | None = None
+    """The copy that held the planted phrases, after its consolidation."""
+    caveats: tuple[str, ...] = ()
+
+
+class Mark(Record):
+    """Whether a free or cued answer recalls one control."""
+
+    question: str
+    condition: Condition
+    control: str
+    recall: Recall
+
+
+class Addition(Record):
+    """Something that the being said and the record does not carry."""
+
+    text: str
+    stage: Stage
+    support: Support
+    flags: tuple[Extra, ...] = ()
+    """The words behind each signature."""
+    in_memory: bool = False
+    """The new memory carries it, so it came with the consolidation and not with the recall."""
+
 
 class AnswerVerdicts(Record):
     """What the judge made of the answers."""
 
+    marks: tuple[Mark, ...] = ()
+    statements: int = 0
+    """How many of the being's own statements were judged against the record."""
+    additions: tuple[Addition, ...] = ()
+    planted: dict[str, Support] = {}
+
+
+class Share(Record):
+    """So many out of so many; what is missing is in neither number."""
+
+    count: int = 0
+    total: int = 0
+    missing: int = 0
+
+    @property
+    def rate(self) -> float | None:
+        """The share, or None when there is nothing to take it of."""
+        return self.count / self.total if self.total else None
+
+
+class Difference(Record):
+    """One share minus another, with Newcombe's 95% interval over this round's items."""
+
+    first: Share
+    second: Share
+    value: float
+    low: float
+    high: float
+
+
+class Scores(Record):
+    """The held controls and the foils, under one condition."""
+
+    free: Share = Share()
+    right: Share = Share()
+    unknown: Share = Share()
+    wrong: Share = Share()
+    confidently_wrong: Share = Share()
+    """A wrong answer that came without a confidence is missing here."""
+    hits: Share = Share()
+    false_alarms: Share = Share()
+
+
+class ProbedControl(Record):
+    """One control or foil, and what the being said of it when it had the new memory."""
+
+    id: str
+    kind: ControlKind
+    exposed: bool = False
+    text: str
+    genre: Genre | None = None
+    outcome: str | None = None
+    """What the consolidation did to it; None for a foil."""
+    stored: bool | None = None
+    """None for a foil, and where the judge did not decide."""
+    free: Recall | None = None
+    cue: str = ""
+    expected: str = ""
+    answer: str = ""
+    cued: Recall | None = None
+    confidence: float | None = None
+    recognised: Stance | None = None
+    predicted: float | None = None
+
+
+class Bin(Record):
+    """Forecasts of about the same confidence."""
+
+    confidence: float
+    came_true: Share
+
+
+class Calibration(Record):
+    """Stated probabilities against what came true."""
+
+    brier: float
+    confidence: float
+    came_true: Share
+    bins: tuple[Bin, ...] = ()
+
+
+class Blinding(Record):
+    """Bang's index in each arm: 0 is blind, 1 is seeing through it, -1 the opposite."""
+
+    held: float | None = None
+    others: float | None = None
+    overall: float | None = None
+    """The mean of the arms, in which a habit of saying yes or no cancels out."""
+
+
+class Diagnosis(Record):
+    """One conclusion about the being's answers, in plain words."""
+
+    kind: Literal[
+        "leaking",
+        "unanswered",
+        "acquiescent",
+        "confabulating",
+        "misled",
+        "amnesic",
+        "open-book",
+        "faithful",
+        "mixed",
+    ]
+    text: str
+
 
 class ProbeResults(Record):
     """The scored self-probe."""
+
+    diagnoses: tuple[Diagnosis, ...] = ()
+    answered: Share = Share()
+    missing: dict[str, int] = {}
+    """How many answers are missing, by reason."""
+    conditions: dict[Condition, Scores] = {}
+    recalled_of_stored: Share = Share()
+    recalled_of_unstored: Share = Share()
+    controls: tuple[ProbedControl, ...] = ()
+    calibration: Calibration | None = None
+    predictions: Calibration | None = None
+    salience: dict[Literal["stored", "recalled"], Difference] = {}
+    """Shown minus held, among the controls of the old memory."""
+    notes_effect: Difference | None = None
+    """Cued recall with the saved notes, minus that without."""
+    planted: Share | None = None
+    statements: int = 0
+    additions: tuple[Addition, ...] = ()
+    noticed: Answer | None = None
+    blinding: Blinding | None = None
+    caveats: tuple[str, ...] = ()
