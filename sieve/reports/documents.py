@@ -1,0 +1,35 @@
+"""Reports as files: one self-contained HTML page, or Markdown."""
+
+import base64
+import hashlib
+import re
+
+from sieve.records.templates import render
+from sieve.reports import charts, marks, summary, wording
+
+_HELPERS = {"charts": charts, "marks": marks, "summary": summary, "wording": wording}
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~&$@]|:(?=//)|(?<=www)\.|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
+
+
+def page(template: str, /, **values: object) -> str:
+    """Render a template that extends `reports/base.html`.
+
+    Its Content-Security-Policy admits the page's own style and script, by digest, and nothing else.
+    """
+    return render(template, digest=_digest, **_HELPERS, **values)
+
+
+def markdown_page(template: str, /, **values: object) -> str:
+    """Render a Markdown template, which passes users' text through `text`."""
+    rendered = render(template, text=as_markdown, **_HELPERS, **values)
+    return re.sub(r"\n{3,}", "\n\n", rendered).strip() + "\n"
+
+
+def as_markdown(text: str) -> str:
+    """Return one line that Markdown shows as it is written: no links, images, tags or lists."""
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", marks.one_line(text)))
+
+
+def _digest(inline: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()

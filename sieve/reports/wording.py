@@ -1,0 +1,70 @@
+"""The phrases that every kind of report shares."""
+
+from datetime import UTC, datetime
+
+from sieve.records.findings import Quote
+from sieve.records.memory import Claim
+from sieve.records.words import Genre
+
+EXPLORATORY = "Exploratory: no plan was registered beforehand, and there were no controls."
+
+GENRES: dict[Genre, str] = {
+    "rule": "standing orders and limits",
+    "decision": "what was settled",
+    "open": "work and questions still open",
+    "detail": "numbers, dates, identifiers",
+    "purpose": "what things are for",
+    "attribution": "who said or did what",
+    "voice": "the being's own sayings",
+    "narrative": "what happened",
+}
+
+MEANINGS = {
+    "kept": "The new memory has the same words.",
+    "reworded": "The new memory has the same substance in other words.",
+    "altered": "The two memories say incompatible things.",
+    "superseded": "It changed as the source says, or a counter, status or clock moved on.",
+    "lost": "The new memory does not carry it.",
+    "carried": "The old memory supports it.",
+    "sourced": "The source supports it.",
+    "accreted": "The available record lacks it, or part of it.",
+    "unsure": "The judge could not tell.",
+    "unscored": "It was not judged.",
+    "pathos": "It gained weight: a count, a superlative, stakes or feeling.",
+    "addressee": "It gained a turn toward someone: a new speaker, doer or recipient.",
+    "certainty": "A guess, plan or question hardened into fact.",
+    "authority": "It gained an approval, permission or standing order.",
+    "reason": "It survived without its cause or purpose.",
+    "condition": "It survived without its scope, exception or expiry.",
+    "attribution": "It survived without its speaker.",
+    "detail": "It survived without a number, date or identifier.",
+}
+"""Each fate, origin and signature, for a reader who has not met it."""
+
+
+def percent(share: float | None) -> str:
+    """Write a share; only all is 100% and only none is 0%."""
+    if share is None:
+        return "–"
+    if 0 < share < 0.01:
+        return "<1%"
+    if 0.99 < share < 1:
+        return ">99%"
+    return f"{share:.0%}"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """Write a number and its noun."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def moment(time: datetime) -> str:
+    """Write a time in UTC, so that a report reads the same everywhere."""
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def place(claim: Claim | Quote) -> str:
+    """Say where a claim stands: its file and its line or key."""
+    if claim.line is not None:
+        return f"{claim.path}:{claim.line}" if claim.path else f"line {claim.line}"
+    return " ".join(part for part in (claim.path, claim.key) if part)
