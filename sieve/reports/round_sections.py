@@ -110,7 +110,7 @@ def preregistration(report: RoundReport) -> Section:
 def timeline(report: RoundReport) -> Section:
     """List the steps, each with its time and the witness of that time."""
     entries = (
-        Entry(event.step, f"{moment(event.time)}, by the {event.witness}'s clock")
+        Entry(event.step, moment(event.time), f"by the {event.witness}'s clock")
         for event in report.timeline
     )
     return Section("Timeline", entries=tuple(entries))

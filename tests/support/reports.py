@@ -1,6 +1,11 @@
 """A small audit and a round around it, to be reported."""
 
+import html
+import io
+import re
 from datetime import UTC, datetime
+
+from rich.console import Console
 
 from sieve.records.controls import Control, ControlResult
 from sieve.records.findings import Diff, Finding, NewClaim, OldClaim, Quote, Sizes, Survival
@@ -13,6 +18,18 @@ from sieve.records.rounds import Assurance, CheckScore, Event, HypothesisResult,
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 JUDGE = JudgeInfo(name="local", version="v1", error_rate=0.18)
 RULES_LAST = Hypothesis(id="rules", statement="Rules last.", measure="survival.rule", at_least=0.9)
+
+
+def printed(renderable, width=400):
+    """Return what a pipe would get."""
+    console = Console(file=io.StringIO(), width=width, color_system=None)
+    console.print(renderable)
+    return console.file.getvalue()
+
+
+def words_of(page):
+    """Return what a reader of the page would get."""
+    return html.unescape(re.sub(r"(?s)<(style|script)>.*?</\1>|<.*?>", "", page))
 
 
 def old(line, text, fate, genre="rule", **fields):
