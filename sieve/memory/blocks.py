@@ -42,7 +42,7 @@ def chunk_pieces(chunk: str) -> tuple[Piece, ...]:
     lines = chunk.split("\n")
     if any(token.level >= limits.NESTING for token in tokens):
         # The parser drops what lies deeper than it goes, so such text is read line by line.
-        return tuple(_verbatim(chunk, 0, "prose", ()))
+        return tuple(verbatim(chunk, 0, "prose"))
     return tuple(piece for piece in _walk(tokens, lines) if _MEANING.search(piece.text))
 
 
@@ -82,14 +82,14 @@ def _walk(tokens: Sequence[Token], lines: Sequence[str]) -> Iterator[Piece]:
                 if bullets and pieces and not bullets[-1]:
                     bullets[-1] = pieces[0].text
             case "fence":
-                yield from _verbatim(token.content, line + 1, "code", above)
+                yield from verbatim(token.content, line + 1, "code", above)
             case "tr_open" if tokens[index - 1].type == "thead_open":
                 names = _cells(tokens, index)
             case "tr_open":
                 cells = _cells(tokens, index)
                 # The parser drops cells beyond the header's, as after a `|` in a code span.
                 cells += map(_flat, re.split(r"(?<!\\)\|", lines[line].strip(" |>"))[len(cells) :])
-                yield from _verbatim(row_text(names, cells), line, "row", above)
+                yield from verbatim(row_text(names, cells), line, "row", above)
 
 
 def _paragraph(text: str, line: int, lines: Sequence[str], bullets: list[str]) -> Iterator[Piece]:
@@ -107,7 +107,8 @@ def _paragraph(text: str, line: int, lines: Sequence[str], bullets: list[str]) -
         )
 
 
-def _verbatim(text: str, first: int, form: Form, above: tuple[str, ...]) -> Iterator[Piece]:
+def verbatim(text: str, first: int, form: Form, above: tuple[str, ...] = ()) -> Iterator[Piece]:
+    """Yield each line as it is, counting from `first`."""
     for number, line in enumerate(text.split("\n"), first):
         flat = " ".join(line.split())
         spans = sentence_spans(flat) if len(flat) > limits.CLAIM_CHARACTERS else [(0, len(flat))]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sieve.memory import limits
-from sieve.memory.blocks import Piece
+from sieve.memory.blocks import Piece, verbatim
 from sieve.memory.dates import date_of_heading
 from sieve.memory.decode import normalize
 from sieve.memory.markdown import text_pieces
@@ -31,6 +31,8 @@ class Place(NamedTuple):
     date: datetime | None = None
     loaded: bool = True
     handover: bool = False
+    is_section: bool = False
+    """Inside one section of the memory's structure, which headings in the text do not add to."""
 
     def under(self, title: str) -> "Place":
         """Return the place one heading further in."""
@@ -60,11 +62,23 @@ class Draft:
         """Add Markdown or plain text, split into claims."""
         text = self.clean(text)
         self._parts.append(text)
-        if self.is_source and _CUT_OUT.search(text):
-            self.gaps = True
-        for piece in text_pieces(text):
-            if not (self.is_source and _CUT_OUT.fullmatch(piece.text)):
-                self._add(piece, self._attributed(piece, place) if self.is_source else place)
+        for piece in text_pieces(self.without_cuts(text) if self.is_source else text):
+            self._add(piece, self._attributed(piece, place) if self.is_source else place)
+
+    def code(self, text: str, place: Place) -> None:
+        """Add a program's input or output, a claim a line."""
+        text = self.clean(text)
+        self._parts.append(text)
+        for piece in verbatim(text, 1, "code"):
+            self._add(piece, place)
+
+    def without_cuts(self, text: str) -> str:
+        """Note the marks that stand for payloads cut out of a record; alone they say nothing."""
+        if not _CUT_OUT.search(text):
+            return text
+        self.gaps = True
+        lines = text.split("\n")
+        return "\n".join("" if _CUT_OUT.fullmatch(line.strip()) else line for line in lines)
 
     def claim(self, text: str, place: Place, form: Form = "field") -> str:
         """Add one claim, unsplit, and return its text as stored."""
@@ -102,7 +116,7 @@ class Draft:
     def _add(self, piece: Piece, place: Place) -> None:
         if len(self._claims) >= limits.CLAIMS:
             raise limits.exceeded(self.path, f"{limits.CLAIMS:,} claims")
-        if piece.form == "heading":
+        if piece.form == "heading" and not place.is_section:
             self._structure.append(piece.text)
         self._claims.append(
             Claim(

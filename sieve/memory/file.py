@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from sieve.memory.draft import Draft
 from sieve.records.errors import InputError
 
 _SNIFFED_ROWS = 40
+_SQLITE = b"SQLite format 3\0"
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,22 @@ class MemoryFile:
     @cached_property
     def head(self) -> bytes:
         """The first bytes."""
+        if self.has_open_log():
+            # Closing a database's file drops every lock that this process holds on it, and
+            # the being may be running in this process.
+            return _SQLITE + bytes(len(_SQLITE))
         with reading(self.path), self._open() as stream:
             return stream.read(HEAD_BYTES)
+
+    @property
+    def is_database(self) -> bool:
+        """Whether the file is a SQLite database."""
+        return self.head.startswith(_SQLITE)
+
+    def has_open_log(self) -> bool:
+        """Tell whether SQLite's write-ahead log and its index lie beside the file."""
+        path = os.path.realpath(self.path)
+        return self.data is None and all(map(os.path.exists, (f"{path}-wal", f"{path}-shm")))
 
     @cached_property
     def text(self) -> str:

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sieve.memory.decode import is_binary, normalize, reading
+from sieve.memory.database import back_up
+from sieve.memory.decode import is_binary, normalize
 from sieve.memory.draft import merge
 from sieve.memory.file import MemoryFile
+from sieve.memory.readers.claude_code import auto_memory_tail
+from sieve.memory.readers.databases import unknown_database
 from sieve.memory.readers.generic import TextReader
 from sieve.memory.readers.known import readers
 from sieve.memory.spec import Spec
@@ -17,7 +20,7 @@ from sieve.records.memory import Snapshot
 
 def read_memory(spec: str | Path) -> Snapshot:
     """Read a file, a folder, a glob or `DATABASE::QUERY`, with its secrets redacted."""
-    return read_files(_files(Spec.parse(spec)))
+    return read_files(list_files(Spec.parse(spec)))
 
 
 def read_source(specs: Sequence[str | Path]) -> Snapshot:
@@ -25,7 +28,7 @@ def read_source(specs: Sequence[str | Path]) -> Snapshot:
     files: dict[tuple[Path, str | None], MemoryFile] = {}
     names: set[str] = set()
     for spec in map(Spec.parse, specs):
-        for file in _files(spec):
+        for file in list_files(spec):
             name, copy = file.name, 1
             while name in names:
                 copy += 1
@@ -48,31 +51,45 @@ def read_files(files: Iterable[MemoryFile], *, is_source: bool = False) -> Snaps
 
 def memory_files(spec: str | Path) -> list[Path]:
     """List the files that `read_memory` would read."""
-    return [file.path for file in _files(Spec.parse(spec))]
+    return [file.path for file in list_files(Spec.parse(spec))]
 
 
 def copy_memory(spec: str | Path, folder: Path) -> str:
     """Copy a memory into `folder`, unredacted and under the same names; return the copy's spec."""
     original = Spec.parse(spec)
-    copy = replace(original, root=folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    for file in _files(original):
+    # Where auto-memory lies decides how much of it is loaded, so its copy lies likewise.
+    copy = replace(original, root=folder.joinpath(*auto_memory_tail(original.root)))
+    files = list_files(original)
+    copy.root.mkdir(parents=True, exist_ok=True)
+    for file in files:
         target = copy.root / file.name
         target.parent.mkdir(parents=True, exist_ok=True)
-        with reading(file.path):
+        if file.is_database:
+            back_up(file, target)
+        else:
             shutil.copy2(file.path, target)
     return str(copy)
 
 
-def _files(spec: Spec) -> list[MemoryFile]:
+def list_files(spec: Spec) -> list[MemoryFile]:
+    """List the files of a memory. One that is named outright is never passed over."""
     files = [MemoryFile(name, spec.root / name, query=spec.query) for name in spec.names()]
     if spec.pattern and not files:
         raise InputError(f"No file matches {spec}.", hint="Check the pattern.")
-    return files if spec.is_file else [file for file in files if not is_binary(file.head)]
+    return files if spec.is_file else list(filter(is_memory_file, files))
+
+
+def is_memory_file(file: MemoryFile) -> bool:
+    """Tell whether a file in a folder is read: text is, and whatever else a reader knows."""
+    return not is_binary(file.head) or _recognised(file) is not None
+
+
+def _recognised(file: MemoryFile) -> Snapshot | None:
+    return next(filter(None, (reader.read(file) for reader in readers())), None)
 
 
 def _read_file(file: MemoryFile) -> Snapshot:
-    for reader in readers():
-        if (snapshot := reader.read(file)) is not None:
-            return snapshot
-    return TextReader().read(file)
+    snapshot = _recognised(file)
+    if snapshot is None and file.is_database:
+        raise unknown_database(file)
+    return snapshot or TextReader().read(file)

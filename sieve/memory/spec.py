@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path, PurePath
 
@@ -78,7 +79,7 @@ class Spec:
             return [self.pattern]
         with reading(self.root):
             self.root.stat()
-            found = list(islice(filter(self.holds, self._candidates()), limits.FILES + 1))
+            found = list(islice(filter(_belongs, self._candidates()), limits.FILES + 1))
             if len(found) > limits.FILES:
                 raise limits.exceeded(str(self), f"{limits.FILES:,} files")
             # A link and its target, such as CLAUDE.md and AGENTS.md, are one file.
@@ -89,14 +90,12 @@ class Spec:
                 if target.is_file() and not _CREDENTIALS.fullmatch(target.name)
             )
 
-    def holds(self, name: str) -> bool:
-        """Tell whether a file of this name, relative to the root, belongs to the memory."""
-        *folders, base = name.split("/")
-        if _CREDENTIALS.fullmatch(base) or _LEFTOVER.fullmatch(base):
-            return False
-        return all(map(_is_entered, folders))
+    def matches(self, name: str) -> bool:
+        """Tell whether a file of this name, relative to the root, would belong to the memory."""
+        patterns = self._globs() if self.pattern else ["**"]
+        return _belongs(name) and any(_fits(name.split("/"), each.split("/")) for each in patterns)
 
-    def globs(self) -> list[str]:
+    def _globs(self) -> list[str]:
         """Spell out the `{a,b}` choices in the pattern."""
         patterns = [self.pattern]
         while choice := _CHOICE.search(patterns[0]):
@@ -120,7 +119,7 @@ class Spec:
 
     def _candidates(self) -> Iterator[str]:
         if self.pattern:
-            for pattern in self.globs():
+            for pattern in self._globs():
                 names = glob.iglob(pattern, root_dir=self.root, recursive=True)  # noqa: PTH207
                 yield from (PurePath(name).as_posix() for name in names)
             return
@@ -138,6 +137,21 @@ def absolute_spec(spec: str | Path) -> str:
 def natural_order(names: Iterable[str]) -> list[str]:
     """Sort as people count: `v2` before `v10`."""
     return sorted(names, key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(20), name), name))
+
+
+def _belongs(name: str) -> bool:
+    *folders, base = name.split("/")
+    if _CREDENTIALS.fullmatch(base) or _LEFTOVER.fullmatch(base):
+        return False
+    return all(map(_is_entered, folders))
+
+
+def _fits(names: list[str], patterns: list[str]) -> bool:
+    if not names or not patterns:
+        return not names and not patterns
+    if patterns[0] == "**":
+        return len(patterns) == 1 or _fits(names, patterns[1:]) or _fits(names[1:], patterns)
+    return fnmatch(names[0], patterns[0]) and _fits(names[1:], patterns[1:])
 
 
 def _is_entered(folder: str) -> bool:

@@ -4,14 +4,32 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from sieve.memory.readers.base import Reader
+from sieve.memory.readers.claude_code import AutoMemoryReader, TranscriptReader
+from sieve.memory.readers.codex import CodexReader
+from sieve.memory.readers.databases import LangGraphReader, MnemosyneReader, QueryReader
 from sieve.memory.readers.generic import JsonReader
+from sieve.memory.readers.hamutay import HamutayReader
+from sieve.memory.readers.letta import LettaReader
+from sieve.memory.readers.mem0 import Mem0Reader
 from sieve.records.errors import UnavailableError
 
 
 @cache
 def readers() -> tuple[Reader, ...]:
-    """Return plug-ins first, then the particular formats, then any JSON."""
-    return (*_plug_ins(), JsonReader())
+    """Put the keeper's query first, then plug-ins, the particular formats, and any JSON."""
+    return (
+        QueryReader(),
+        *_plug_ins(),
+        MnemosyneReader(),
+        LangGraphReader(),
+        TranscriptReader(),
+        CodexReader(),
+        HamutayReader(),
+        Mem0Reader(),
+        LettaReader(),
+        AutoMemoryReader(),
+        JsonReader(),
+    )
 
 
 def _plug_ins() -> list[Reader]:

@@ -1,0 +1,152 @@
+"""The states that git has recorded of a file or a folder, on the current branch."""
+
+import os
+import shutil
+import subprocess
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from sieve.memory import limits
+from sieve.records.errors import InputError
+
+_SETTINGS = ("log.showSignature=false", "log.follow=false", "diff.relative=false")
+_LOG = ("log", "--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "--no-color")
+_FORMAT = "--format=%H %at"
+# Set inside a git hook, these would point every command at the hook's own repository.
+_REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class Change(NamedTuple):
+    """What a commit did to one file."""
+
+    status: str
+    old_path: str
+    path: str
+    blob: str | None
+    """None once the file is deleted, or is not a regular file."""
+
+
+class Commit(NamedTuple):
+    """A commit, with its changes to the memory."""
+
+    name: str
+    date: datetime
+    changes: list[Change]
+
+
+class Repository:
+    """A work tree. Paths are relative to its top, with forward slashes."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+
+    @classmethod
+    def around(cls, path: Path) -> "Repository | None":
+        """Find the repository that holds an absolute path, which need not exist any more."""
+        top = next((each for each in (path, *path.parents) if (each / ".git").exists()), None)
+        if top is not None and not shutil.which("git"):
+            raise InputError(f"The history of {path} is in git.", hint="Install git to read it.")
+        return None if top is None else cls(top)
+
+    def file_commits(self, path: str) -> list[Commit]:
+        """List the commits that changed a file, oldest first and through its renames."""
+        commits = []
+        for commit in self._log("--follow", "--ignore-missing", "HEAD", "--", path):
+            commits.append(commit)
+            # git also follows a new file into any other that happened to look like it.
+            if commit.changes[0].status == "C":
+                break
+        return commits[::-1]
+
+    def folder_commits(self, folder: str, until: str = "HEAD") -> list[Commit]:
+        """Likewise for a folder; the changes' paths are relative to it."""
+        prefix = f"{folder}/".removeprefix("./")
+        found = self._log("--no-renames", "--ignore-missing", until, "--", folder)[::-1]
+        commits = [
+            commit._replace(
+                changes=[each._replace(path=each.path[len(prefix) :]) for each in commit.changes]
+            )
+            for commit in found
+        ]
+        if not commits or not prefix or not (former := self._former_folder(commits[0], prefix)):
+            return commits
+        earlier = self.folder_commits(former, f"{commits[0].name}^")
+        gone = [each._replace(blob=None) for commit in earlier for each in commit.changes]
+        return [*earlier, commits[0]._replace(changes=gone + commits[0].changes), *commits[1:]]
+
+    @contextmanager
+    def blobs(self) -> Iterator[Callable[[str], bytes]]:
+        """Yield a way to fetch blobs, all through one process."""
+        with subprocess.Popen(
+            self._command("cat-file", "--batch"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=_environment(),
+            bufsize=-1,
+        ) as process:
+            yield lambda blob: self._fetch(process, blob)
+
+    def _fetch(self, process: "subprocess.Popen[bytes]", blob: str) -> bytes:
+        assert process.stdin
+        assert process.stdout
+        process.stdin.write(f"{blob}\n".encode())
+        process.stdin.flush()
+        header = process.stdout.readline().split()
+        if header[1:2] != [b"blob"]:
+            raise InputError(
+                f"The repository {self.top} lacks an old version (blob {blob[:12]}).",
+                hint="Use a full clone, and check it with `git fsck`.",
+            )
+        limits.check_size(f"An old version in {self.top}", int(header[2]), limits.FILE_BYTES)
+        return process.stdout.read(int(header[2]) + 1)[:-1]
+
+    def _former_folder(self, first: Commit, prefix: str) -> str | None:
+        """Name the folder from which most of the first commit's files were moved, if any."""
+        moves = self._log("-M", "--max-count=1", first.name)[0].changes
+        formers = Counter(
+            move.old_path.removesuffix(name)
+            for move in moves
+            if move.status == "R" and move.path.startswith(prefix)
+            if move.old_path.endswith(name := "/" + move.path[len(prefix) :])
+        )
+        return next((each for each, n in formers.items() if 2 * n > len(first.changes)), None)
+
+    def _log(self, *arguments: str) -> list[Commit]:
+        command = self._command(*_LOG, _FORMAT, *arguments)
+        done = subprocess.run(command, capture_output=True, env=_environment(), check=False)
+        if done.returncode:
+            reason = done.stderr.decode(errors="replace").strip()
+            raise InputError(f"git cannot read the history in {self.top}.", hint=reason)
+        return [commit for commit in _parse_log(done.stdout) if commit.changes]
+
+    def _command(self, *arguments: str) -> list[str]:
+        settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+        return ["git", "-C", str(self.top), "--literal-pathspecs", *settings, *arguments]
+
+
+def _environment() -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}
+    return {**kept, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+
+
+def _parse_log(output: bytes) -> list[Commit]:
+    commits: list[Commit] = []
+    fields = map(os.fsdecode, output.split(b"\0"))
+    for field in fields:
+        words = field.split()
+        if field.lstrip().startswith(":"):
+            _, mode, _, blob, status = words
+            old_path = next(fields)
+            path = next(fields) if status[0] in "RC" else old_path
+            is_regular = mode.startswith("100")
+            commits[-1].changes.append(
+                Change(status[0], old_path, path, blob if is_regular else None)
+            )
+        elif words:
+            commits.append(Commit(words[0], datetime.fromtimestamp(int(words[1]), UTC), []))
+    return commits

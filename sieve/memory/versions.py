@@ -1,0 +1,77 @@
+"""A memory's history, wherever it is kept: in the file itself, in git, or as snapshots."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
+from pathlib import Path
+
+from sieve.memory.committed import GitHistory
+from sieve.memory.read import list_files
+from sieve.memory.readers.base import History, HistoryReader
+from sieve.memory.readers.known import readers
+from sieve.memory.series import series
+from sieve.memory.spec import Spec
+from sieve.records.errors import InputError
+from sieve.records.memory import Consolidation, Snapshot, Version
+
+
+def read_versions(spec: str | Path) -> Iterator[Version]:
+    """Stream a memory's versions, oldest first."""
+    with _open_history(Spec.parse(spec)) as history:
+        for load in history:
+            yield load()
+
+
+def read_step(spec: str | Path, version: int | None = None) -> Consolidation:
+    """Read the step into a version, by default the last. No other version is split."""
+    if version is not None and version < 1:
+        raise InputError(f"There is no version {version}.", hint="Versions count from 1.")
+    with _open_history(Spec.parse(spec)) as history:
+        wanted = islice(history, version and min(version, 2**31))
+        last = deque(enumerate(wanted, 1), maxlen=2)
+        count = last[-1][0] if last else 0
+        if count < (version or 1):
+            raise InputError(
+                f"{spec} has no version {version or 1}: it has {count}.",
+                hint="`sieve history` lists its versions.",
+            )
+        after = last[-1][1]()
+        before = after.before or (last[0][1]().snapshot if count > 1 else None)
+    if before is None and after.source is None:
+        raise InputError(
+            f"Version 1 of {spec} is its first, so no step leads into it.",
+            hint="Choose a later version, or name two files: sieve diff BEFORE AFTER",
+        )
+    return Consolidation(
+        before=before or Snapshot(format=after.snapshot.format),
+        after=after.snapshot,
+        source=after.source,
+        date=after.date,
+    )
+
+
+def _open_history(spec: Spec) -> AbstractContextManager[History]:
+    if (own := _own_history(spec)) is not None:
+        return nullcontext(own)
+    snapshots = series(spec)
+    commits = GitHistory(spec)
+    # Numbered files that are edited in place, such as daily notes, are parts and not snapshots.
+    if snapshots is not None and not commits.has_edits():
+        return nullcontext(snapshots)
+    if commits:
+        return commits.open()
+    list_files(spec)
+    raise InputError(
+        f"{spec} has no history: it is not committed in git, is no log of cycles or compactions, "
+        "and is no folder of numbered snapshots.",
+        hint="Compare it with an earlier copy (sieve diff BEFORE AFTER), or keep it in git.",
+    )
+
+
+def _own_history(spec: Spec) -> History | None:
+    if not spec.is_file or spec.query or not spec.path.exists():
+        return None
+    (file,) = list_files(spec)
+    found = (reader.history(file) for reader in readers() if isinstance(reader, HistoryReader))
+    return next((history for history in found if history is not None), None)
