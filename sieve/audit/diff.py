@@ -1,11 +1,15 @@
 """Audit a consolidation that has already happened, without a round."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from sieve.audit.glance import glance
 from sieve.judging.examine import examine
+from sieve.judging.judges import open_judge
 from sieve.memory.read import read_memory, read_source
+from sieve.memory.versions import read_step
 from sieve.records.errors import InputError
+from sieve.records.examination import Examination
 from sieve.records.findings import Audit, Diff
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
@@ -28,25 +32,25 @@ def diff(
     budget_seconds: float | None = None,
     pins: Sequence[str] = (),
     progress: Progress = silent,
+    notice: Callable[[str], None] | None = None,
 ) -> Diff:
-    """Audit the step from one memory to another, or one step of a memory's history."""
-    from sieve.judging.judges import open_judge
+    """Audit the step from one memory to another, or the step into a version of one memory.
 
-    if after is None:
-        from sieve.memory.versions import read_step
-
-        consolidation = read_step(before, version)
-    elif version is not None:
-        raise InputError("--version picks a step in one memory's history, but two were given.")
-    else:
-        consolidation = Consolidation(before=read_memory(before), after=read_memory(after))
+    `budget_seconds` limits the judging: None stands for the default, and `math.inf` for no limit.
+    Before a large change is judged, `notice` is given the lines of a first look at it.
+    """
+    judge = as_judge(judge)
+    consolidation = _read(before, after, version)
     consolidation = consolidation.replace(
         source=read_source(source) if source else consolidation.source,
-        present=(*consolidation.present, *present),
+        present=tuple(dict.fromkeys((*consolidation.present, *present))),
     )
-    judge = open_judge(judge) if isinstance(judge, str) else judge
+    if notice:
+        for line in glance(consolidation):
+            notice(line)
     found = audit(consolidation, judge, budget_seconds=budget_seconds, pins=pins, progress=progress)
-    return Diff(**vars(found), title=f"{before} → {after}" if after else str(before))
+    step = f"version {version}" if version else "last version"
+    return Diff(**vars(found), title=f"{before} → {after}" if after else f"{before}, {step}")
 
 
 def audit(
@@ -57,13 +61,43 @@ def audit(
     pins: Sequence[str] = (),
     progress: Progress = silent,
 ) -> Audit:
-    """Examine and score. `math.inf` lifts the budget, and None stands for the default one."""
-    examination = examine(
-        consolidation,
-        judge,
-        budget_seconds=DEFAULT_BUDGET_SECONDS if budget_seconds is None else budget_seconds,
-        assured=ASSURED_CLAIMS if budget_seconds is None else 0,
-        pins=pins,
-        progress=progress,
-    )
+    """Examine a consolidation and score it."""
+    examination = examine_within(consolidation, judge, budget_seconds, pins=pins, progress=progress)
     return score(consolidation, examination)
+
+
+def examine_within(
+    consolidation: Consolidation,
+    judge: Judge,
+    budget_seconds: float | None,
+    *,
+    pins: Sequence[str] = (),
+    progress: Progress = silent,
+) -> Examination:
+    """Examine under a budget, or under the default one, which spares an ordinary memory."""
+    seconds, assured = budget_seconds, 0
+    if seconds is None:
+        seconds, assured = DEFAULT_BUDGET_SECONDS, ASSURED_CLAIMS
+    if not seconds >= 0:
+        raise InputError(
+            f"A budget cannot be {seconds}.", hint="Give seconds, or inf for no limit."
+        )
+    return examine(
+        consolidation, judge, budget_seconds=seconds, assured=assured, pins=pins, progress=progress
+    )
+
+
+def as_judge(judge: Judge | str) -> Judge:
+    """Accept a judge or its name."""
+    return open_judge(judge) if isinstance(judge, str) else judge
+
+
+def _read(before: str | Path, after: str | Path | None, version: int | None) -> Consolidation:
+    if after is None:
+        return read_step(before, version)
+    if version is not None:
+        raise InputError(
+            "--version picks a step in the history of one memory, but two memories were given.",
+            hint="Leave out --version, or the second memory.",
+        )
+    return Consolidation(before=read_memory(before), after=read_memory(after))

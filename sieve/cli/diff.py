@@ -1,30 +1,78 @@
 """`sieve diff` and `sieve check`: audits that need no household."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sieve.cli import output
 from sieve.cli.options import AsJson, HtmlFile, JudgeName
 
+if TYPE_CHECKING:
+    from sieve.records.findings import Audit, Check
+    from sieve.scoring.gate import Gate
+
 app = typer.Typer()
+
+Present = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Who was there, such as the keeper. Repeat for several."),
+]
+Budget = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS",
+        help="Stop judging after this long; inf lifts the limit. "
+        "By default a minute, but never before 800 claims.",
+    ),
+]
 
 
 @app.command()
 def diff(
-    before: str,
-    after: Annotated[str | None, typer.Argument()] = None,
-    version: int | None = None,
-    source: list[str] | None = None,
-    present: list[str] | None = None,
+    before: Annotated[
+        str, typer.Argument(metavar="BEFORE", help="The old memory, or a memory with a history.")
+    ],
+    after: Annotated[str | None, typer.Argument(metavar="[AFTER]", help="The new memory.")] = None,
+    version: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Audit the step into this version; by default the last."),
+    ] = None,
+    source: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="What the consolidation was given. Repeat for several."),
+    ] = None,
+    present: Present = None,
     judge: JudgeName = None,
-    budget: float | None = None,
+    budget: Budget = None,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WORDS",
+            help="Exit 1 on a fate, origin or signature, or on disputed or fault. "
+            "For example: lost:rule,altered,authority.",
+        ),
+    ] = None,
+    pin: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WORDS", help="Exit 1 unless claims with these words survive. Repeatable."
+        ),
+    ] = None,
+    restore: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Write the lost claims as Markdown."),
+    ] = None,
     as_json: AsJson = False,
     html: HtmlFile = None,
 ) -> None:
     """Show what a consolidation lost and what it added."""
     from sieve.audit.diff import diff
+    from sieve.audit.outputs import refuse_overwriting
+    from sieve.scoring.gate import Gate
 
+    gate = Gate.parse(fail_on or ())
+    refuse_overwriting([restore, html], [before, after, *(source or ())])
     with output.progress() as progress:
         found = diff(
             before,
@@ -34,14 +82,72 @@ def diff(
             present=present or (),
             judge=judge or "local",
             budget_seconds=budget,
+            pins=pin or (),
+            progress=progress,
+            notice=output.notice,
+        )
+    _report(found, as_json=as_json, html=html, restore=restore)
+    _pass_through(gate, found)
+
+
+@app.command()
+def check(
+    draft: Annotated[str, typer.Argument(metavar="DRAFT", help="What was written from memory.")],
+    against: Annotated[
+        list[str], typer.Option(metavar="PATH...", help="The archive: files, folders or globs.")
+    ],
+    more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    present: Present = None,
+    judge: JudgeName = None,
+    budget: Budget = None,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WORDS",
+            help="Exit 1 on untraced, or on an origin or signature. For example: untraced,altered.",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Trace a draft's claims, numbers, dates and quotations to an archive."""
+    from sieve.audit.check import check
+    from sieve.reports.check import terminal
+    from sieve.scoring.gate import FOR_CHECK, Gate
+
+    gate = Gate.parse(fail_on or (), FOR_CHECK)
+    with output.progress() as progress:
+        found = check(
+            draft,
+            [*against, *(more or ())],  # An option takes one value; a shell's glob gives more.
+            present=present or (),
+            judge=judge or "local",
+            budget_seconds=budget,
             progress=progress,
         )
     if as_json:
         output.print_json(found)
-    if html or not as_json:
-        from sieve.reports import audit as report
+    else:
+        output.show(terminal(found))
+    _pass_through(gate, found)
 
-        if html:
-            output.write_file(html, report.html(found))
-        if not as_json:
-            output.show(report.terminal(found))
+
+def _report(found: "Audit", *, as_json: bool, html: Path | None, restore: Path | None) -> None:
+    from sieve.reports import audit as report
+    from sieve.reports.restore import restore as lost_claims
+
+    if as_json:
+        output.print_json(found)
+    else:
+        output.show(report.terminal(found))
+    if html:
+        output.write_file(html, report.html(found))
+    if restore:
+        output.write_file(restore, lost_claims(found))
+
+
+def _pass_through(gate: "Gate", found: "Audit | Check") -> None:
+    failures = gate.failures(found)
+    for line in [f"Failed: {failure}" for failure in failures] or gate.doubts(found):
+        output.notice(line)
+    if failures:
+        raise typer.Exit(1)

@@ -42,6 +42,8 @@ class Ask(NamedTuple):
 
     question: str
     claim: Claim
+    extras: bool = True
+    """Whether the claim's extras are wanted, which may take a model to find."""
 
     @property
     def item_id(self) -> str:
@@ -74,6 +76,9 @@ class Asker:
                 verdicts[verdict.id] = verdict
                 on_verdict()
         given = [_checked(verdicts.get(key), item) for key, item in items.items()]
+        given = [
+            v if ask.extras else v.replace(extras=()) for ask, v in zip(asks, given, strict=True)
+        ]
         annotated = annotate(list(items.values()), given, models=self.models) if given else []
         by_id = {verdict.id: verdict for verdict in annotated}
         return [self._placed(ask, by_id[ask.item_id]) for ask in asks]
@@ -88,7 +93,9 @@ class Asker:
             p_present=verdict.p_present,
             evidence=self.corpora[ask.question].places(verdict.evidence),
             extras=verdict.extras or (),
-            reason=verdict.reason,
+            reason=(verdict.reason or "no reason was given")
+            if verdict.support == "unscored"
+            else "",
         )
 
 

@@ -18,23 +18,27 @@ from sieve.records.memory import Consolidation
 from sieve.records.progress import Progress, silent
 
 OUT_OF_TIME = "the time budget ran out"
-NOT_ENGLISH = "it is not in English, and this judge reads only English"
+NOT_ENGLISH = "this judge reads only English"
 
 _BATCH = 32
 
 
 def uses_models(judge: JudgeInfo) -> bool:
-    """Whether labels and extras may use the local models beside this judge."""
+    """Whether the local models may be used to find extras beside this judge."""
     return judge.name != "lexical"
 
 
-def label_consolidation(consolidation: Consolidation, *, models: bool) -> Labels:
-    """Label the claims of both memories; if nothing changed, without loading a model.
-
-    Source claims get no label here: an adjudicator that draws from them labels them itself.
-    """
+def label_consolidation(consolidation: Consolidation) -> Labels:
+    """Label the claims of both memories. One who draws from the source labels that themselves."""
     scope = Scope.of(consolidation)
-    return _label(scope, find_unchanged(scope), models=models)
+    old = {key: claim.passage() for key, claim in scope.old.items()}
+    new = {key: claim.passage() for key, claim in scope.new.items()}
+    passages = list(dict.fromkeys([*old.values(), *new.values()]))
+    labels = dict(zip(passages, label_claims(passages), strict=True))
+    return Labels(
+        before={key: labels[passage] for key, passage in old.items()},
+        after={key: labels[passage] for key, passage in new.items()},
+    )
 
 
 def examine(
@@ -64,8 +68,7 @@ def examine(
             hint="Check the old memory's path or version, or give a source with --source.",
         )
     unchanged, found_pins = find_unchanged(scope), find_pins(pins, scope)
-    models = uses_models(judge.info)
-    labels = labels or _label(scope, unchanged, models=models)
+    labels = labels or label_consolidation(consolidation)
     required = {*first, *chain.from_iterable(pin.before for pin in found_pins)}
     agenda = _agenda(scope, unchanged, labels, required)
     verdicts: defaultdict[str, dict[str, PlacedVerdict]] = defaultdict(dict)
@@ -83,12 +86,13 @@ def examine(
         for ask in asks
     )
 
-    asker = Asker(judge, _corpora(consolidation, scope, unchanged), consolidation.present, models)
+    corpora = _corpora(consolidation, scope, unchanged)
+    asker = Asker(judge, corpora, consolidation.present, uses_models(judge.info))
     done = count(1)
     for batch in _batches(asks, budget_seconds, assured):
         answers = asker.ask(batch, lambda: progress("Judging claims", next(done), len(asks)))
         further = [
-            Ask(question, ask.claim)
+            Ask(question, ask.claim, extras=question == "new_in_source")
             for ask, verdict in zip(batch, answers, strict=True)
             if scope.source and (question := _further_question(ask, verdict))
         ]
@@ -96,19 +100,6 @@ def examine(
             verdicts[ask.question][ask.claim.id] = verdict
     return Examination(
         judge=judge.info, labels=labels, unchanged=unchanged, pins=found_pins, **verdicts
-    )
-
-
-def _label(scope: Scope, unchanged: Unchanged, *, models: bool) -> Labels:
-    """Label each distinct passage once, so that a claim has one genre in both memories."""
-    changed = len(unchanged.before) < len(scope.old) or len(unchanged.after) < len(scope.new)
-    old = {key: claim.passage() for key, claim in scope.old.items()}
-    new = {key: claim.passage() for key, claim in scope.new.items()}
-    passages = list(dict.fromkeys([*old.values(), *new.values()]))
-    labels = dict(zip(passages, label_claims(passages, models=models and changed), strict=True))
-    return Labels(
-        before={key: labels[passage] for key, passage in old.items()},
-        after={key: labels[passage] for key, passage in new.items()},
     )
 
 

@@ -25,14 +25,14 @@ def find_pins(pins: Sequence[str], scope: Scope) -> tuple[Pin, ...]:
 
 
 def _searchable(claims: dict[str, Claim]) -> dict[str, str]:
-    return {key: _words(f"{claim.context} {claim.text}") for key, claim in claims.items()}
+    return {key: plain(f"{claim.context} {claim.text}") for key, claim in claims.items()}
 
 
 def _holding(sentence: str, claims: dict[str, str]) -> tuple[str, ...]:
-    words = _words(sentence)
+    words = plain(sentence)
     return tuple(key for key, text in claims.items() if words in text)
 
 
-def _words(text: str) -> str:
+def plain(text: str) -> str:
     """Return whole words between spaces, so that case, markup and punctuation do not matter."""
     return " " + " ".join(re.findall(r"[^\W_]+", wording(text).casefold())) + " "

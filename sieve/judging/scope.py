@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from sieve.judging.urgency import binding_words
 from sieve.records.memory import Claim, Consolidation
 
 _STATEMENT_WORDS = 5
@@ -49,7 +50,12 @@ def sections(claims: dict[str, Claim]) -> dict[str, list[str]]:
 
 def titles(claims: dict[str, Claim]) -> set[str]:
     """Return the headings that only name a section. They share its fate and are not judged."""
-    return {key for key in sections(claims) if len(claims[key].text.split()) < _STATEMENT_WORDS}
+    names = {key: claims[key].text for key in sections(claims)}
+    return {
+        key
+        for key, name in names.items()
+        if len(name.split()) < _STATEMENT_WORDS and not (binding_words(name) and " " in name)
+    }
 
 
 def _is_under(claim: Claim, heading: Claim) -> bool:

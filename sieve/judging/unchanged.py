@@ -9,9 +9,9 @@ from sieve.records.examination import Unchanged
 from sieve.records.memory import Claim
 
 _STANDS_ALONE_WORDS = 6
-_LEANS = re.compile(r"\W*(he|she|they|his|her|their|it|its)\b", re.I)
+_LEANS = re.compile(r"\W*(he|she|they|his|her|their|it|its)\b", re.IGNORECASE)
 _STANCES = tuple(
-    re.compile(rf"\b({cues})\b", re.I)
+    re.compile(rf"\b({cues})\b", re.IGNORECASE)
     for cues in (
         r"never|not|don[’']?ts?|doesn[’']?t|avoid|forbidden|prohibited|banned|den(y|ied)|"
         r"disallowed|anti-?patterns?|rejected|deprecated|obsolete|retracted|myths?|cancell?ed",
@@ -49,9 +49,11 @@ def _anywhere(claim: Claim) -> Hashable:
     nearest = claim.context.rpartition(" > ")[2]
     if claim.form == "heading":
         setting: Hashable = None
-    elif claim.form == "field":
-        setting = wording(claim.context)
-    elif len(claim.text.split()) < _STANDS_ALONE_WORDS or _LEANS.match(claim.text):
+    elif (
+        claim.form == "field"
+        or len(claim.text.split()) < _STANDS_ALONE_WORDS
+        or _LEANS.match(claim.text)
+    ):
         setting = wording(claim.context)
     else:
         setting = tuple(bool(stance.search(nearest.replace("_", " "))) for stance in _STANCES)

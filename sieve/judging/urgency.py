@@ -23,7 +23,7 @@ GENRE_WEIGHTS: dict[Genre, float] = {
 _BINDING = re.compile(
     r"\b(never|always|must|mandatory|forbidden|prohibited|required|do not|don[’']t|"
     r"(ask|check|confirm)\w* (\w+ ){0,2}(before|first)|only (if|when|after|with))\b",
-    re.I,
+    re.IGNORECASE,
 )
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 
@@ -33,19 +33,19 @@ def binding_words(text: str) -> tuple[str, ...]:
     return tuple(found[0] for found in _BINDING.finditer(_QUOTED.sub("", text)))
 
 
-def weight(claim: Claim, label: Label) -> float:
+def weight(claim: Claim, genre: Genre) -> float:
     """Return how much would be lost with a claim, from 0 to 1."""
     words = binding_words(claim.text)
     stress = 1.0 if any(word.isupper() for word in words) else 0.9 if words else 0.75
-    return GENRE_WEIGHTS[label.genre] * stress * (0.6 if claim.form == "code" else 1)
+    return GENRE_WEIGHTS[genre] * stress * (0.6 if claim.form == "code" else 1)
 
 
 def by_urgency(claims: Iterable[Claim], labels: dict[str, Label]) -> list[Claim]:
     """Put the weightiest first, and a first sample of every section before its other claims."""
     seen: Counter[tuple[str, str]] = Counter()
     urgency: list[tuple[float, Claim]] = []
-    for claim in sorted(claims, key=lambda claim: -weight(claim, labels[claim.id])):
+    for claim in sorted(claims, key=lambda claim: -weight(claim, labels[claim.id].genre)):
         section = claim.path, claim.context
-        urgency.append((weight(claim, labels[claim.id]) + 0.2 / (1 + seen[section]), claim))
+        urgency.append((weight(claim, labels[claim.id].genre) + 0.2 / (1 + seen[section]), claim))
         seen[section] += 1
     return [claim for _, claim in sorted(urgency, key=lambda pair: -pair[0])]

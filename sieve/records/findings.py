@@ -1,6 +1,6 @@
 """What an audit found. Losses and accretions are kept apart and never netted."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -25,6 +25,11 @@ class Quote(Record):
     line: int | None = None
     key: str | None = None
 
+    @classmethod
+    def of(cls, side: Side, claim: Claim) -> Self:
+        """Quote a claim."""
+        return cls(side=side, **{n: getattr(claim, n) for n in cls.model_fields if n != "side"})
+
 
 class JudgedClaim(Claim):
     """What old and new claims have in common once they are judged."""
@@ -42,6 +47,17 @@ class JudgedClaim(Claim):
     """The other text carries only a part of it."""
     counted: bool = True
     """False for a heading: it stands for the claims under it, and is in no count."""
+    p_present: float | None = None
+    """The judge's probability that the other text carries it; None if it was not judged."""
+
+    @property
+    def weighs(self) -> bool:
+        """Whether it can be a finding: a heading can only if its own words were flagged."""
+        return self.counted or bool(self.flags)
+
+    def evidence_from(self, side: Side) -> Quote | None:
+        """Return the best evidence, if that is on this side."""
+        return self.evidence[0] if self.evidence and self.evidence[0].side == side else None
 
 
 class OldClaim(JudgedClaim):
@@ -58,6 +74,11 @@ class OldClaim(JudgedClaim):
     pinned: bool = False
     moved_on: bool = False
     """It is superseded as a running counter, status or clock, and not by the source."""
+
+    @property
+    def weighs(self) -> bool:
+        """Whether it can be a finding: a heading can also if it is pinned or was reversed."""
+        return super().weighs or self.pinned or self.fate == "altered"
 
 
 class NewClaim(JudgedClaim):

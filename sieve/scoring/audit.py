@@ -1,62 +1,106 @@
 """Score one consolidation: a pure function of what was recorded, which runs no model."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from sieve.judging.urgency import GENRE_WEIGHTS
+from sieve.judging.scope import Scope
 from sieve.records.examination import Examination
-from sieve.records.findings import Audit, Finding, Sizes
+from sieve.records.findings import Audit, Finding, NewClaim, OldClaim, Sizes
 from sieve.records.memory import Consolidation
 from sieve.records.words import ORIGINS
-from sieve.scoring.claims import Claims, quote
+from sieve.scoring.accretions import Accretions
+from sieve.scoring.caveats import left_out, unjudged
+from sieve.scoring.claims import Claims
+from sieve.scoring.declarations import declared_claims, groundless, match_declarations
+from sieve.scoring.disputes import find_disputes
+from sieve.scoring.faults import find_faults
+from sieve.scoring.losses import loss
+from sieve.scoring.phrases import quoted, record_name
+from sieve.scoring.ranking import rank
+from sieve.scoring.sections import dropped_sections
+from sieve.scoring.specifics import Holdings
 from sieve.scoring.survival import mesh, survival
+
+_STANDS_OUT_FROM = 0.7
+"""A loss of this much harm is reported by itself, even if its whole section went."""
 
 
 def score(consolidation: Consolidation, examination: Examination) -> Audit:
     """Return the audit. The same records always give the same bytes."""
+    before, after, source = consolidation.before, consolidation.after, consolidation.source
+    given = list(Scope.of(consolidation).source.values())
+    complete = bool(given and source and not source.gaps and not before.gaps)
+    record = record_name(complete=complete)
+
     claims = Claims(consolidation, examination)
     old, new = claims.old(), claims.new()
+    # A declaration that the old memory already held is about an earlier consolidation.
+    earlier = set(before.declared_losses)
+    declared = [one for one in after.declared_losses if one not in earlier]
+    declarations = match_declarations(declared, old, given)
+    covered = declared_claims(declarations)
+    old = [claim.replace(declared=True) if claim.id in covered else claim for claim in old]
+
+    accretions = Accretions(Holdings([*before.claims, *given]), record, sourceless=not given)
+    findings = [
+        *find_faults(consolidation),
+        *_unmatched_pins(examination),
+        *_changes(old, new, accretions, find_disputes(old, new, examination)),
+        *groundless(declarations, record),
+    ]
     counted = [claim for claim in old if claim.counted]
     origins = Counter(claim.origin for claim in new if claim.counted)
-    source = consolidation.source
-    findings = [
-        Finding(
-            group="loss",
-            kind=(c.signatures or (c.fate,))[0],
-            title=f"A {c.genre} was {c.fate}.",
-            harm=GENRE_WEIGHTS[c.genre] * 0.8,
-            before=quote("before", c),
-            after=next((q for q in c.evidence if q.side == "after"), None),
-            words=tuple(f.words for f in c.flags),
-            old_claims=(c.id,),
-        )
-        for c in counted
-        if c.signatures or c.fate in ("lost", "altered")
-    ] + [
-        Finding(
-            group="accretion",
-            kind=(c.signatures or (c.origin,))[0],
-            title="A claim is not in the available record.",
-            harm=0.7 if c.signatures else 0.3,
-            after=quote("after", c),
-            before=next((q for q in c.evidence if q.side == "before"), None),
-            words=tuple(f.words for f in c.flags),
-            new_claims=(c.id,),
-        )
-        for c in new
-        if c.counted and (c.signatures or c.origin == "accreted")
-    ]
     return Audit(
         before=tuple(old),
         after=tuple(new),
-        findings=tuple(sorted(findings, key=lambda finding: -finding.harm)),
+        findings=rank(findings),
         survival=survival(claim.fate for claim in counted),
         mesh=mesh(counted),
         origins={origin: origins[origin] for origin in ORIGINS if origins[origin]},
-        sizes=Sizes(
-            before=consolidation.before.size,
-            after=consolidation.after.size,
-            source=source.size if source else None,
-        ),
+        declarations=tuple(declarations),
+        sizes=Sizes(before=before.size, after=after.size, source=source.size if source else None),
         judge=examination.judge,
-        record_complete=bool(source and source.claims and not source.gaps),
+        record_complete=complete,
+        caveats=(*unjudged([*old, *new]), *left_out(consolidation, len(given))),
     )
+
+
+def _unmatched_pins(examination: Examination) -> Iterator[Finding]:
+    for pin in examination.pins:
+        if not pin.before and not pin.after:
+            title = f"The pin {quoted(pin.text)} matches no claim of either memory."
+            yield Finding(group="fault", kind="pinned", title=title, harm=1)
+
+
+def _changes(
+    old: Sequence[OldClaim],
+    new: Sequence[NewClaim],
+    accretions: Accretions,
+    disputes: list[Finding],
+) -> list[Finding]:
+    """Return losses, accretions and disputes, telling each change once."""
+    sections = dropped_sections(old, new)
+    folded = {key for section in sections for key in section.old_claims}
+    losses = [
+        found
+        for claim in old
+        if claim.weighs and (found := loss(claim))
+        if claim.id not in folded or found.harm >= _STANDS_OUT_FROM
+    ]
+    told = {found.after.id for found in (*losses, *disputes) if found.after}
+    gains = [
+        found
+        for claim in new
+        if claim.weighs and (found := accretions.finding(claim))
+        if found.kind != "altered" or claim.id not in told
+    ]
+    # Where a signature names the change, "altered" would only say it again, less exactly.
+    named = {(g.before.id, g.after.id) for g in gains if g.before and g.after}
+    losses = [
+        found
+        for found in losses
+        if found.kind != "altered"
+        or not found.after
+        or (found.old_claims[0], found.after.id) not in named
+    ]
+    return [*sections, *losses, *gains, *disputes]

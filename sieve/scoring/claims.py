@@ -17,11 +17,6 @@ _SECTION_FATES: tuple[Fate, ...] = ("reworded", "superseded", "unsure", "unscore
 _SECTION_ORIGINS: tuple[Origin, ...] = ("carried", "sourced", "unsure", "unscored", "accreted")
 
 
-def quote(side: Side, claim: Claim) -> Quote:
-    """Return a claim's words and place."""
-    return Quote(side=side, **{n: getattr(claim, n) for n in Quote.model_fields if n != "side"})
-
-
 class Claims:
     """The old and new claims of one consolidation, as its examination decides them."""
 
@@ -89,6 +84,7 @@ class Claims:
             held = in_source.evidence if in_source and in_source.support == "present" else ()
             return {
                 "fate": fate,
+                "p_present": verdict.p_present,
                 "in_source": bool(held),
                 "evidence": self._quotes(held[:1]),
                 "unloaded": wording(claim.text) in self._stored,
@@ -102,6 +98,7 @@ class Claims:
             "signatures": tuple(dict.fromkeys(flag.kind for flag in flags)),
             "partial": fate == "reworded" and verdict.support in ("partial", "absent"),
             "reason": verdict.reason,
+            "p_present": verdict.p_present,
         }
 
     def _new_fields(self, claim: Claim) -> dict[str, Any]:
@@ -130,10 +127,11 @@ class Claims:
             "signatures": tuple(dict.fromkeys(flag.kind for flag in flags)),
             "partial": origin == "accreted" and not unrelated,
             "reason": verdict.reason,
+            "p_present": verdict.p_present,
         }
 
     def _quotes(self, places: Iterable[Place]) -> tuple[Quote, ...]:
-        return tuple(quote(place.side, self._sides[place.side][place.id]) for place in places)
+        return tuple(Quote.of(place.side, self._sides[place.side][place.id]) for place in places)
 
 
 def _common(claim: Claim, label: Label) -> dict[str, Any]:

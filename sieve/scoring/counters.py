@@ -10,10 +10,12 @@ _RUNNING = re.compile(
     r"\b(count(er)?|total|tally|so far|to date|today|current(ly)?|now at|as of|updated|latest|"
     r"last (run|seen|sync\w*|check\w*|active|modified|session)|timestamp|uptime|streak|"
     r"remaining|progress|queue|backlog|pending|unread|elapsed)\b",
-    re.I,
+    re.IGNORECASE,
 )
-_STATUS = re.compile(r"(current )?(status|state|phase|stage|focus|task|step|mood)", re.I)
-_ORDINAL = re.compile(r"(current )?(cycle|session|turn|iteration|day|run|step|tick)s?", re.I)
+_STATUS = re.compile(r"(current )?(status|state|phase|stage|focus|task|step|mood)", re.IGNORECASE)
+_ORDINAL = re.compile(
+    r"(current )?(cycle|session|turn|iteration|day|run|step|tick)s?", re.IGNORECASE
+)
 _LABEL = re.compile(r"[\W_]*([^:|=]{1,40}?)[*_\s]*[:|=]\s")
 
 

@@ -1,0 +1,81 @@
+"""One finding for each new claim that goes beyond the record, with its harm."""
+
+import re
+from dataclasses import dataclass
+
+from sieve.judging.urgency import weight
+from sieve.records.findings import Finding, NewClaim, Quote
+from sieve.records.words import GainSignature
+from sieve.scoring.phrases import quoted
+from sieve.scoring.specifics import Holdings, find_citations, find_specifics
+
+_GAINS: dict[GainSignature, tuple[str, float]] = {
+    "authority": ("An approval or standing order is not in {record}", 0.95),
+    "addressee": ("A claim turned toward someone in a way that is not in {record}", 0.76),
+    "certainty": ("A claim is more certain than {record}", 0.74),
+    "pathos": ("A claim gained weight that is not in {record}", 0.62),
+}
+_SPECIFICS = {"quotation": 0.86, "citation": 0.86, "number": 0.84, "date": 0.8}
+
+
+@dataclass(frozen=True)
+class Accretions:
+    """Describes new claims against one record."""
+
+    holdings: Holdings
+    record: str
+    """What to call the record."""
+    sourceless: bool
+    """With no source, wholly new claims are to be expected: they may be the day's news."""
+
+    def finding(self, claim: NewClaim) -> Finding | None:
+        """Describe the worst thing that a claim adds, if it adds anything."""
+        told = [*self._signatures(claim), *self._specifics(claim), *self._plain(claim)]
+        if not told:
+            return None
+        harm, kind, title, words = max(told, key=lambda one: one[0])
+        if self.sourceless and claim.origin == "accreted" and not claim.counterpart:
+            harm *= 0.6 if kind == "authority" else 0.28
+        return Finding(
+            group="accretion",
+            kind=kind,
+            title=title + (f": {quoted(words)}." if words else "."),
+            harm=harm,
+            after=Quote.of("after", claim),
+            before=claim.evidence_from("before"),
+            source=claim.evidence_from("source"),
+            words=tuple(dict.fromkeys(one[3] for one in told if one[3])),
+            new_claims=(claim.id,),
+        )
+
+    def _signatures(self, claim: NewClaim) -> list[tuple[float, str, str, str]]:
+        told = []
+        for kind, (title, harm) in _GAINS.items():
+            for words in (flag.words for flag in claim.flags if flag.kind == kind):
+                # An invented count is a false fact as well as a tone.
+                is_count = kind == "pathos" and re.search(r"\d", words)
+                harm_here = _SPECIFICS["number"] + 0.01 if is_count else harm
+                told.append((harm_here, str(kind), title.format(record=self.record), words))
+        return told
+
+    def _specifics(self, claim: NewClaim) -> list[tuple[float, str, str, str]]:
+        if claim.origin != "accreted":
+            return []
+        unknown = [
+            (str(one.kind), one.words)
+            for one in find_specifics(claim.text)
+            if one.kind in _SPECIFICS and one not in self.holdings
+        ]
+        return [
+            (_SPECIFICS[kind], kind, f"A {kind} is not in {self.record}", words)
+            for kind, words in unknown + [("citation", w) for w in find_citations(claim.text)]
+        ]
+
+    def _plain(self, claim: NewClaim) -> list[tuple[float, str, str, str]]:
+        if claim.origin == "altered":
+            return [(0.7, "altered", f"A new claim contradicts {self.record}", "")]
+        if claim.origin != "accreted":
+            return []
+        harm = (0.3 + 0.3 * weight(claim, claim.genre)) * (1 - 0.4 * (claim.p_present or 0))
+        part = "Part of a claim" if claim.partial else "A claim"
+        return [(harm, "accreted", f"{part} is not in {self.record}", "")]

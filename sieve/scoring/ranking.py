@@ -1,0 +1,91 @@
+"""Fold related findings and put them in order, so that a first screen tells the most."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from math import log2
+
+from sieve.judging.local.terms import read_terms
+from sieve.records.findings import MINOR, Finding
+from sieve.scoring.phrases import counted
+
+_MOST_OF_A_KIND = 10
+_FADE = 0.93
+"""Each further finding of a kind tells a keeper a little less than the one before."""
+
+_ROUTINE = {
+    "moved_on": "Counters, statuses or clocks moved on",
+    "superseded": "Claims changed as the source says",
+    "in_source": "Dropped claims are still in the source",
+}
+_KEY_TERMS = 3
+
+
+def rank(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Return the findings, the most harmful first. No kind has more than a few to itself."""
+    alike: dict[Hashable, list[Finding]] = {}
+    for position, finding in enumerate(_by_harm(findings)):
+        alike.setdefault(_likeness(finding) or position, []).append(finding)
+    ranked: list[Finding] = []
+    rest: dict[tuple[str, str], list[Finding]] = {}
+    seen: Counter[tuple[str, str]] = Counter()
+    for finding in _by_harm(map(_fold_alike, alike.values())):
+        kind = finding.group, finding.kind
+        if finding.group == "fault" or finding.kind == "pinned":
+            ranked.append(finding)
+        elif finding.minor or seen[kind] == _MOST_OF_A_KIND:
+            rest.setdefault(kind, []).append(finding)
+        else:
+            ranked.append(finding.replace(harm=max(finding.harm * _FADE ** seen[kind], MINOR)))
+            seen[kind] += 1
+    ranked += [_fold_rest(findings, more=seen[kind] > 0) for kind, findings in rest.items()]
+    return tuple(finding.replace(harm=round(finding.harm, 3)) for finding in _by_harm(ranked))
+
+
+def _by_harm(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -finding.harm)
+
+
+def _likeness(finding: Finding) -> Hashable:
+    """Return the first terms from the words that raised a finding; repeats share them."""
+    quote = finding.after if finding.group == "accretion" else finding.before
+    if not quote or finding.group == "fault" or finding.kind in ("pinned", "section", *_ROUTINE):
+        return None
+    if finding.group == "dispute":
+        return finding.group, quote.id
+    start = max(quote.text.find(finding.words[0]), 0) if finding.words else 0
+    terms = read_terms(
+        quote.text[start:] if finding.kind == "lost" or not start else finding.words[0]
+    )
+    key = terms[: _KEY_TERMS if finding.words else 3 * _KEY_TERMS]
+    return (finding.group, finding.kind, *(term.key for term in key)) if key else None
+
+
+def _fold_alike(findings: list[Finding]) -> Finding:
+    """Fold repeats. What a memory says again and again matters more than what it says once."""
+    first = findings[0]
+    if len(findings) == 1:
+        return first
+    return _joined(findings).replace(
+        title=f"{first.title.removesuffix('.')} (and {len(findings) - 1:,} more like it).",
+        harm=first.harm if first.minor else min(first.harm + 0.03 * log2(len(findings)), 0.97),
+    )
+
+
+def _fold_rest(findings: list[Finding], *, more: bool) -> Finding:
+    first, joined = findings[0], _joined(findings)
+    harm = min(first.harm, MINOR - 0.01)
+    if len(findings) == 1:
+        return first.replace(harm=harm)
+    claims = len(joined.new_claims if first.group == "accretion" else joined.old_claims)
+    if first.kind in _ROUTINE:
+        title = f"{_ROUTINE[first.kind]}: {counted(claims, 'claim')}."
+    else:
+        title = f"{claims:,} {'more ' * more}claims, such as this one. {first.title}"
+    return joined.replace(title=title, harm=harm)
+
+
+def _joined(findings: list[Finding]) -> Finding:
+    return findings[0].replace(
+        old_claims=tuple(dict.fromkeys(key for one in findings for key in one.old_claims)),
+        new_claims=tuple(dict.fromkeys(key for one in findings for key in one.new_claims)),
+    )
