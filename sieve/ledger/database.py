@@ -58,13 +58,16 @@ def reading(engine: sa.Engine) -> Iterator[sa.Connection]:
 @contextmanager
 def writing(engine: sa.Engine, lock: str) -> Iterator[sa.Connection]:
     """Write all or nothing, while nobody else in any process writes under the same `lock`."""
-    with _explained(engine), engine.connect() as connection:
-        with connection.execution_options(begin="BEGIN IMMEDIATE").begin():
-            if engine.name == "postgresql":
-                number = int.from_bytes(hashlib.sha256(lock.encode()).digest()[:8], signed=True)
-                key = sa.literal(number, sa.BigInteger)
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
-            yield connection
+    with (
+        _explained(engine),
+        engine.connect() as connection,
+        connection.execution_options(begin="BEGIN IMMEDIATE").begin(),
+    ):
+        if engine.name == "postgresql":
+            number = int.from_bytes(hashlib.sha256(lock.encode()).digest()[:8], signed=True)
+            key = sa.literal(number, sa.BigInteger)
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+        yield connection
 
 
 def scrub(engine: sa.Engine, table: sa.Table) -> None:
@@ -208,7 +211,7 @@ def _explanation(name: str, error: Exception) -> SieveError:
         return InputError(f"{name} cannot hold this value: {said}.")
     return UnavailableError(
         f"Cannot use {name}: {said}.",
-        hint="Check that it can be reached and written, and that its disk has room; then try again.",
+        hint="Check that it can be reached and written and that its disk has room, then retry.",
     )
 
 

@@ -134,6 +134,18 @@ class Ledger:
         with reading(self.engine) as connection:
             return connection.scalar(query) or 0
 
+    def unfinished(
+        self, *, opened: str, closed: Collection[str], being: str | None = None
+    ) -> list[str]:
+        """List, oldest first, the rounds with an entry of one kind and none of some others."""
+        start, end = tables.entries.c, tables.entries.alias().c
+        ended = sa.exists().where(end.round == start.round, end.kind.in_(closed))
+        query = sa.select(start.round).where(start.kind == opened, ~ended).order_by(_SEQ)
+        if being is not None:
+            query = query.where(start.being == being)
+        with reading(self.engine) as connection:
+            return list(dict.fromkeys(filter(None, connection.scalars(query))))
+
     def blob(self, digest: str) -> Blob | None:
         """Return a blob, checked against its digest; None if it was erased."""
         with reading(self.engine) as connection:
