@@ -1,0 +1,107 @@
+"""Paid replies and running batches, kept for a week so that a crash costs nothing.
+
+Each reply is encrypted under a key derived from its whole prompt. Only someone who already has
+the text can find the reply or read it, so erasing the text also puts the reply out of reach.
+"""
+
+import hashlib
+import hmac
+import json
+import os
+import secrets
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
+from sieve.llm.messages import Prompt, Reply
+from sieve.records.errors import UnavailableError
+
+_KEEP_SECONDS = 7 * 24 * 3600
+_NONCE_BYTES = 12
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Where the reply to one prompt is kept, and the key to it."""
+
+    name: str
+    key: bytes = field(repr=False)
+
+
+class Journal:
+    """The replies of one model at one address. Processes may share the folder."""
+
+    def __init__(self, folder: Path, model: str) -> None:
+        self._folder = folder
+        self._model = model
+        with self._explained():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for file in folder.iterdir():
+                with suppress(FileNotFoundError):
+                    if time.time() - file.stat().st_mtime > _KEEP_SECONDS:
+                        file.unlink()
+
+    def slot(self, prompt: Prompt) -> Slot:
+        """Return the slot that this prompt, and no other, has."""
+        secret = hashlib.sha256(f"{self._model}\n{prompt.model_dump_json()}".encode()).digest()
+        name, key = (hmac.digest(secret, use, "sha256") for use in (b"name", b"key"))
+        return Slot(name.hex(), key)
+
+    def recall(self, slot: Slot) -> Reply | None:
+        """Return the reply kept in a slot, if there is a whole one."""
+        try:
+            data = (self._folder / slot.name).read_bytes()
+            nonce, sealed = data[:_NONCE_BYTES], data[_NONCE_BYTES:]
+            return Reply.model_validate_json(
+                ChaCha20Poly1305(slot.key).decrypt(nonce, sealed, None)
+            )
+        except (OSError, InvalidTag, ValueError):
+            return None
+
+    def keep(self, slot: Slot, reply: Reply) -> None:
+        """Keep a usable reply. Any other is asked for again by the next run."""
+        if reply.status == "ok":
+            nonce = secrets.token_bytes(_NONCE_BYTES)
+            text = reply.model_dump_json().encode()
+            self._write(slot.name, nonce + ChaCha20Poly1305(slot.key).encrypt(nonce, text, None))
+
+    def batches(self) -> dict[str, set[str]]:
+        """Return the batches that were started, with the slots that still await each."""
+        found = {}
+        for file in self._folder.glob("*.batch"):
+            with suppress(OSError, ValueError):
+                batch, *names = json.loads(file.read_bytes())
+                found[batch] = set(names)
+        return found
+
+    def note_batch(self, batch: str, awaiting: Collection[str]) -> None:
+        """Record which slots await a batch; with none, forget it."""
+        name = f"{hashlib.sha256(batch.encode()).hexdigest()}.batch"
+        if awaiting:
+            self._write(name, json.dumps([batch, *awaiting]).encode())
+        else:
+            (self._folder / name).unlink(missing_ok=True)
+
+    def _write(self, name: str, data: bytes) -> None:
+        temporary = self._folder / f"{secrets.token_hex(8)}.part"
+        with self._explained():
+            with temporary.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            temporary.replace(self._folder / name)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UnavailableError(
+                f"Cannot keep the model's replies in {self._folder}: {error.strerror}.",
+                hint="Make room there, or set SIEVE_CACHE to another folder.",
+            ) from error
