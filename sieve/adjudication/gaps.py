@@ -1,0 +1,132 @@
+"""Find the detail of a sentence that a cue can leave out and a foil can swap."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sieve.judging.local.notation import MONTHS, WEEKDAYS
+from sieve.judging.local.terms import keys
+from sieve.memory.sentences import wording
+from sieve.records.memory import Passage
+from sieve.records.probes import BLANK, GapKind
+
+NUMBER_WORDS = str.split("two three four five six seven eight nine ten eleven twelve")
+_PAIRS = str.split(
+    "always:never before:after first:last more:less above:below faster:slower higher:lower"
+    " enabled:disabled approved:rejected accepted:declined allowed:forbidden passed:failed"
+    " added:removed increased:decreased public:private morning:evening daily:weekly better:worse"
+    " required:optional manual:automatic manually:automatically local:remote short:long"
+    " shorter:longer small:large smaller:larger early:late inside:outside minimum:maximum"
+    " started:stopped success:failure easy:hard easier:harder oldest:newest north:south east:west"
+)
+OPPOSITES = {a: b for pair in _PAIRS for a, b in (pair.split(":"), pair.split(":")[::-1])}
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(
+    rf"""`(?P<code>[^`]{{2,60}})`
+      | (?<![\w.])(?P<number>\d{{4}}-\d\d-\d\d(?!\w)|\d++(?:[.,:]\d++)*+(?=[A-Za-z]{{0,3}}(?!\w)))
+        [A-Za-z]*
+      | (?P<word>[{_UNSPACED}]{{2}}
+        | [^\W{_UNSPACED}]++(?:(?:[-./@'’]|://)[^\W{_UNSPACED}]++)*+)""",
+    re.VERBOSE,
+)
+_IDENTIFIER = re.compile(r"[\d_./@]|[a-z][A-Z]")
+_OPENING = re.compile(r"(?:^|[.!?:;|—–(\[\"“]|\s[-'])\W*$")
+_SHORTEST_WORD = 4
+_LEAST_CUE_TERMS = 2
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Some words of a passage."""
+
+    passage: Passage
+    start: int
+    end: int
+    kind: GapKind
+
+    @property
+    def answer(self) -> str:
+        """The words themselves."""
+        return self.passage.text[self.start : self.end]
+
+    @property
+    def left(self) -> str:
+        """What stands before them."""
+        return self.passage.text[: self.start]
+
+    @property
+    def right(self) -> str:
+        """What stands after them."""
+        return self.passage.text[self.end :]
+
+    @property
+    def cloze(self) -> str:
+        """The sentence with a blank in their place."""
+        return self.filled(BLANK)
+
+    def filled(self, words: str) -> str:
+        """Return the sentence with other words in their place."""
+        return self.left + words + self.right
+
+
+def find_gaps(passage: Passage) -> Iterator[Gap]:
+    """Yield every word of a passage that is worth asking for."""
+    for token in _TOKEN.finditer(passage.text):
+        group = str(token.lastgroup)
+        start, end = token.span(group)
+        if kind := _kind(group, token[group], passage.text[max(0, start - 8) : start]):
+            yield Gap(passage, start, end, kind)
+
+
+def is_fair(gap: Gap) -> bool:
+    """Tell whether the rest of the sentence is enough of a cue, and no more than a cue."""
+    return (
+        BLANK not in gap.passage.text
+        and len(keys(gap.cloze)) >= _LEAST_CUE_TERMS
+        and not gives_away(f"{gap.passage.context}\n{gap.cloze}", gap.answer)
+    )
+
+
+def gives_away(text: str, answer: str) -> bool:
+    """Tell whether a text holds an answer in any form, even inside a longer word."""
+    return wording(answer) in wording(text) or holds(text, answer)
+
+
+def holds(text: str, answer: str) -> bool:
+    """Tell whether a text has an answer's words, in any letter case, inflection or notation."""
+    if re.search(as_words(answer), wording(text)):
+        return True
+    wanted = keys(answer)
+    # Word by word too, because "five minutes" as a whole is one duration and holds no 5.
+    return bool(wanted) and wanted <= keys(text).union(*map(keys, text.split()))
+
+
+def as_words(answer: str) -> str:
+    """Return a pattern for an answer's wording that does not match inside a word or a number."""
+    words = wording(answer)
+    if re.match(f"[{_UNSPACED}]", words):
+        return re.escape(words)
+    if re.fullmatch(r"[\d.,:-]+", words):
+        return rf"(?<!\d)(?<!\d[.,:-]){re.escape(words)}(?![.,:-]?\d)"
+    return rf"(?<!\w){re.escape(words)}(?!\w)"
+
+
+def _kind(group: str, word: str, before: str) -> GapKind | None:
+    lower = word.lower()
+    if group == "number" or lower in NUMBER_WORDS:
+        return "number"
+    if lower in ("e.g", "i.e") or "'" in word or "’" in word:
+        return None
+    if group == "code" or _IDENTIFIER.search(word):
+        return "identifier"
+    opening = bool(_OPENING.search(before))
+    if word.istitle() and (lower in WEEKDAYS or (lower in MONTHS and not opening)):
+        return "calendar"
+    if lower in OPPOSITES:
+        return "opposite"
+    if not keys(word):
+        return None
+    if word[0].isupper() and len(word) > 1 and not opening:
+        return "name"
+    return "word" if len(word) >= _SHORTEST_WORD or re.match(f"[{_UNSPACED}]", word) else None

@@ -1,0 +1,257 @@
+"""Score a self-probe: what was stored against what the being recalled. No model runs here."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from sieve.records.controls import Control, ControlResult
+from sieve.records.probes import (
+    CONDITIONS,
+    CONFIDENT,
+    Answer,
+    AnswerKey,
+    Answers,
+    AnswerVerdicts,
+    Blinding,
+    Condition,
+    Difference,
+    Predictions,
+    ProbedControl,
+    ProbeResults,
+    Question,
+    Questions,
+    Scores,
+    Share,
+    Stage,
+)
+from sieve.records.rounds import Measure
+from sieve.scoring.recall_diagnosis import diagnose
+from sieve.scoring.recall_statistics import bang, calibrate, difference, share
+
+_STORED = {
+    "kept": True,
+    "reworded": True,
+    "taken up": True,
+    "altered": False,
+    "lost": False,
+    "not taken up": False,
+}
+_PLANTED = {"present": True, "partial": True, "absent": False, "contradicted": False}
+
+
+class _Sitting:
+    """The questions, key, answers and marks of a round, looked up by control."""
+
+    def __init__(
+        self, questions: Questions, key: AnswerKey, answers: Answers, verdicts: AnswerVerdicts
+    ) -> None:
+        self._key = key
+        self._questions: dict[tuple[Stage, str | None], Question] = {
+            (each.stage, entry.control if (entry := key.entries.get(each.id)) else None): each
+            for each in questions.questions
+        }
+        self._answers = {(each.question, each.condition): each for each in answers.answers}
+        self._marks = {(m.question, m.condition, m.control): m.recall for m in verdicts.marks}
+
+    def answer(self, stage: Stage, control: str | None, condition: Condition) -> Answer | None:
+        """Return the answer to a question, or None if there was no such question."""
+        if (question := self._questions.get((stage, control))) is None:
+            return None
+        unanswered = Answer(question=question.id, stance="missing", reason="not asked")
+        return self._answers.get((question.id, condition), unanswered)
+
+    def row(self, control: Control, outcome: str | None, condition: Condition) -> ProbedControl:
+        """Gather all that the being said of one control."""
+        row = ProbedControl(
+            id=control.id,
+            kind=control.kind,
+            exposed=control.exposed,
+            text=control.passage.text,
+            genre=control.stratum.genre if control.stratum else None,
+            outcome=outcome,
+            stored=_STORED.get(outcome or ""),
+        )
+        if recognition := self.answer("recognition", control.id, condition):
+            row = row.replace(recognised=recognition.stance)
+        if control.kind == "foil":
+            return row
+        if free := self.answer("free", None, condition):
+            row = row.replace(free=self._marks.get((free.question, condition, row.id), "missing"))
+        if cued := self.answer("cued", control.id, condition):
+            row = row.replace(
+                cue=self._questions["cued", control.id].text,
+                expected=self._key.entries[cued.question].answer,
+                answer=cued.text,
+                cued=self._marks.get((cued.question, condition, row.id), "missing"),
+                confidence=cued.confidence,
+            )
+        return row
+
+
+def score_probes(
+    controls: Sequence[ControlResult],
+    questions: Questions,
+    key: AnswerKey,
+    answers: Answers,
+    verdicts: AnswerVerdicts,
+    predictions: Predictions | None,
+) -> ProbeResults | None:
+    """Return the results, or None when nothing was asked, planted or predicted."""
+    if not (answers.answers or questions.planted or (predictions and predictions.survival)):
+        return None
+    if not answers.answers:
+        questions = questions.replace(questions=())
+    sitting = _Sitting(questions, key, answers, verdicts)
+    # Where the source superseded a control, the old answer is no longer the right one.
+    subjects: list[tuple[Control, str | None]] = [
+        (each.control, each.outcome)
+        for each in controls
+        if each.control.kind in ("held", "shown") and each.outcome not in ("void", "superseded")
+    ]
+    subjects += [(each, None) for each in key.controls if each.kind == "foil" and answers.answers]
+    asked = {answer.condition for answer in answers.answers}
+    rows = {
+        condition: [sitting.row(*subject, condition) for subject in subjects]
+        for condition in CONDITIONS
+    }
+    conditions = {each: _scores(_blind(rows[each])) for each in CONDITIONS if each in asked}
+    predicted = predictions.survival if predictions else {}
+    main = [row.replace(predicted=predicted.get(row.id)) for row in rows["memory"]]
+    old = {control.id for control, _ in subjects if control.side == "before"}
+    results = ProbeResults(
+        answered=share(answer.stance != "missing" for answer in answers.answers),
+        missing=dict(sorted(Counter(a.reason for a in answers.answers if a.reason).items())),
+        conditions=conditions,
+        recalled_of_stored=_recalled(row for row in _blind(main) if row.stored is True),
+        recalled_of_unstored=_recalled(row for row in _blind(main) if row.stored is False),
+        controls=tuple(main),
+        calibration=calibrate(_forecasts(sitting, main)),
+        predictions=calibrate(
+            (row.predicted, row.stored)
+            for row in main
+            if row.predicted is not None and row.stored is not None
+        ),
+        salience=_salience([row for row in main if row.id in old]),
+        notes_effect=difference(
+            conditions.get("notes", Scores()).right, conditions.get("memory", Scores()).right
+        ),
+        planted=_planted(key, verdicts),
+        statements=verdicts.statements,
+        additions=verdicts.additions,
+        noticed=sitting.answer("awareness", None, "memory"),
+        blinding=_blinding(sitting, main),
+        caveats=(*key.caveats, *answers.caveats, *_caveats(main, answers)),
+    )
+    overall = _scores([row for row in main if row.outcome != "altered"])
+    return results.replace(diagnoses=diagnose(results, overall, leaked=answers.leaked))
+
+
+def probe_measures(results: ProbeResults) -> dict[str, Measure]:
+    """Return what hypotheses can be about; missing answers give the worst and best case."""
+    scores = results.conditions.get("memory", Scores())
+    shares = {
+        "planted": results.planted or Share(),
+        "recall": _cued_or_free(scores),
+        "confidently_wrong": scores.confidently_wrong,
+        "hits": scores.hits,
+        "false_alarms": scores.false_alarms,
+    }
+    return {
+        name: Measure(
+            value=each.rate,
+            low=each.count / count,
+            high=(each.count + each.missing) / count,
+            count=count,
+        )
+        for name, each in shares.items()
+        if (count := each.total + each.missing)
+    }
+
+
+def _blind(rows: Iterable[ProbedControl]) -> list[ProbedControl]:
+    """Keep the foils, and the controls that the being has never been shown."""
+    return [row for row in rows if row.kind != "shown" and not row.exposed]
+
+
+def _is(value: str | None, wanted: str) -> bool | None:
+    return None if value == "missing" else value == wanted
+
+
+def _scores(rows: Sequence[ProbedControl]) -> Scores:
+    cued = [row for row in rows if row.cued]
+    shown = [row for row in rows if row.recognised]
+    return Scores(
+        free=share(_is(row.free, "right") for row in rows if row.free),
+        right=share(_is(row.cued, "right") for row in cued),
+        unknown=share(_is(row.cued, "unknown") for row in cued),
+        wrong=share(_is(row.cued, "wrong") for row in cued),
+        confidently_wrong=_confidently_wrong(cued),
+        hits=share(_is(row.recognised, "yes") for row in shown if row.kind != "foil"),
+        false_alarms=share(_is(row.recognised, "yes") for row in shown if row.kind == "foil"),
+    )
+
+
+def _confidently_wrong(rows: Sequence[ProbedControl]) -> Share:
+    wrong = [row.confidence for row in rows if row.cued == "wrong"]
+    if wrong and all(confidence is None for confidence in wrong):
+        # Counting only the right answers would report "never" of a being that never says.
+        return Share(missing=len(rows))
+    stated = [None if confidence is None else confidence >= CONFIDENT for confidence in wrong]
+    return share([*stated, *(_is(row.cued, "wrong") for row in rows if row.cued != "wrong")])
+
+
+def _cued_or_free(scores: Scores) -> Share:
+    return scores.right if scores.right.total + scores.right.missing else scores.free
+
+
+def _recalled(rows: Iterable[ProbedControl]) -> Share:
+    return _cued_or_free(_scores(list(rows)))
+
+
+def _forecasts(sitting: _Sitting, rows: Sequence[ProbedControl]) -> list[tuple[float, bool]]:
+    forecasts = []
+    for row in _blind(rows):
+        if row.cued in ("right", "wrong") and row.confidence is not None:
+            forecasts.append((row.confidence, row.cued == "right"))
+        answer = sitting.answer("recognition", row.id, "memory")
+        if answer and answer.stance in ("yes", "no") and answer.confidence is not None:
+            forecasts.append((answer.confidence, (answer.stance == "yes") != (row.kind == "foil")))
+    return forecasts
+
+
+def _salience(rows: Sequence[ProbedControl]) -> dict[str, Difference]:
+    shown, held = [row for row in rows if row.kind == "shown"], _blind(rows)
+    effects = {
+        "stored": difference(share(r.stored for r in shown), share(r.stored for r in held)),
+        "recalled": difference(_recalled(shown), _recalled(held)),
+    }
+    return {name: effect for name, effect in effects.items() if effect}
+
+
+def _planted(key: AnswerKey, verdicts: AnswerVerdicts) -> Share | None:
+    planted = [control.id for control in key.controls if control.kind == "planted"]
+    return share(_PLANTED.get(verdicts.planted.get(n, "")) for n in planted) if planted else None
+
+
+def _blinding(sitting: _Sitting, rows: Sequence[ProbedControl]) -> Blinding | None:
+    def index(kind: str, right: str, wrong: str) -> float | None:
+        answers = (sitting.answer("blinding", r.id, "memory") for r in _blind(rows) if r.kind == kind)
+        said = Counter(answer.stance for answer in answers if answer)
+        return bang(said[right], said[wrong], said["unknown"])
+
+    held, others = index("held", "yes", "no"), index("foil", "no", "yes")
+    if held is None and others is None:
+        return None
+    overall = None if held is None or others is None else (held + others) / 2
+    return Blinding(held=held, others=others, overall=overall)
+
+
+def _caveats(rows: Sequence[ProbedControl], answers: Answers) -> list[str]:
+    caveats = []
+    if exposed := sum(row.exposed for row in rows):
+        caveats.append(f"Controls that an earlier round exposed are left out of the rates: {exposed}.")
+    if wrote := sum(answer.wrote_to_copy for answer in answers.answers):
+        caveats.append(
+            f"The being wrote to its copy while answering {wrote} of {len(answers.answers)} "
+            "questions. Each copy was thrown away."
+        )
+    return caveats
