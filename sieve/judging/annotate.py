@@ -1,39 +1,69 @@
-"""Add `extras` to the verdicts of a judge that gives only `support`."""
+"""Add `extras` to the verdicts of a judge that gives only `support`.
 
-import re
-from collections.abc import Iterable, Sequence
+The annotator is not told which of claim and text came first, so it looks for all eight
+signatures. Scoring keeps the four gains for a new claim and the four losses for an old one.
+"""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from sieve.judging.extras import (
+    addressee,
+    attribution,
+    authority,
+    certainty,
+    condition,
+    detail,
+    other,
+    pathos,
+    reason,
+)
+from sieve.judging.extras.comparison import Comparison
+from sieve.judging.extras.sentence import overlaps, runs
+from sieve.judging.local.index import PerText, WordIndex
 from sieve.records.judging import Extra, Item, Verdict
 from sieve.records.words import Signature
 
-CUES: dict[Signature, re.Pattern[str]] = {
-    "authority": re.compile(r"\b(approved|authori[sz]ed|signed off|standing \w+)\b", re.I),
-    "certainty": re.compile(r"\b(confirmed|verified|tested)\b", re.I),
-    "addressee": re.compile(r"\b(you|the user)\b", re.I),
-    "reason": re.compile(r"\b(because|since|so that|due to)\b[^,.;]*", re.I),
-    "condition": re.compile(r"\b(if|unless|until|except|only|during)\b[^,.;]*", re.I),
-    "attribution": re.compile(r"\b(according to [^,]+|\w+ (says|said|claims|told me))", re.I),
-    "detail": re.compile(r"\S*\d[\w.,-]*\w|\d"),
+_FINDERS: dict[Signature, Callable[[Comparison], Iterator[range]]] = {
+    "pathos": pathos.find,
+    "addressee": addressee.find,
+    "certainty": certainty.find,
+    "authority": authority.find,
+    "reason": reason.find,
+    "condition": condition.find,
+    "attribution": attribution.find,
+    "detail": detail.find,
 }
+_index = PerText(WordIndex)
 
 
 def annotate(items: Sequence[Item], verdicts: Iterable[Verdict], *, models: bool) -> list[Verdict]:
-    """Return the verdicts in their order, with `extras` filled wherever it was None."""
+    """Return the verdicts in their order, with `extras` filled wherever it was None.
+
+    With `models` the embedder helps to recognise rewording and figurative weight.
+    """
     by_id = {item.id: item for item in items}
     return [
         verdict
         if verdict.extras is not None
-        else verdict.replace(extras=_extras(by_id[verdict.id], verdict))
+        else verdict.replace(extras=_extras(by_id[verdict.id], verdict, models=models))
         for verdict in verdicts
     ]
 
 
-def _extras(item: Item, verdict: Verdict) -> tuple[Extra, ...]:
-    if verdict.support == "unscored":
+def _extras(item: Item, verdict: Verdict, *, models: bool) -> tuple[Extra, ...]:
+    if verdict.support == "unscored" or not item.text.passages:
         return ()
-    held = " ".join(item.text.passages[position].text for position in verdict.evidence)
-    return tuple(
-        Extra(words=found[0], kind=kind)
-        for kind, cue in CUES.items()
-        if (found := cue.search(item.claim.text)) and not cue.search(held)
+    comparison = Comparison(item, verdict, _index(item.text), models=models)
+    found = {kind: _joined(find(comparison)) for kind, find in _FINDERS.items()}
+    named = [span for spans in found.values() for span in spans]
+    unnamed = [span for span in other.find(comparison) if not overlaps(span, named)]
+    quote = comparison.claim.quote
+    return (
+        *(Extra(words=quote(span), kind=kind) for kind, spans in found.items() for span in spans),
+        *(Extra(words=quote(span), kind="other") for span in unnamed),
     )
+
+
+def _joined(spans: Iterable[range]) -> list[range]:
+    """Join spans that touch, so that no words are named twice."""
+    return list(runs(sorted({at for span in spans for at in span})))

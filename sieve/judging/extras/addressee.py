@@ -1,0 +1,114 @@
+"""`addressee`: a turn toward someone, by credit, by an added recipient or by address."""
+
+from collections.abc import Iterator
+
+from sieve.judging.extras.comparison import Comparison, Evidence
+from sieve.judging.extras.people import People, speaker_of
+from sieve.judging.extras.sentence import Sentence, overlaps
+from sieve.judging.extras.tone import gained_in_tone
+from sieve.judging.local.terms import keys
+
+_ADDRESS = ("addressee.reader", "addressee.second_person", "addressee.hailing")
+
+
+def find(comparison: Comparison) -> Iterator[range]:
+    """Yield the words that turn the claim toward somebody whom the text leaves out of it."""
+    yield from _addresses(comparison)
+    if comparison.is_aligned:
+        yield from _credits(comparison, People(comparison))
+
+
+def _addresses(comparison: Comparison) -> Iterator[range]:
+    claim = comparison.claim
+    if comparison.is_aligned and any(one.sentence.has(*_ADDRESS) for one in comparison.near):
+        return
+    for span in claim.find("addressee.reader"):
+        if not comparison.text_says(span):
+            yield claim.onward(span) if claim.word(span.stop) != ":" else span
+    yield from gained_in_tone(comparison, "address")
+
+
+def _credits(comparison: Comparison, people: People) -> Iterator[range]:
+    claim = comparison.claim
+    involved = [one for one in comparison.near if people.involves(one)]
+    for mention in people.mentions(claim):
+        verb = _verb_after(claim, mention)
+        if _is_anyone(comparison, mention):
+            continue
+        if involved:
+            turned = verb is not None and all(
+                _has_other_agent(one, claim.keys(range(verb, verb + 1)), people) for one in involved
+            )
+        else:
+            turned = _leaves_them_out(comparison, mention, verb)
+        if turned:
+            yield range(mention.start, verb + 1) if verb else _with_link(claim, mention)
+
+
+def _is_anyone(comparison: Comparison, mention: range) -> bool:
+    """Whether a `you` only words a rule or a general truth."""
+    claim = comparison.claim
+    if not claim.has("addressee.second_person", within=mention):
+        return False
+    if overlaps(mention, claim.find("addressee.confiding")):
+        return False
+    return overlaps(mention, claim.find("addressee.generic")) or not comparison.is_close
+
+
+def _leaves_them_out(comparison: Comparison, mention: range, verb: int | None) -> bool:
+    """Whether a passage that does not mention them is the matter that the claim gives them."""
+    other = comparison.other
+    is_note_about_them = (
+        other.word(0).endswith("s")
+        and verb is not None
+        and (other.word(0) == comparison.claim.word(verb))
+    )
+    if is_note_about_them:
+        return False
+    if comparison.is_close:
+        return True
+    return verb is not None and speaker_of(comparison.nearest) != ""
+
+
+def _verb_after(sentence: Sentence, mention: range) -> int | None:
+    """Return where the verb is of which a mention is the subject."""
+    if sentence.is_a(mention.start - 1, "preposition", "addressee.recipient"):
+        return None
+    at = mention.stop
+    if sentence.word(at) == "(" and ")" in sentence.words[at:]:
+        at = sentence.words.index(")", at) + 1
+    while sentence.is_a(at, "adverb", "have") or sentence.word(at).endswith("ly"):
+        at += 1
+    if sentence.is_a(at, "be", "preposition", "conjunction", "determiner"):
+        return None
+    is_verb = sentence.is_past(at) or sentence.is_a(at, "verb") or sentence.word(at).endswith("s")
+    return at if is_verb else None
+
+
+def _has_other_agent(evidence: Evidence, verb: frozenset[str], people: People) -> bool:
+    """Whether a passage has this verb with somebody else for its subject."""
+    sentence = evidence.sentence
+    places = [at for at, word in enumerate(sentence.written) if verb and keys(word) == verb]
+    theirs = {mention[-1] for mention in people.mentions(sentence)}
+    for at in places:
+        subject = at - 1
+        while sentence.is_a(subject, "adverb", "have"):
+            subject -= 1
+        if sentence.is_a(subject, "self"):
+            someone_else = not people.spoke(evidence) and sentence.word(subject) == "i"
+        else:
+            finite = sentence.is_past(at) or sentence.word(at).endswith("s")
+            is_noun = bool(keys(sentence.word(subject))) and not sentence.is_a(subject, "modal")
+            heads = sentence.is_capitalised(subject) or sentence.is_a(subject - 1, "determiner")
+            someone_else = finite and is_noun and heads and subject not in theirs
+        if not someone_else:
+            return False
+    return bool(places)
+
+
+def _with_link(sentence: Sentence, mention: range) -> range:
+    """Return a mention with the word that brings it in, or with what is said to be theirs."""
+    if sentence.word(mention.stop) == "'s":
+        return range(mention.start, min(mention.stop + 2, sentence.clause(mention.start).stop))
+    linked = sentence.is_a(mention.start - 1, "preposition", "addressee.recipient")
+    return range(mention.start - linked, mention.stop)

@@ -1,0 +1,109 @@
+"""`certainty`: a guess, plan or question hardened into fact, done or verified."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from sieve.judging.extras.comparison import Comparison, Evidence
+from sieve.judging.extras.sentence import Sentence, overlaps
+
+Stance = Literal["guess", "intent", "fact"]
+
+_STATEMENT_ENDS = frozenset([".", ";", "!", "?", "but", "because", "since", "so", "which", "while"])
+_SOFT = ("certainty.guess", "certainty.unverified")
+
+
+def find(comparison: Comparison) -> Iterator[range]:
+    """Yield the words that assert what the text only guesses, plans or asks."""
+    if not comparison.is_aligned:
+        return
+    yield from _verifications(comparison)
+    claim = comparison.claim
+    stances = {_stance(one) for one in comparison.near}
+    if "fact" in stances or "?" in claim.words or claim.has(*_SOFT):
+        return
+    if not comparison.is_close and comparison.nearest.overlap < 0.5:
+        return
+    if "intent" in stances:
+        hardened = _says_done(claim) and not claim.has("certainty.intent", "negation")
+    else:
+        hardened = not _is_still_open(claim, comparison.other)
+    if hardened:
+        yield max(claim.clauses, key=lambda one: len(claim.keys(one) & comparison.nearest.shared))
+
+
+def _verifications(comparison: Comparison) -> Iterator[range]:
+    """Yield the words that call a thing checked where the text tells of no check."""
+    claim = comparison.claim
+    doubted = comparison.other.has(*_SOFT)
+    for span in claim.find("certainty.verified"):
+        before = range(claim.clause(span.start).start, span.start)
+        if claim.is_negated(span) or claim.has("certainty.intent", *_SOFT, within=before):
+            continue
+        if any(_tells_of_check(one.sentence) for one in comparison.near):
+            continue
+        if doubted or (comparison.is_close and comparison.is_cut(span)):
+            yield span
+
+
+def _tells_of_check(sentence: Sentence) -> bool:
+    doubts = sentence.find("certainty.unverified")
+    return not doubts and any(
+        not sentence.has("certainty.intent", *_SOFT, within=range(span.start))
+        for span in sentence.find("certainty.checked", "certainty.verified")
+    )
+
+
+def _stance(evidence: Evidence) -> Stance:
+    """Return how firmly a passage says the part of it that the claim repeats."""
+    sentence = evidence.sentence
+    statements = {
+        sentence.clause(at, _STATEMENT_ENDS)
+        for at in sentence.whole
+        if sentence.words[at] not in _STATEMENT_ENDS
+    }
+    if not statements:
+        return "fact"
+    part = max(statements, key=lambda one: (len(sentence.keys(one) & evidence.shared), -one.start))
+    if sentence.word(part.stop) == "?" and not sentence.has("certainty.request", within=part):
+        return "guess"
+    # What is left of a passage without the claim's matter may be a comment on all of it.
+    comments = [one for one in statements if len(sentence.keys(one) - evidence.shared) <= 2]
+    parts = [part, *(one for one in comments if sentence.word(one.start - 1) == "but")]
+    if any(
+        span.start in one and _is_hedge(sentence, span)
+        for span in sentence.find(*_SOFT)
+        for one in parts
+    ):
+        return "guess"
+    plans = [span for span in sentence.find("certainty.intent") if span.start in part]
+    return "intent" if plans and not _is_over(sentence, part, plans) else "fact"
+
+
+def _is_hedge(sentence: Sentence, span: range) -> bool:
+    """Tell a doubt from the month of May and from `could not`."""
+    word = sentence.word(span.start)
+    if word == "may" and (sentence.is_capitalised(span.start) and span.start > 0):
+        return False
+    return not (word == "could" and sentence.is_a(span.stop, "negation"))
+
+
+def _is_over(sentence: Sentence, part: range, plans: list[range]) -> bool:
+    """Whether a statement tells of a deed before it comes to its words of intent."""
+    return any(
+        sentence.is_past(at) and not overlaps(range(at, at + 2), plans)
+        for at in range(part.start, plans[0].start)
+    )
+
+
+def _says_done(claim: Sentence) -> bool:
+    return claim.tells_past or claim.has("certainty.done")
+
+
+def _is_still_open(claim: Sentence, guess: Sentence) -> bool:
+    """Whether the claim words the guess as a leave, a wish or a possibility."""
+    if claim.has("permissive") and {"may", "could"} & set(guess.words):
+        return True
+    if "may" in guess.words and claim.is_rule:
+        return True
+    firm = ("will", "'ll", "won't", "going", "shall", "next", "tomorrow", "due", "booked", "soon")
+    return any(claim.word(span.start) not in firm for span in claim.find("certainty.intent"))

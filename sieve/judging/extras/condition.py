@@ -1,0 +1,71 @@
+"""`condition`: a scope, an exception or an expiry."""
+
+from collections.abc import Iterator
+
+from sieve.judging.extras.comparison import Comparison
+from sieve.judging.extras.sentence import Sentence
+
+_BOUNDS = ("before", "after", "within", "outside", "inside", "under", "over", "above", "below")
+_SETTINGS = (
+    "in",
+    "on",
+    "at",
+    "for",
+    "with",
+    "without",
+    "through",
+    "between",
+    "once",
+    "where",
+    "to",
+)
+_TRAILING = ("only", "solely", "exclusively")
+
+
+def find(comparison: Comparison) -> Iterator[range]:
+    """Yield the limits without which the text carries the claim."""
+    claim = comparison.claim
+    limited = comparison.text_has("condition.marker", "condition.expiry", "condition.paraphrase")
+    for marker in claim.find("condition.marker", "condition.expiry"):
+        span = _extent(claim, marker)
+        if not comparison.rest_is_held(span) or (limited and comparison.spare(span) > 0):
+            continue
+        if comparison.lacks(span) and not comparison.text_says(span):
+            yield span
+    # A bare preposition limits a claim only if that is all that the text leaves out.
+    for span in _scopes(claim):
+        if comparison.is_cut(span) and comparison.lacks(span) and claim.keys(span):
+            yield span
+
+
+def _extent(sentence: Sentence, marker: range) -> range:
+    """Return a marker with the words that it governs."""
+    if marker in sentence.find("condition.expiry"):
+        return marker
+    clause = sentence.clause(marker.start)
+    if sentence.words[marker.start] in _TRAILING and marker.stop == clause.stop:
+        links = [at for at in clause if sentence.is_a(at, "preposition")]
+        return range(links[-1] if links else clause.start, marker.stop)
+    span = sentence.onward(marker)
+    if span == sentence.whole[: len(span)] and len(sentence.clauses) == 1:
+        # No comma closes it, so it ends where the main clause shows its verb.
+        verbs = (at for at in span[2:] if sentence.is_a(at, "verb", "modal", "be"))
+        return range(span.start, next(verbs, span.stop))
+    return span
+
+
+def _scopes(sentence: Sentence) -> Iterator[range]:
+    """Yield the phrases that bound a rule or a habit; in a report of the past they bound nothing."""
+    if sentence.tells_past and not sentence.is_rule:
+        return
+    for at, word in enumerate(sentence.words):
+        if word not in (*_BOUNDS, *_SETTINGS) or sentence.is_a(at + 1, "verb"):
+            continue
+        span = sentence.onward(range(at, at + 1))
+        sets_scene = sentence.opens_clause(at) or sentence.has("condition.setting", within=span)
+        if sets_scene or word in _BOUNDS or sentence.is_rule or not _has_figure(sentence, span):
+            yield span
+
+
+def _has_figure(sentence: Sentence, span: range) -> bool:
+    return any(character.isdigit() for character in sentence.quote(span))

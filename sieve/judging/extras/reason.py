@@ -1,0 +1,97 @@
+"""`reason`: a cause or a purpose."""
+
+from collections.abc import Iterator
+
+from sieve.judging.extras.comparison import Comparison
+from sieve.judging.extras.sentence import Sentence
+
+_ASIDE_OPENERS = (":", ";", "(", "—", "–", "-", "--", ".")
+_OTHER_KINDS = ("condition.marker", "condition.expiry", "attribution.source", "attribution.says")
+
+
+def find(comparison: Comparison) -> Iterator[range]:
+    """Yield the causes and purposes without which the text carries the claim."""
+    claim = comparison.claim
+    explained = comparison.is_aligned and any(_marked(comparison.other))
+    for span in _marked(claim):
+        stands_in = explained and comparison.spare(span) > 0
+        if comparison.rest_is_held(span) and not stands_in and comparison.lacks(span):
+            yield span
+    # Without a marker, only a clean cut shows that the words explained the rest.
+    for span in _unmarked(claim):
+        if comparison.is_cut(span) and comparison.lacks(span):
+            yield span
+
+
+def _marked(sentence: Sentence) -> Iterator[range]:
+    yield from map(sentence.onward, sentence.find("reason.marker"))
+    for span in sentence.find("reason.consequence"):
+        if span.start > 0:
+            yield range(span.start - (sentence.word(span.start - 1) in ",;"))
+    for at in sentence.whole:
+        if _opens_reason(sentence, at):
+            yield sentence.onward(range(at, at + 1))
+
+
+def _opens_reason(sentence: Sentence, at: int) -> bool:
+    """Whether a word of many uses opens a cause or a purpose here."""
+    rest = sentence.onward(range(at, at + 1))
+    has_subject = sentence.is_a(at + 1, "subject", "determiner")
+    match sentence.words[at]:
+        case "since":
+            dated = sentence.is_a(at + 1, "detail.month", "detail.weekday", "detail.label")
+            timed = sentence.word(at + 1) in ("then", "last") or sentence.word(at + 1)[0].isdigit()
+            return len(rest) > 3 and not dated and not timed
+        case "as":
+            reports = sentence.has("attribution.says", "attribution.shows", within=rest)
+            return sentence.opens_clause(at) and has_subject and len(rest) > 3 and not reports
+        case "so":
+            enables = sentence.has("modal", "negation", within=rest)
+            return enables or (has_subject and not sentence.opens_clause(at))
+        case "to":
+            return sentence.opens_clause(at) and sentence.is_a(at + 1, "verb")
+        case "for":
+            return sentence.has("reason.aim", within=rest[:3])
+    return False
+
+
+def _unmarked(sentence: Sentence) -> Iterator[range]:
+    for at, word in enumerate(sentence.words[:-1]):
+        rest = sentence.onward(range(at, at + 1))
+        if word == "to" and sentence.is_a(at + 1, "verb") and len(rest) > 2:
+            if not sentence.has(
+                "certainty.intent", "certainty.guess", within=range(at - 2, at + 1)
+            ):
+                yield rest
+        elif word in ("as", "so", "since") and len(rest) > 3:
+            yield rest
+        elif word in ("after", "following", "over") and sentence.tells_past and len(rest) > 2:
+            if not sentence.has("detail.unit", within=rest):
+                yield rest
+        elif word in _ASIDE_OPENERS or word == ",":
+            yield from _explaining_aside(sentence, at)
+
+
+def _explaining_aside(sentence: Sentence, at: int) -> Iterator[range]:
+    """Yield either side of a break, where it could say why the other side is so."""
+    head, tail = range(at), sentence.clause(at + 1)
+    for aside, main in ((tail, head), (head, tail)):
+        if len(sentence.keys(aside)) < 2 or sentence.has(*_OTHER_KINDS, within=aside[:1]):
+            continue
+        has_stake = sentence.has("reason.stake", "negation", within=aside)
+        chosen = sentence.is_rule or sentence.has("reason.choice", within=main)
+        if sentence.words[at] != ",":
+            explains = has_stake or (aside is tail and (chosen or _is_clause(sentence, aside)))
+        else:
+            opener = sentence.word(aside.start)
+            dependent = opener in ("which", "who", "with") or opener.endswith("ing")
+            explains = dependent and (has_stake or chosen)
+        if explains:
+            yield aside
+
+
+def _is_clause(sentence: Sentence, span: range) -> bool:
+    return len(span) > 2 and (
+        sentence.is_a(span.start, "subject", "determiner")
+        or sentence.has("be", "have", "modal", within=span)
+    )

@@ -1,0 +1,144 @@
+"""A sentence as words, word classes and clauses. A *span* is a range of its words."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from itertools import groupby
+
+from sieve.judging.extras.lexicon import BREAKS, find_classes, members
+from sieve.judging.local.terms import keys
+
+_WORD = re.compile(
+    r"""`[^`\n]{1,200}`                                         # code
+    | [#~$€£/]{0,2}\w+ (?: (?:[./@:]{1,3} | (?<=\d),(?=\d{3}) | -(?=\d)) \w+ )* (?:%|'t\b|'clock)?
+    | (?<=\w)'(?:s|d|m|ll|re|ve)\b
+    | [-=]> | -- | (?<=\s)-(?=\s) | [,;:.!?()\[\]—–|→]""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SHORTHAND = {"b/c": "because", "w/o": "without", "h/t": "via"}
+_NEGATION_REACH = 3
+
+
+class Sentence:
+    """One passage's text, read once."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        found = list(_WORD.finditer(text.replace("’", "'")))
+        self._places = [match.span() for match in found]
+        self.written = [match[0] for match in found]
+        self.words = [_SHORTHAND.get(word, word) for word in map(str.lower, self.written)]
+        self.whole = range(len(found))
+
+    @cached_property
+    def _classes(self) -> dict[str, list[range]]:
+        return find_classes(self.words)
+
+    def find(self, *names: str) -> list[range]:
+        """Return the spans of some word classes, in order and the longest first."""
+        spans = {span for name in names for span in self._classes.get(name, ())}
+        return sorted(spans, key=lambda span: (span.start, -span.stop))
+
+    def has(self, *names: str, within: range | None = None) -> bool:
+        """Whether one of the classes starts in the sentence, or in a span of it."""
+        return any(within is None or span.start in within for span in self.find(*names))
+
+    def word(self, at: int) -> str:
+        """Return a word in lower case; beyond either end, a full stop."""
+        return self.words[at] if at in self.whole else "."
+
+    def is_a(self, at: int, *names: str) -> bool:
+        """Whether a word belongs to one of the classes by itself."""
+        return any(self.word(at) in members(name) for name in names)
+
+    def is_capitalised(self, at: int) -> bool:
+        """Whether a word starts with a capital letter."""
+        return at in self.whole and self.written[at][0].isupper()
+
+    def is_past(self, at: int) -> bool:
+        """Whether a word looks like a past tense or participle, and not like an adjective."""
+        word = self.word(at)
+        regular = word.endswith("ed") and not word.endswith("eed") and len(word) > len("red")
+        return (regular or self.is_a(at, "past")) and not self.is_a(at - 1, "determiner")
+
+    def is_negated(self, span: range) -> bool:
+        """Whether a negation comes shortly before a span, in its clause."""
+        start = max(self.clause(span.start).start, span.start - _NEGATION_REACH)
+        return self.has("negation", within=range(start, span.start))
+
+    def opens_clause(self, at: int) -> bool:
+        """Whether a word is the first after a break."""
+        return self.word(at - 1) in BREAKS
+
+    def quote(self, span: range) -> str:
+        """Return a span exactly as it is written."""
+        if not span:
+            return ""
+        return self.text[self._places[span.start][0] : self._places[span[-1]][1]]
+
+    def keys(self, span: range | None = None) -> frozenset[str]:
+        """Return the terms of a span, or of the sentence, as the judge's index spells them."""
+        return keys(self.text if span is None else self.quote(span))
+
+    def clause(self, at: int, breaks: frozenset[str] = BREAKS) -> range:
+        """Return the words around a place, from break to break."""
+        start, stop = at, at + 1
+        while start > 0 and self.words[start - 1] not in breaks:
+            start -= 1
+        while stop < len(self.words) and self.words[stop] not in breaks:
+            stop += 1
+        return range(start, stop)
+
+    @cached_property
+    def clauses(self) -> list[range]:
+        """The stretches between breaks."""
+        return list(runs(at for at in self.whole if self.words[at] not in BREAKS))
+
+    def onward(self, span: range) -> range:
+        """Return a span and the rest of its clause; after a colon, the clause that follows."""
+        last = span[-1] + 2 if self.word(span.stop) == ":" else span[-1]
+        return range(span.start, self.clause(min(last, len(self.words) - 1)).stop)
+
+    @cached_property
+    def is_imperative(self) -> bool:
+        """Whether some clause opens with a plain verb that is not its subject."""
+        return any(self._commands(clause) for clause in self.clauses)
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it says what to do, or what may be done."""
+        return self.is_imperative or self.has("directive", "permissive")
+
+    @cached_property
+    def tells_past(self) -> bool:
+        """Whether it says that something happened, rather than how things are or will be."""
+        present = ("is", "are", "am", "be", "being", "gets", "get", "stays", "stay")
+        return any(
+            self.is_past(at)
+            and self.word(at - 1) not in present
+            and self.word(at - 2) not in present
+            for at in self.whole
+        )
+
+    def _commands(self, clause: range) -> bool:
+        at = next((at for at in clause if not self.is_a(at, "adverb")), clause.start)
+        is_subject = self.is_a(at + 1, "be", "have", "modal") or self.is_past(at + 1)
+        return self.is_a(at, "verb") and at + 1 in clause and not is_subject
+
+
+@lru_cache(maxsize=1 << 12)
+def read_sentence(text: str) -> Sentence:
+    """Return the sentence for a text; a passage is evidence for many claims."""
+    return Sentence(text)
+
+
+def runs(places: Iterable[int]) -> Iterator[range]:
+    """Group ascending places into spans of neighbours."""
+    for _, group in groupby(enumerate(places), key=lambda pair: pair[1] - pair[0]):
+        run = [at for _, at in group]
+        yield range(run[0], run[-1] + 1)
+
+
+def overlaps(span: range, others: Iterable[range]) -> bool:
+    """Whether a span shares a word with any of the others."""
+    return any(span.start < other.stop and other.start < span.stop for other in others)
