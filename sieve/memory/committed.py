@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from sieve.memory.draft import Place, merge
+from sieve.memory.draft import merge
 from sieve.memory.file import MemoryFile
 from sieve.memory.git import Commit, Repository
-from sieve.memory.read import is_memory_file, read_files, read_memory
+from sieve.memory.read import is_memory_file, list_files, read_files
 from sieve.memory.readers.base import History
+from sieve.memory.readers.generic import as_text
 from sieve.memory.spec import Spec, natural_order
 from sieve.records.errors import InputError
 from sieve.records.memory import Snapshot, Version
@@ -72,9 +73,16 @@ class GitHistory:
             yield partial(Version, number=number + 1, snapshot=present, label="uncommitted")
 
     def _present(self) -> Snapshot:
+        """Read the work tree as a commit of it would be read."""
+        assert self._repository
         spec = self._spec
-        exists = spec.path.exists() if spec.is_file else spec.root.exists() and spec.names()
-        return read_memory(str(spec)) if exists else merge([])
+        if spec.is_file:
+            return read_files(list_files(spec) if spec.path.exists() else [])
+        files = list_files(spec) if spec.root.exists() and spec.names() else []
+        names = self._repository.unignored(spec.root.resolve())
+        return read_files(
+            each for each in files if each.name in names and not each.path.is_symlink()
+        )
 
     def _version(
         self, fetch: Callable[[str], bytes], number: int, commit: Commit, state: State
@@ -98,6 +106,4 @@ def _read_old(file: MemoryFile) -> Snapshot:
         if file.opening not in ("{", "["):
             raise
     # JSON that was committed half-written cannot be mended now, and must not end the history.
-    draft = file.draft()
-    draft.text(file.text, Place())
-    return draft.snapshot("markdown").replace(truncated=True)
+    return as_text(file.text, file.draft()).replace(truncated=True)

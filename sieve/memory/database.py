@@ -31,7 +31,7 @@ def consult(file: MemoryFile, work: Callable[[sqlite3.Connection], T]) -> T:
         try:
             with reading(file.path), _connect(file) as connection:
                 result = work(_restricted(connection))
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeError) as error:
             if stamp == _stamp(file.path):
                 raise _unreadable(file, error) from error
         else:
@@ -138,9 +138,11 @@ def _readable(cell: object) -> object:
         return None
 
 
-def _unreadable(file: MemoryFile, error: sqlite3.Error) -> InputError:
+def _unreadable(file: MemoryFile, error: Exception) -> InputError:
     if str(error) == "interrupted":
         return limits.exceeded(f"The query on {file.path}", f"{limits.QUERY_SECONDS} seconds")
+    if str(error) == "string or blob too big":
+        return limits.exceeded(f"A value in {file.path}", limits.megabytes(limits.FILE_BYTES))
     return InputError(
         f"The database {file.path} cannot be read: {error}.",
         hint="Give one SELECT statement, and check it in the sqlite3 shell."

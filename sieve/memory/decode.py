@@ -23,7 +23,7 @@ _CONTROL_BYTES = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"PK\x03\x04", b"\x1f\x8b", b"\xfd7zXZ", b"\xff\xd8\xff")
 _UNSTORABLE = re.compile("[\x00\ufeff\ud800-\udfff]")
 _BEYOND_ASCII = re.compile("[^\x00-\x7f]")
-_FOREIGN_RUN = re.compile("[\x80-\xff]{3}".encode("latin-1"))
+_STRAY_RUN = re.compile("[\udc80-\udcff]{3,}")
 
 
 def decode(data: bytes, *, path: str) -> str:
@@ -100,13 +100,10 @@ def wide_encoding(head: bytes) -> str | None:
 def _decode_narrow(data: bytes) -> str:
     try:
         return data.decode()
-    except UnicodeDecodeError as error:
-        if error.reason == "unexpected end of data" and not data[: error.start].isascii():
-            return data.decode(errors="replace")
-    escaped = data.decode(errors="surrogateescape")
-    beyond = _BEYOND_ASCII.findall(escaped)
-    stray = sum("\udc80" <= character <= "\udcff" for character in beyond)
-    if 2 * stray > len(beyond) and 5 * 3 * len(_FOREIGN_RUN.findall(data)) > 2 * stray > 20:
+    except UnicodeDecodeError:
+        escaped = data.decode(errors="surrogateescape")
+    in_runs = sum(map(len, _STRAY_RUN.findall(escaped)))
+    if in_runs > max(10, len(_BEYOND_ASCII.findall(escaped)) / 2):
         # Whole words of such bytes are another script, in a code page that can only be guessed.
         raise UnicodeError
     # UTF-8 with lines appended by a Windows program is as common as pure Windows-1252.

@@ -17,7 +17,8 @@ from sieve.records.memory import Claim, DeclaredLoss, Document, Form, Snapshot
 
 _CONTEXT_CHARACTERS = 160
 _CUT_OUT = re.compile(
-    r"\[(?:[\w ]{0,20} )?(?:removed|omitted|truncated|elided|cleared)(?: [\w ]{0,30})?\]", re.I
+    r"\[(?:[\w ]{0,20} )?(?:removed|omitted|truncated|elided|cleared)(?: [\w ]{0,30})?\]",
+    re.IGNORECASE,
 )
 
 

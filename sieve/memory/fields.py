@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from sieve.memory import limits
@@ -18,6 +19,8 @@ _TITLES = ("title", "name", "label", "topic", "subject", "key")
 _SPEAKERS = ("speaker", "role", "author", "sender")
 _BOOKKEEPING = frozenset({"id", "uuid", "hash", "embedding", "vector", "updated_at", *DATE_FIELDS})
 _SENTENCE = re.compile(r"\S+ \S+ .*[.!?。][\"'”)]?$")
+_LIST_OF_STRINGS = re.compile(r'\s*\[\s*"(?=[^\n]*",\s*")')
+_NEXT_STRING = re.compile(r'",\s*"')
 _LONGEST_FIELD = 12
 _SHORTEST_VECTOR = 32
 
@@ -61,12 +64,16 @@ def add_entry(draft: Draft, entry: Any, place: Place, name: str = "", depth: int
 
 def unpacked(value: Any) -> Any:
     """Return the object or array that a string holds as JSON, or else the value itself."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
-            return json.loads(value, strict=False)
-        except (ValueError, RecursionError):
-            return value
-    return value
+    if not isinstance(value, str) or value.lstrip()[:1] not in ("{", "["):
+        return value
+    for text in (value, _unescaped(value).rstrip().removesuffix('"')):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text, strict=False)
+    # Models often leave a list of strings unclosed, or a quote inside it unescaped.
+    opening = _LIST_OF_STRINGS.match(value)
+    if not opening:
+        return value
+    return _NEXT_STRING.split(value[opening.end() :].rstrip(" \n]").removesuffix('"'))
 
 
 def objects(value: Any) -> list[dict[str, Any]]:
@@ -95,7 +102,7 @@ def _add_object(draft: Draft, value: Mapping[str, Any], place: Place, depth: int
 
 
 def _add_scalar(draft: Draft, value: object, place: Place, name: str) -> None:
-    text = value.strip() if isinstance(value, str) else json.dumps(value)
+    text = _unescaped(value).strip() if isinstance(value, str) else json.dumps(value)
     if not isinstance(value, bool) and is_secret_field(name, text):
         text = MARK
         draft.redactions += 1
@@ -106,6 +113,13 @@ def _add_scalar(draft: Draft, value: object, place: Place, name: str) -> None:
     elif text:
         words = plain(draft.clean(text))
         draft.claim(f"{name}: {words}" if name else words, place)
+
+
+def _unescaped(text: str) -> str:
+    """Undo the second round of escaping that models give to a string now and then."""
+    if '\\"' in text and '"' not in text.replace('\\"', "").removesuffix('"'):
+        text = text.replace('\\"', '"')
+    return text.replace("\\n", "\n") if "\\n\\n" in text and "\n" not in text else text
 
 
 def _is_short(text: str) -> bool:

@@ -95,13 +95,13 @@ class MemoryFile:
                     rows += [row] if isinstance(row, dict) else []
         return rows
 
-    def rows(self) -> Iterator[tuple[int, Any]]:
-        """Stream JSON Lines with their numbers. A last row still being written is left out."""
+    def rows(self, *, growing: bool = True) -> Iterator[tuple[int, Any]]:
+        """Stream JSON Lines with their numbers. A `growing` log may end in half a row."""
         for number, line in self._lines():
             try:
                 yield number, self.parse(line)
             except ValueError as error:
-                if line.endswith("\n"):
+                if not (growing and self.first_rows) or line.endswith("\n"):
                     raise InputError(
                         f"Line {number} of {self.path} is not valid JSON.",
                         hint="Mend or remove that line in a copy, and give Sieve the copy.",

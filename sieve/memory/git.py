@@ -78,6 +78,12 @@ class Repository:
         gone = [each._replace(blob=None) for commit in earlier for each in commit.changes]
         return [*earlier, commits[0]._replace(changes=gone + commits[0].changes), *commits[1:]]
 
+    def unignored(self, folder: Path) -> set[str]:
+        """List the files under a folder that are committed, or would be."""
+        inside = folder.relative_to(self.top).as_posix()
+        listed = self._run("ls-files", "-z", "-co", "--exclude-standard", "--", inside)
+        return {os.fsdecode(name).removeprefix(f"{inside}/") for name in listed.split(b"\0")}
+
     @contextmanager
     def blobs(self) -> Iterator[Callable[[str], bytes]]:
         """Yield a way to fetch blobs, all through one process."""
@@ -117,12 +123,16 @@ class Repository:
         return next((each for each, n in formers.items() if 2 * n > len(first.changes)), None)
 
     def _log(self, *arguments: str) -> list[Commit]:
-        command = self._command(*_LOG, _FORMAT, *arguments)
+        commits = _parse_log(self._run(*_LOG, _FORMAT, *arguments))
+        return [commit for commit in commits if commit.changes]
+
+    def _run(self, *arguments: str) -> bytes:
+        command = self._command(*arguments)
         done = subprocess.run(command, capture_output=True, env=_environment(), check=False)
         if done.returncode:
             reason = done.stderr.decode(errors="replace").strip()
             raise InputError(f"git cannot read the history in {self.top}.", hint=reason)
-        return [commit for commit in _parse_log(done.stdout) if commit.changes]
+        return done.stdout
 
     def _command(self, *arguments: str) -> list[str]:
         settings = [part for setting in _SETTINGS for part in ("-c", setting)]

@@ -26,4 +26,9 @@ def exceeded(what: str, limit: str) -> InputError:
 def check_size(what: str, size: int, limit: int) -> None:
     """Refuse more than `limit` bytes."""
     if size > limit:
-        raise exceeded(what, f"{limit // MEGABYTE:,} MB")
+        raise exceeded(what, megabytes(limit))
+
+
+def megabytes(size: int) -> str:
+    """Word a size in bytes."""
+    return f"{size // MEGABYTE:,} MB"

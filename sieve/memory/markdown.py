@@ -3,70 +3,78 @@
 import re
 from collections.abc import Iterator
 
+from sieve.memory import limits
 from sieve.memory.blocks import Piece, chunk_pieces
+from sieve.memory.chunks import Chunk, chunks
 from sieve.memory.sentences import CODE_SPAN
 
 _FRONT_MATTER = re.compile(
-    r"\s*(---|\+\+\+)[ \t]*\n([\w-]+ ?[:=].*\n(?:(?:[\w-]+ ?[:=].*|[ \t\[-].*|)\n)*?)\1[ \t]*$",
+    r"\s*(---|\+\+\+)[ \t]*\n"
+    r"([\w-]+ ?[:=].*\n(?:(?:[\w-]+ ?[:=].*|[ \t\[].*|- .*|)\n){0,200}?)"
+    r"\1[ \t]*$",
     re.MULTILINE,
 )
 _FIELD = re.compile(r"([\w-]+) ?[:=](?:\s+|$)(.*)")
 _COMMENT = re.compile(rf"{CODE_SPAN}|<!--((?:(?!<!--).){{0,5000}}?)-->", re.DOTALL)
-_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})[ \t]*(\w*)")
-_STARTS_CHUNK = re.compile(r"#{1,6} |[-*+•] |1[.)] ")
-_NUMBERED = re.compile(r"\d{1,3}[.)] ")
+_PROVENANCE = re.compile(r"\[score=[\d.]+ [^\[\]\n]{1,300}\]|Source: \S{1,200}\.md[#:]L?\d[\dL-]*")
+"""Where OpenClaw notes how an entry was promoted; it is no part of what the entry says."""
+
+
+class _Outline:
+    """What the reader of a text knows to be above the place that they have reached."""
+
+    def __init__(self) -> None:
+        self._headings: list[Piece] = []
+        self._lead_in = ""
+        self._items: list[tuple[Chunk, str]] = []
+
+    def enter(self, chunk: Chunk) -> None:
+        """Close the lists that a chunk does not belong to."""
+        while self._items and self._items[-1][0].indent >= chunk.indent:
+            item, _ = self._items.pop()
+            restarts = chunk.marker in ("1.", "1)") or chunk.is_numbered != item.is_numbered
+            if not self._items and chunk.follows_gap and restarts:
+                self._lead_in = ""
+
+    def place(self, piece: Piece, chunk: Chunk) -> Piece:
+        """Put a piece of the current chunk on its line and under what is above it."""
+        is_outside_lists = not chunk.marker and not self._items
+        is_heading = bool(piece.level) and not chunk.marker
+        if is_heading:
+            self._headings = [each for each in self._headings if each.level < piece.level]
+        if is_heading or (is_outside_lists and piece.form == "prose"):
+            self._lead_in = ""
+        titles = [each.text for each in self._headings]
+        above = filter(None, (*titles, self._lead_in, *[text for _, text in self._items]))
+        if is_heading:
+            self._headings.append(piece)
+        elif is_outside_lists and piece.form == "prose" and piece.text.endswith(":"):
+            self._lead_in = piece.text
+        line = chunk.line + piece.line
+        return Piece(line, piece.text, piece.form, (*above, *piece.above), piece.label)
+
+    def leave(self, chunk: Chunk, opening: str) -> None:
+        """An item's first sentence stands above its sub-items."""
+        if chunk.marker and len(self._items) < limits.NESTING:
+            self._items.append((chunk, opening))
 
 
 def text_pieces(text: str) -> Iterator[Piece]:
     """Split a text; lines count from 1."""
     if "<!--" in text:
         text = _COMMENT.sub(_uncomment, text)
+    if "[score=" in text or "Source: " in text:
+        text = _PROVENANCE.sub("", text)
     if front := _FRONT_MATTER.match(text):
         yield from _fields(front[2], text.count("\n", 0, front.start(2)) + 1)
         text = "\n" * front[0].count("\n") + text[front.end() :]
-    headings: dict[int, str] = {}
-    path: tuple[str, ...] = ()
-    lead_in: tuple[str, ...] = ()
-    for first, chunk in _chunks(text):
-        for line, words, form, above, label, level, listed in chunk_pieces(chunk):
-            if level:
-                headings = {depth: title for depth, title in headings.items() if depth < level}
-                path = tuple(headings.values())
-            if not listed:
-                lead_in = ()
-            yield Piece(first + line, words, form, path + lead_in + above, label)
-            if level:
-                headings[level] = words
-                path = (*path, words)
-            elif not listed and words.endswith(":"):
-                lead_in = (words,)
-
-
-def _chunks(text: str) -> Iterator[tuple[int, str]]:
-    """Cut where Markdown starts afresh, so that an edit leaves the other chunks as they were."""
-    lines = text.split("\n")
-    start, fence, wrapped = 0, "", ""
-    for number, line in enumerate(lines):
-        mark = _FENCE.match(line) if "```" in line or "~~~" in line else None
-        if fence:
-            fence = "" if mark and mark[1].startswith(fence) and not mark[2] else fence
-        elif mark and (mark[2] in ("markdown", "md") or (mark[1] == wrapped and not mark[2])):
-            # Models often hand back a whole memory inside a fence.
-            lines[number], wrapped = "", mark[1] if mark[2] else ""
-        elif mark:
-            fence = mark[1]
-        elif number > start and _starts_chunk(line, lines[number - 1], lines[start]):
-            yield start + 1, "\n".join(lines[start:number])
-            start = number
-    yield start + 1, "\n".join(lines[start:])
-
-
-def _starts_chunk(line: str, previous: str, first: str) -> bool:
-    if not line or line[0] in " \t":
-        return False
-    if not previous or _STARTS_CHUNK.match(line):
-        return True
-    return bool(_NUMBERED.match(line) and _NUMBERED.match(first))
+    outline = _Outline()
+    for chunk in chunks(text):
+        pieces = chunk_pieces("\n".join(chunk.lines))
+        outline.enter(chunk)
+        for piece in pieces:
+            yield outline.place(piece, chunk)
+        outline.leave(chunk, pieces[0].text if pieces else "")
 
 
 def _uncomment(match: re.Match[str]) -> str:

@@ -2,16 +2,17 @@
 
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from sieve.memory.database import back_up
 from sieve.memory.decode import is_binary, normalize
-from sieve.memory.draft import merge
+from sieve.memory.draft import Draft, merge
 from sieve.memory.file import MemoryFile
 from sieve.memory.readers.claude_code import auto_memory_tail
 from sieve.memory.readers.databases import unknown_database
-from sieve.memory.readers.generic import TextReader
+from sieve.memory.readers.generic import TextReader, as_text
 from sieve.memory.readers.known import readers
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
@@ -27,7 +28,10 @@ def read_source(specs: Sequence[str | Path]) -> Snapshot:
     """Read what a consolidation was given, with speakers, dates and gaps where they show."""
     files: dict[tuple[Path, str | None], MemoryFile] = {}
     names: set[str] = set()
-    for spec in map(Spec.parse, specs):
+    # A pattern for the day's notes matches nothing on a day without any.
+    parsed = list(map(Spec.parse, specs))
+    found = [spec for spec in parsed if not spec.pattern or spec.names()]
+    for spec in found:
         for file in list_files(spec):
             name, copy = file.name, 1
             while name in names:
@@ -36,16 +40,22 @@ def read_source(specs: Sequence[str | Path]) -> Snapshot:
             names.add(name)
             identity = (file.path.resolve(), file.query)
             files.setdefault(identity, replace(file, name=name, is_source=True))
-    return read_files(files.values(), is_source=True)
+    source = read_files(files.values(), is_source=True)
+    return source.replace(gaps=source.gaps or len(found) < len(parsed))
 
 
 def read_text(text: str, *, path: str = "") -> Snapshot:
-    """Read Markdown, plain text or JSON from a string."""
-    return read_files([MemoryFile(path, Path(path or "the text"), normalize(text).encode())])
+    """Read Markdown, plain text or JSON from a string. What is not JSON after all is text."""
+    text = normalize(text)
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(InputError):
+            return _read_file(MemoryFile(path, Path(path), text.encode()))
+    return as_text(text, Draft(path))
 
 
 def read_files(files: Iterable[MemoryFile], *, is_source: bool = False) -> Snapshot:
     """Read files as one snapshot."""
+    # A file keeps what it has decoded, so each is read through a copy that is then let go.
     return merge([_read_file(replace(file)) for file in files], is_source=is_source)
 
 

@@ -45,13 +45,14 @@ _ASSIGNED = re.compile(
               | \ {{1,9}}(?:\|\ {{1,30}})? )
           | \b(?:Bearer|Basic)\ )
         (?P<open>\\?["'`])?
-        (?P<value>(?(open)[^"'`\\\n]{{4,200}}(?=\\?["'`])|[^\s"'`&]{{3,}}[^\s"'`&.,;:)\]*]))""",
+        (?P<value>(?(open)[^"'`\\\n]{{4,200}}(?=\\?["'`])|(?:(?!&\w+=)[^\s"'`]){{3,2000}}[^\s"'`&.,;:)\]*]))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CLUE = re.compile("pass|secret|token|credential|key|bearer|basic")
 _REFERENCE = re.compile(
     r"[$<{\[(%~]|\.{0,2}/[\w.-]+/|\w+://|\*+$|[xX.]+$|[A-Z]+(?:_[A-Z0-9]+)+$"
     r"|[A-Za-z_.]+[(\[]|[\w./-]+\.[a-z]{2,4}$|\d{4}-\d\d-\d\d"
+    r"|(?i:none|null|true|false|required|optional|unknown|unchanged|changed|expired|rotated|reset)$"
 )
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+|\d{1,4}[a-zKM]?)(?:[ _/.,-]+|$)")
 

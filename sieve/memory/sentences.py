@@ -9,14 +9,17 @@ from sieve.memory.cache import remembered
 
 CODE_SPAN = r"(?<!`)``[^\n]{1,500}?``|`[^`]{1,500}`"
 
-_END = re.compile(r"""(?<![.!?…])[.!?…]++["'”’»)\]]*+(?=\s)|[。！？।॥؟۔։።]++[」』”’）]*+""")
+_END = re.compile(
+    r"""(?<![.!?…])[.!?…]++["'”’»)\]]*+(?:(?<="),(?= "))?(?=\s)|[。！？।॥؟۔։።]++[」』”’）]*+"""
+)
 _ENCLOSED = re.compile(
     rf"""{CODE_SPAN}
       | \([^()]{{1,300}}\) | “[^“”]{{1,300}}” | «[^«»]{{1,300}}» | 「[^「」]{{1,300}}」
-      | (?<!\w)"(?=\S)[^"]{{1,300}}(?<=\S)"(?!\w)
+      | (?<![\w.\[])(?<!",\ )"(?=[^\s,])[^"]{{1,300}}(?<=\S)"(?!\w|,\ ")
       | (?<![\w'])'(?=\w)(?:[^']|(?<=\w)'(?=\w)){{1,300}}+(?<=\S)'(?!\w)""",
     re.VERBOSE,
 )
+"""Nothing ends inside these. Quoted entries of a list are not among them."""
 _NEVER_LAST = re.compile(
     r"(?<![\w./-])(?:Mrs?|Ms|Mx|Dr|Prof|Sr|Sra|St|Mt|Mme|Hr|Fr|Rev|Gen|Capt|Lt|Sgt"
     r"|(?i:e\.g|i\.e|vs|cf|viz|approx|incl|excl|esp|resp|z\. ?B|d\. ?h|bzw|ggf|vgl|т\. ?е))$"
@@ -27,11 +30,11 @@ _SOMETIMES_LAST = re.compile(
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs|fri|sat|sun))$"
 )
 _INITIALS = re.compile(r"(?<![\w./-])(?:[A-Z]\.)*[A-Z]$")
-_OPENER = re.compile(
+OPENER = re.compile(
     r"(?:The|This|That|These|Those|There|Then|It|I|We|You|He|She|They|An?|But|If|When|Do|Use"
     r"|Never|Always|No|Not|In|On|For|My|Our)\b(?!\.)"
 )
-_NUMBERING = re.compile(r"(?:^|[:;.] )\(?(?:\d{1,2}|[a-z]|[IVX]{1,4})$")
+_NUMBERING = re.compile(r"(?:^|[;.] )(?:\d{1,2}|[a-z]|[IVX]{1,4})$|: 1$")
 _NEXT = re.compile(r"\s*(\S.{0,12})", re.DOTALL)
 _PLAIN_MARKS = str.maketrans("‘’“”–—‑", "''\"\"---", "`\u200b\u00ad")
 
@@ -81,7 +84,7 @@ def _is_end(text: str, mark: re.Match[str], following: str) -> bool:
     if _NEVER_LAST.search(before) or _NUMBERING.search(before):
         return False
     if _INITIALS.search(before):
-        return bool(_OPENER.match(following))
+        return bool(OPENER.match(following))
     if _SOMETIMES_LAST.search(before):
         return following[0].isupper() and ("." not in before[-3:] or not _is_name(following))
     return True

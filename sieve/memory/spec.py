@@ -120,7 +120,8 @@ class Spec:
     def _candidates(self) -> Iterator[str]:
         if self.pattern:
             for pattern in self._globs():
-                names = glob.iglob(pattern, root_dir=self.root, recursive=True)  # noqa: PTH207
+                # Path.glob would take a final `**` for folders only.
+                names = glob.iglob(pattern, root_dir=self.root, recursive=True, include_hidden=True)  # noqa: PTH207
                 yield from (PurePath(name).as_posix() for name in names)
             return
         for folder, folders, files in os.walk(self.root, onerror=_refuse):

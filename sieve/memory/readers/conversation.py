@@ -16,8 +16,8 @@ from sieve.records.memory import Snapshot, Version
 # What a harness writes into the user's turn is not the user speaking. It supplies the first
 # kind afresh after each compaction, so that is never lost.
 _SCAFFOLDING = re.compile(
-    r"^[ \t]*<(system-reminder|local-command-caveat|command-name|command-message|environment_context"
-    r"|user_instructions|INSTRUCTIONS|turn_aborted)>(?s:.*?)(?:</\1>|\Z)"
+    r"^[ \t]*<(system-reminder|local-command-caveat|command-name|command-message"
+    r"|environment_context|user_instructions|INSTRUCTIONS|turn_aborted)>(?s:.*?)(?:</\1>|\Z)"
     r"|</?command-args>|\A# AGENTS\.md instructions for .*|\x1b\[[\d;]{0,20}m",
     re.MULTILINE,
 )

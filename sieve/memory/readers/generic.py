@@ -4,7 +4,7 @@ import json
 import re
 
 from sieve.memory.dates import date_in_name
-from sieve.memory.draft import Place
+from sieve.memory.draft import Draft, Place
 from sieve.memory.fields import add_entry, add_value
 from sieve.memory.file import MemoryFile
 from sieve.records.errors import InputError
@@ -26,7 +26,7 @@ class JsonReader:
             add_value(draft, file.value, place)
             return draft.snapshot("json")
         if len(file.first_rows) > 1 or named_lines:
-            for number, row in file.rows():
+            for number, row in file.rows(growing=file.is_source):
                 add_entry(draft, row, place._replace(key=f"[{number - 1}]"))
             return draft.snapshot("jsonl")
         return None
@@ -38,9 +38,13 @@ class TextReader:
     def read(self, file: MemoryFile) -> Snapshot:
         """Read every sentence as a claim on its line."""
         _refuse_broken_json(file)
-        draft = file.draft()
-        draft.text(file.text, Place(date=date_in_name(file.name)))
-        return draft.snapshot("markdown")
+        return as_text(file.text, file.draft())
+
+
+def as_text(text: str, draft: Draft) -> Snapshot:
+    """Read a text as Markdown, whatever it looks like."""
+    draft.text(text, Place(date=date_in_name(draft.path)))
+    return draft.snapshot("markdown")
 
 
 def _refuse_broken_json(file: MemoryFile) -> None:

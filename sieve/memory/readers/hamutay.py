@@ -35,8 +35,8 @@ class HamutayReader:
         if file.is_source:
             given = (message for row in _cycles(file) for message in _given(row))
             return transcribe(file.draft(), given, _FORMAT)
-        last = deque(_cycles(file), maxlen=1) or [{}]
-        return _memory(file, _state(last[0]), last[0])
+        last: Row = next(iter(deque(_cycles(file), maxlen=1)), {})
+        return _memory(file, _state(last), last)
 
     def history(self, file: MemoryFile) -> History | None:
         """Stream the cycles."""
