@@ -1,0 +1,1 @@
+"""The adjudicator: a separate process that holds controls, witnesses time and judges blind."""

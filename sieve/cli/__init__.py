@@ -1,5 +1,6 @@
 """The `sieve` command. Commands import their work when they run, so that it starts quickly."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -13,6 +14,7 @@ from sieve.cli import (
     household,
     judge,
     probes,
+    records,
     rounds,
     studies,
     unattended,
@@ -28,7 +30,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (diff, judge, history, household, rounds, probes, unattended, adjudicator, studies):
+for group in (
+    diff,
+    judge,
+    history,
+    household,
+    rounds,
+    records,
+    probes,
+    unattended,
+    adjudicator,
+    studies,
+):
     app.add_typer(group.app)
 
 
@@ -52,6 +65,8 @@ def _options(
 
 def main() -> None:
     """Run the command line; an expected error is a message, and a traceback under SIEVE_DEBUG."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (SieveError, OSError) as error:

@@ -19,3 +19,10 @@ JudgeName = Annotated[
     ),
 ]
 BeingName = Annotated[str, typer.Argument(metavar="BEING", help="A being of this household.")]
+RoundName = Annotated[
+    str, typer.Argument(metavar="ROUND", help="A round, such as scout-3, or a being's newest.")
+]
+ProtocolName = Annotated[
+    str | None,
+    typer.Option("--protocol", metavar="NAME|FILE", help="A shipped protocol, or a TOML file."),
+]

@@ -1,3 +1,143 @@
+"""Taking rounds: `run`, `register`, `close`, `amend`, `abandon` and `demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from sieve.cli.options import AsJson, BeingName, HtmlFile, JudgeName, ProtocolName, RoundName
+from sieve.cli.output import notice, print_json, progress, say, show, write_file
+
+if TYPE_CHECKING:
+    from sieve.records.rounds import RoundReport
+
 app = typer.Typer()
+
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why; it goes into the ledger.")]
+
+
+@app.command()
+def demo(judge: JudgeName = None, as_json: AsJson = False, html: HtmlFile = None) -> None:
+    """Run a true round on a bundled example, and leave its report in this folder."""
+    from sieve.rounds.demo import NOTE, run_demo
+
+    notice(NOTE)
+    with progress() as watching:
+        report, bundle = run_demo(judge, watching)
+    page = html or Path("sieve-demo.html")
+    present(report, as_json, page, note=NOTE)
+    write_file(page.with_suffix(".bundle.json"), bundle.model_dump_json())
+    notice(f"Check the round with: sieve verify {page.with_suffix('.bundle.json')}")
+
+
+@app.command()
+def run(
+    name: BeingName,
+    protocol: ProtocolName = None,
+    judge: JudgeName = None,
+    as_json: AsJson = False,
+    html: HtmlFile = None,
+) -> None:
+    """Audit one consolidation: register, consolidate, probe, judge blind and score."""
+    from sieve.rounds.household import Household
+    from sieve.rounds.register import protocol_for
+    from sieve.rounds.run import run_round
+
+    with Household() as household, progress() as watching:
+        being = household.beings[name]
+        plan = protocol_for(being, protocol, judge)
+        report = run_round(household, being, protocol=plan, progress=watching)
+    _conclude([report], as_json, html)
+
+
+@app.command()
+def register(
+    name: BeingName, protocol: ProtocolName = None, judge: JudgeName = None, as_json: AsJson = False
+) -> None:
+    """Preregister a being's next consolidation, which something else will run."""
+    from sieve.rounds.household import Household
+    from sieve.rounds.register import protocol_for
+    from sieve.rounds.register import register as register_round
+    from sieve.rounds.result import report_of
+
+    with Household() as household:
+        being = household.beings[name]
+        registered = register_round(household, being, protocol_for(being, protocol, judge))
+        report = report_of(registered.records)
+    if as_json:
+        print_json(report)
+    else:
+        say(f"Registered round {report.round}: {report.preregistration_digest}")
+        say(f"After the consolidation, run: sieve close {name}")
+
+
+@app.command()
+def close(name: BeingName, as_json: AsJson = False, html: HtmlFile = None) -> None:
+    """Capture a registered round after its consolidation and score it, or resume one."""
+    from sieve.rounds.household import Household
+    from sieve.rounds.run import close_rounds
+
+    with Household() as household, progress() as watching:
+        reports = close_rounds(household, household.beings[name], watching)
+    _conclude(reports, as_json, html)
+
+
+@app.command()
+def amend(
+    name: RoundName, reason: Reason, protocol: ProtocolName = None, judge: JudgeName = None
+) -> None:
+    """Change a round's protocol or judge in the open, which makes it exploratory."""
+    from sieve.prereg.protocols import load_protocol
+    from sieve.rounds.amend import amend as amend_round
+    from sieve.rounds.household import Household
+    from sieve.rounds.round import find_round
+
+    if not protocol and not judge:
+        raise typer.BadParameter("Give --protocol, --judge or both.")
+    with Household() as household:
+        audited = find_round(household, name)
+        current = audited.records.protocol
+        plan = load_protocol(protocol) if protocol else current
+        amendment = amend_round(audited, plan.judged_by(judge or current.judge.name), reason)
+    seen = "after" if amendment.results_seen else "before"
+    say(f"Amended {audited.id}, {seen} its results were seen. Its analysis is now exploratory.")
+
+
+@app.command()
+def abandon(name: RoundName, reason: Reason = "The keeper gave no reason.") -> None:
+    """Give up an open round. It stays in the ledger, and reports count it."""
+    from sieve.rounds.ending import end
+    from sieve.rounds.household import Household
+    from sieve.rounds.round import find_round
+
+    with Household() as household:
+        audited = find_round(household, name)
+        with household.lock(audited.being), household.lock(audited.being, "finish"):
+            audited.refresh()
+            end(audited, "abandoned", reason)
+    say(f"Abandoned {audited.id}.")
+
+
+def present(report: "RoundReport", as_json: bool, html: Path | None, *, note: str = "") -> None:
+    """Print a round's report, and write its page if a file is named."""
+    from sieve.reports import round as reports
+
+    if as_json:
+        print_json(report)
+    else:
+        show(reports.terminal(report))
+    if html:
+        write_file(html, reports.html(report, note=note))
+
+
+def _conclude(reports: list["RoundReport"], as_json: bool, html: Path | None) -> None:
+    *earlier, last = reports
+    for report in earlier:
+        notice(f"Round {report.round} is {report.status}; see: sieve report {report.round}")
+    present(last, as_json, html)
+    if last.status == "scored" and not html:
+        notice(f"For the whole report: sieve report {last.round} --html {last.round}.html")
+    if last.status == "failed":
+        if as_json:
+            notice(f"Round {last.round} failed. {last.reason}")
+        raise typer.Exit(1)

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from sieve.records.errors import InputError
 
+_UNKNOWN_KEY = ("Extra inputs are not permitted", "unknown key (is it misspelt?)")
+
 
 class Record(BaseModel):
     """Immutable, validated data. Unknown fields are refused, so a typo is never ignored."""
@@ -20,9 +22,9 @@ class Record(BaseModel):
         validate_by_name=True,
     )
 
-    def to_bytes(self) -> bytes:
+    def to_bytes(self, *, exclude_defaults: bool = False) -> bytes:
         """Return RFC 8785 JSON: equal records give equal bytes."""
-        return rfc8785.dumps(self.model_dump(mode="json"))
+        return rfc8785.dumps(self.model_dump(mode="json", exclude_defaults=exclude_defaults))
 
     @classmethod
     def from_bytes(cls, data: bytes, *, what: str | None = None) -> Self:
@@ -43,4 +45,4 @@ def explain(error: ValidationError, most: int = 5) -> str:
         f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ")
         for fault in error.errors()[:most]
     ]
-    return "; ".join(faults).replace("Value error, ", "")
+    return "; ".join(faults).replace("Value error, ", "").replace(*_UNKNOWN_KEY)

@@ -45,7 +45,7 @@ class Preregistration(Record):
     judges: tuple[JudgeInfo, ...]
     protocol_name: str
     blobs: dict[str, Hex32]
-    """Digests of the protocol, the memory and, if any, the source, prompt, pins and predictions."""
+    """Digests of the protocol, setting and memory and, if any, source, prompt and predictions."""
     series: str
     prompt: str | None = None
     """Tokens that only this household can make, to tell when the plan or the prompt changed."""
@@ -62,7 +62,8 @@ class Capture(Record):
     preregistration: Hex32
     time: AwareDatetime
     blobs: dict[str, Hex32]
-    """Digests of `before`, `after`, the `setting` and, if any, the source and notes."""
+    """Digests of `before`, `after` and, if any, the source and notes."""
+    prompt: str | None = None
 
 
 class Setting(Record):
@@ -83,4 +84,3 @@ class Amendment(Record):
     reason: str
     results_seen: bool
     protocol: Hex32
-    judges: tuple[JudgeInfo, ...]

@@ -1,0 +1,32 @@
+"""The adjudicator's folder: its key and its store."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from sieve.adjudication.service import Adjudicator
+from sieve.adjudication.store import Store
+from sieve.sealing.files import private_folder
+from sieve.sealing.keys import Identity
+
+
+def key_file(home: Path) -> Path:
+    """Return where an adjudicator keeps its key."""
+    return home / "adjudicator-key.json"
+
+
+@contextmanager
+def open_adjudicator(
+    home: Path, *, passphrase: str | None = None, judges: Collection[str] | None = None
+) -> Iterator[Adjudicator]:
+    """Open the adjudicator in a folder, making its key and store on first use."""
+    with FileLock(private_folder(home) / "key.lock", mode=0o600):
+        if not key_file(home).exists():
+            Identity.generate().save(key_file(home), passphrase)
+    identity = Identity.load(key_file(home), passphrase)
+    database = os.environ.get("SIEVE_ADJUDICATOR_DATABASE") or home / "store.sqlite"
+    with closing(Store(database, identity, home / "locks")) as store:
+        yield Adjudicator(identity, store, judges=judges)

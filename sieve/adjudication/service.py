@@ -1,0 +1,193 @@
+"""The adjudicator itself: it numbers rounds, holds them to their order and countersigns."""
+
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime
+from functools import partial
+from typing import TypeVar
+
+from sieve.adjudication import steps, work
+from sieve.adjudication.cases import Case, sent
+from sieve.adjudication.jobs import Jobs
+from sieve.adjudication.steps import Result
+from sieve.adjudication.store import CaseId, Store, Tables
+from sieve.prereg.order import advance
+from sieve.records.errors import InputError, OrderError, VerificationError
+from sieve.records.ledger import Head
+from sieve.records.progress import Progress
+from sieve.records.protocol import Protocol
+from sieve.records.sealed import Envelope
+from sieve.records.wire import (
+    RECEIPT,
+    REQUEST,
+    STANDING,
+    Call,
+    Receipt,
+    Reply,
+    Request,
+    Standing,
+    Step,
+    Waiting,
+    round_id,
+)
+from sieve.sealing.envelopes import open_envelope, sign, signer_of
+from sieve.sealing.keys import Identity, fingerprint
+
+C = TypeVar("C", bound=Call)
+
+_QUICK: dict[Step, Callable[[Case, Request], Result]] = {
+    "commit": steps.commit,
+    "register": steps.register,
+    "capture": steps.capture,
+    "probe": steps.probe,
+    "reveal": steps.reveal,
+    "amend": steps.amend,
+    "end": steps.end,
+}
+_SLOW: dict[Step, Callable[[work.Brief, Progress], Result | Waiting]] = {
+    "draw": work.draw,
+    "lock": work.lock,
+}
+
+
+class Adjudicator:
+    """Serves the households that are paired with it. `judges` limits whom they may ask for."""
+
+    def __init__(
+        self, identity: Identity, store: Store, *, judges: Collection[str] | None = None
+    ) -> None:
+        self.identity = identity
+        self.store = store
+        self._judges = judges
+        self._jobs = Jobs()
+
+    def pair(self, household: str) -> None:
+        """Accept a household's requests from now on."""
+        with self.store.writing(household) as tables:
+            if tables.head(household) is None:
+                tables.set_head(household, Head())
+
+    def authenticate(self, envelope: Envelope, kind: type[C]) -> tuple[str, C]:
+        """Return who signed a message and what it says, if they are paired and it is for us."""
+        household = signer_of(envelope)
+        with self.store.reading() as tables:
+            if tables.head(household) is None:
+                raise VerificationError(
+                    f"The household {fingerprint(household)} is not paired with this adjudicator."
+                )
+        call = open_envelope(envelope, kind, REQUEST, signer=household)
+        if call.adjudicator != self.identity.public:
+            raise VerificationError("The request is meant for another adjudicator.")
+        return household, call
+
+    def witness(self, envelope: Envelope) -> Envelope:
+        """Note a ledger's head, and sign the furthest one seen."""
+        household, call = self.authenticate(envelope, Call)
+        with self.store.writing(household) as tables:
+            head = _note_head(tables, household, call.head)
+        standing = Standing(household=household, head=head, time=datetime.now(UTC))
+        return sign(standing, self.identity, STANDING)
+
+    def take_step(self, envelope: Envelope) -> Reply:
+        """Take one step of a round, or repeat the reply if it was taken before."""
+        household, request = self.authenticate(envelope, Request)
+        if request.step in ("commit", "amend"):
+            self._allow_judges(sent(request.blobs, "protocol", Protocol))
+        with self.store.writing(household) as tables:
+            _note_head(tables, household, request.head)
+            if request.step == "commit":
+                case = _next_case(tables, household, request)
+                return self._countersign(case, request, steps.commit(case, request), "commit")
+            case = Case(tables, CaseId(household, request.being, request.number))
+            if reply := _repeated(case, request):
+                self._jobs.forget((case.id, request.step))
+                return reply
+            reached = advance(case.step, request.step)
+            if request.step in _QUICK:
+                return self._countersign(
+                    case, request, _QUICK[request.step](case, request), reached
+                )
+        return self._jobs.poll((case.id, request.step), partial(self._work, case.id, request))
+
+    def _work(self, case_id: CaseId, request: Request, progress: Progress) -> Reply:
+        with self.store.working_on(case_id) as ours:
+            if not ours:
+                return Reply(waiting=Waiting(task="Waiting for another adjudicator process"))
+            with self.store.reading() as tables:
+                case = Case(tables, case_id)
+                if reply := _repeated(case, request):
+                    return reply
+                brief = work.Brief.of(self.store, case)
+            result = _SLOW[request.step](brief, progress)
+            if isinstance(result, Waiting):
+                return Reply(waiting=result)
+            with self.store.writing(case_id.household) as tables:
+                case = Case(tables, case_id)
+                reached = advance(case.step, request.step)
+                if case.blob("protocol").digest != brief.plan:
+                    return Reply(waiting=Waiting(task="Starting again under the amended plan"))
+                case.keep({**result.released, **result.sealed})
+                return self._countersign(case, request, result, reached)
+
+    def _countersign(self, case: Case, request: Request, result: Result, reached: Step) -> Reply:
+        outputs = {name: blob.digest for name, blob in {**result.released, **result.sealed}.items()}
+        earlier = filter(None, (case.receipt(case.step), case.receipt("amend")))
+        receipt = Receipt(
+            step=request.step,
+            household=case.id.household,
+            being=case.id.being,
+            number=case.id.number,
+            # A clock that was set back must not make a later step look earlier.
+            time=max((datetime.now(UTC), *(each.time for each in earlier))),
+            head=request.head,
+            binds=request.digests() | outputs,
+        )
+        reply = Reply(receipt=sign(receipt, self.identity, RECEIPT), blobs=dict(result.released))
+        case.tables.set_step(case.id, reached)
+        case.remember(request.step, reply)
+        return reply
+
+    def _allow_judges(self, protocol: Protocol) -> None:
+        if self._judges is None:
+            return
+        if refused := [name for name in protocol.judge.names if name not in self._judges]:
+            raise InputError(
+                f"This adjudicator does not offer the judge {refused[0]!r}.",
+                hint=f"It offers: {', '.join(self._judges)}.",
+            )
+
+
+def _note_head(tables: Tables, household: str, head: Head) -> Head:
+    """Keep the furthest head. Requests may overtake each other, so an older one is no fault."""
+    seen = tables.head(household) or Head()
+    if head.seq <= seen.seq:
+        return seen
+    tables.set_head(household, head)
+    return head
+
+
+def _next_case(tables: Tables, household: str, request: Request) -> Case:
+    """Number a being's next round. A number that was committed but never registered is reused."""
+    latest = tables.latest(household, request.being)
+    if latest is None:
+        return Case(tables, CaseId(household, request.being, request.number))
+    step = tables.step(latest)
+    if step == "register":
+        name = round_id(latest.being, latest.number)
+        raise OrderError(
+            f"Round {name} awaits its capture, and a being can have only one such round.",
+            hint=f"Run `sieve close {latest.being}`, or `sieve abandon {name}`.",
+        )
+    lowest = latest.number if step == "commit" else latest.number + 1
+    return Case(tables, CaseId(household, request.being, max(request.number, lowest)))
+
+
+def _repeated(case: Case, request: Request) -> Reply | None:
+    """Return the earlier reply to the same request; the same step with other content is refused."""
+    receipt = case.receipt(request.step)
+    if receipt is None:
+        return None
+    if request.digests().items() <= receipt.binds.items():
+        return case.reply(request.step)
+    if request.step == "amend":
+        return None
+    raise OrderError(f"`{request.step}` was already taken in this round, with other content.")

@@ -1,0 +1,118 @@
+"""The two steps that may need a model, and so run in the background: the draw and the judging."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sieve.adjudication.answers import judge_answers
+from sieve.adjudication.bench import seat
+from sieve.adjudication.blinding import BlindJudge
+from sieve.adjudication.cases import Case
+from sieve.adjudication.questions import write_questions
+from sieve.adjudication.steps import Result, label
+from sieve.adjudication.store import CaseId, Store
+from sieve.judging.examine import examine
+from sieve.prereg.draw import draw_held, words
+from sieve.records.controls import Control, Secret
+from sieve.records.memory import Consolidation
+from sieve.records.openings import Draw, Drawn, Verdicts
+from sieve.records.plans import Setting
+from sieve.records.probes import AnswerKey, Answers, Questions
+from sieve.records.progress import Progress
+from sieve.records.protocol import Protocol
+from sieve.records.sealed import Blob
+from sieve.records.wire import Judges, Waiting
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What both steps work from, read at one moment."""
+
+    store: Store
+    case: CaseId
+    plan: str
+    """The digest of the protocol; an amendment changes it, and the work is then done again."""
+    secret: Secret
+    protocol: Protocol
+    setting: Setting
+    judges: Judges
+    consolidation: Consolidation
+
+    @classmethod
+    def of(cls, store: Store, case: Case) -> Self:
+        """Read a captured round."""
+        return cls(
+            store=store,
+            case=case.id,
+            plan=case.blob("protocol").digest,
+            secret=case.read("secret", Secret),
+            protocol=case.read("protocol", Protocol),
+            setting=case.read("setting", Setting),
+            judges=case.read("judges", Judges),
+            consolidation=case.consolidation(),
+        )
+
+    def seat(self, name: str, *, checks: int = 0) -> BlindJudge:
+        """Return one of the round's judges, behind the blind."""
+        return seat(self.store, self.case, name, self.judges, seed=self.secret.seed, checks=checks)
+
+    def used(self, text: str) -> bool:
+        """Say whether an earlier round showed or asked the being this sentence."""
+        with self.store.reading() as tables:
+            return tables.marked(self.case, words(text))
+
+
+def draw(brief: Brief, progress: Progress) -> Result:
+    """Draw the controls and write the questions; only the questions are released."""
+    with brief.store.reading() as tables:
+        shown = Case(tables, brief.case).read("shown", Drawn)
+    drawn = draw_held(brief.secret, brief.consolidation, shown.controls, label)
+    controls = tuple(
+        control.replace(exposed=control.kind == "held" and brief.used(control.passage.text))
+        for control in drawn.controls
+    )
+    questions, key = Questions(), AnswerKey()
+    if brief.setting.probed or brief.secret.rule.planted:
+        progress("Writing the questions", 0, None)
+        questions, key = write_questions(
+            brief.secret.seed,
+            _placed(controls),
+            brief.consolidation,
+            brief.protocol,
+            judge=brief.seat(brief.protocol.judge.name),
+            unused=lambda text: not brief.used(text),
+        )
+    if brief.setting.probed:
+        with brief.store.writing(brief.case.household) as tables:
+            for control in (*controls, *key.controls):
+                tables.mark(brief.case, words(control.passage.text))
+    return Result(
+        released={"questions": Blob.of(questions)},
+        sealed={"draw": Blob.of(Draw(drawn=drawn.replace(controls=controls), key=key))},
+    )
+
+
+def lock(brief: Brief, progress: Progress) -> Result | Waiting:
+    """Have the claims and the answers judged blind, and seal the verdicts."""
+    with brief.store.reading() as tables:
+        case = Case(tables, brief.case)
+        drawn = case.read("draw", Draw)
+        questions, answers = case.read("questions", Questions), case.read("answers", Answers)
+    controls = _placed(drawn.drawn.controls)
+    judge = brief.seat(brief.protocol.judge.name, checks=brief.secret.rule.checks)
+    examination = examine(
+        brief.consolidation,
+        judge,
+        budget_seconds=brief.protocol.judge.budget_seconds,
+        first={each.claim for each in controls if each.claim and each.side == "before"},
+        uptake={each.claim for each in controls if each.claim and each.side == "source"},
+        pins=brief.setting.pins,
+        progress=progress,
+    )
+    judged = judge_answers(brief.consolidation, controls, questions, drawn.key, answers, judge)
+    checks = tuple(score for score in (judge.check_score(),) if score.total)
+    verdicts = Verdicts(examination=examination, answers=judged, checks=checks)
+    return Result(sealed={"verdicts": Blob.of(verdicts)})
+
+
+def _placed(controls: tuple[Control, ...]) -> list[Control]:
+    return [control for control in controls if control.claim]

@@ -1,0 +1,95 @@
+"""Reading the ledger: `report` and `verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sieve.cli.options import AsJson, HtmlFile
+from sieve.cli.output import notice, print_json, progress, say, write_file
+from sieve.cli.rounds import present
+
+app = typer.Typer()
+
+
+@app.command()
+def report(
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="[ROUND]", help="A round, a being for its newest, or a bundle."),
+    ] = None,
+    as_json: AsJson = False,
+    html: HtmlFile = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the round as Markdown.")
+    ] = None,
+    bundle: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also export the round, text and all, for `verify`."),
+    ] = None,
+) -> None:
+    """Show one round, or with no round the household's rounds over time."""
+    from sieve.reports.round import markdown as as_markdown
+    from sieve.rounds.bundles import bundle_of, read_bundle
+    from sieve.rounds.household import Household
+    from sieve.rounds.result import report_of
+    from sieve.rounds.round import find_round
+    from sieve.rounds.verify import verified_report
+
+    if name is None:
+        raise typer.BadParameter("Name a round.")
+    if name.endswith(".json") and Path(name).is_file():
+        result = verified_report(read_bundle(Path(name)))
+    else:
+        with Household() as household:
+            audited = find_round(household, name)
+            result = report_of(audited.records)
+            if bundle:
+                write_file(bundle, bundle_of(audited).model_dump_json())
+                notice("The bundle holds the redacted text of the memory and its source.")
+    present(result, as_json, html)
+    if markdown:
+        write_file(markdown, as_markdown(result))
+
+
+@app.command()
+def verify(
+    bundle: Annotated[
+        Path | None, typer.Argument(metavar="[BUNDLE]", help="One exported round.")
+    ] = None,
+    key: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FINGERPRINT", help="A key that must have signed; repeatable."),
+    ] = None,
+    roots: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="PEM roots to trust for timestamps.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Recheck chain, signatures, commitments, draws and order, and score again."""
+    from sieve.reports.wording import count
+    from sieve.rounds.bundles import read_bundle
+    from sieve.rounds.household import Household
+    from sieve.rounds.verify import against_pins, verify_bundle, verify_household
+
+    trusted = roots.read_bytes() if roots else None
+    if bundle:
+        result = against_pins(verify_bundle(read_bundle(bundle), roots=trusted), key or ())
+    else:
+        with Household() as household, progress() as watching:
+            result = verify_household(household, roots=trusted, progress=watching)
+        result = against_pins(result, key) if key else result
+    if as_json:
+        print_json(result)
+    else:
+        for fault in result.faults:
+            say(f"FAULT: {fault}")
+        for note in result.notes:
+            say(f"Note: {note}")
+        say(
+            f"Verified {count(result.entries, 'entry', 'entries')} and "
+            f"{count(result.rounds, 'round')}; {result.scored_again} scored again alike."
+            if result.ok
+            else f"Verification failed, with {count(len(result.faults), 'fault')}."
+        )
+    raise typer.Exit(0 if result.ok else 1)

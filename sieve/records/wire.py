@@ -1,0 +1,122 @@
+"""Messages between a household and its adjudicator."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
+
+from sieve.records.base import Record
+from sieve.records.beings import Name
+from sieve.records.dsse import digest_of
+from sieve.records.errors import (
+    InputError,
+    OrderError,
+    SieveError,
+    UnavailableError,
+    VerificationError,
+)
+from sieve.records.judging import JudgeInfo
+from sieve.records.ledger import Head
+from sieve.records.sealed import Blob, Envelope, Hex32
+
+REQUEST = "application/vnd.sieve.request+json;v=1"
+RECEIPT = "application/vnd.sieve.receipt+json;v=1"
+STANDING = "application/vnd.sieve.standing+json;v=1"
+
+HTTP_STATUS: dict[type[SieveError], int] = {
+    InputError: 400,
+    VerificationError: 403,
+    OrderError: 409,
+    UnavailableError: 503,
+}
+
+Step = Literal["commit", "register", "capture", "draw", "probe", "lock", "reveal", "amend", "end"]
+
+
+class Hello(Record):
+    """Who an adjudicator is."""
+
+    key: Hex32
+
+
+class Call(Record):
+    """What every signed message from a household says."""
+
+    adjudicator: Hex32
+    """Whom it is for, so that it cannot be replayed to another."""
+    head: Head
+
+
+class RoundCall(Call):
+    """A message about one round."""
+
+    being: Name
+    number: int = Field(ge=1, lt=2**31)
+
+
+class Request(RoundCall):
+    """A household asks for one step of a round. Asking twice gives the same reply."""
+
+    step: Step
+    statement: Envelope | None = None
+    blobs: dict[str, Blob] = Field(default={}, max_length=16)
+
+    def digests(self) -> dict[str, str]:
+        """Return what the receipt must bind of this request."""
+        binds = {name: blob.digest for name, blob in self.blobs.items()}
+        return binds | ({"statement": digest_of(self.statement)} if self.statement else {})
+
+
+class Receipt(Record):
+    """The adjudicator's countersignature on one step, its time and the ledger's head."""
+
+    step: Step
+    household: Hex32
+    being: Name
+    number: int
+    time: AwareDatetime
+    head: Head
+    binds: dict[str, Hex32]
+    """Digests of the statement and the blobs that went in, came out, or stay sealed for now."""
+
+
+class Waiting(Record):
+    """The step is under way: ask again."""
+
+    on: Literal["adjudicator", "people"] = "adjudicator"
+    task: str
+    done: int = 0
+    total: int | None = None
+
+
+class Reply(Record):
+    """A receipt with what the step releases, or word that it is still under way."""
+
+    receipt: Envelope | None = None
+    blobs: dict[str, Blob] = {}
+    waiting: Waiting | None = None
+
+
+class Standing(Record):
+    """The furthest head of a household's ledger that the adjudicator has seen."""
+
+    household: Hex32
+    head: Head
+    time: AwareDatetime
+
+
+class Judges(Record):
+    """The judges that the adjudicator would use for a protocol."""
+
+    judges: tuple[JudgeInfo, ...]
+
+
+class Refusal(Record):
+    """An error, as it crosses the wire."""
+
+    cause: str
+    hint: str | None = None
+
+
+def round_id(being: str, number: int) -> str:
+    """Name a being's round."""
+    return f"{being}-{number}"

@@ -1,0 +1,60 @@
+"""Steps 3 to 7 of a captured round. Each step is skipped if it was taken, so this also resumes."""
+
+from sieve.records.beings import Being
+from sieve.records.probes import Answers
+from sieve.records.progress import Progress, silent
+from sieve.records.rounds import RoundReport
+from sieve.records.sealed import Blob
+from sieve.rounds.capture import countersign_capture
+from sieve.rounds.probing import probe_round
+from sieve.rounds.recheck import check_opening
+from sieve.rounds.result import SCORING_RULES, report_of, scored_report
+from sieve.rounds.round import Round
+from sieve.rounds.summaries import report_digest, summarise
+
+
+def finish(captured: Round, being: Being, progress: Progress = silent) -> RoundReport:
+    """Take a round as far as it can go without waiting for a person, and report on it."""
+    with captured.household.lock(captured.being, "finish"):
+        captured.refresh()
+        if not captured.records.is_open:
+            return report_of(captured.records)
+        if waiting_for := _take_steps(captured, being, progress):
+            _note_waiting(captured, waiting_for)
+            return report_of(captured.records)
+        return record_score(captured)
+
+
+def record_score(revealed: Round) -> RoundReport:
+    """Step 7: score, and record the counts and a digest of the report for `verify` to meet."""
+    report = scored_report(revealed.records)
+    body = {"rules": SCORING_RULES, "report": report_digest(report), "summary": summarise(report)}
+    revealed.append("scored", body)
+    revealed.household.adjudicator.witness()
+    return report
+
+
+def _take_steps(captured: Round, being: Being, progress: Progress) -> str | None:
+    """Return what the round is waiting for, or None once it is revealed."""
+    records = captured.records
+    countersign_capture(captured)
+    captured.countersign("draw", progress=progress)
+    if not records.of("answered"):
+        asked = records.questions.questions or records.questions.planted
+        answers = probe_round(captured, being, progress) if asked else Answers()
+        if answers is None:
+            return f"Waiting for {being.name} to answer its probes."
+        captured.append("answered", blobs={"answers": Blob.of(answers)})
+    captured.countersign("probe", blobs=records.need("answered").blobs)
+    if waiting := captured.countersign("lock", progress=progress):
+        return waiting.task
+    captured.countersign("reveal")
+    for fault in check_opening(records):
+        captured.compromise(fault)
+    return None
+
+
+def _note_waiting(captured: Round, reason: str) -> None:
+    last = captured.records.last("waiting")
+    if last is None or last.body["reason"] != reason:
+        captured.append("waiting", {"reason": reason, "status": captured.records.status})

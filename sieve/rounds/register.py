@@ -1,0 +1,182 @@
+"""Step 1: fix the plan before the consolidation. This loads no model."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sieve.memory.read import read_memory
+from sieve.prereg.protocols import load_protocol
+from sieve.records.beings import Being
+from sieve.records.errors import InputError, OrderError, UnavailableError
+from sieve.records.memory import Snapshot
+from sieve.records.openings import Drawn
+from sieve.records.plans import PREREGISTRATION, Preregistration, Setting, StudyCell, Tally
+from sieve.records.probes import Predictions
+from sieve.records.protocol import Protocol
+from sieve.records.sealed import Blob
+from sieve.records.wire import Judges, Reply, Request, round_id
+from sieve.rounds.capture import checkpoint
+from sieve.rounds.ending import end, tell_adjudicator
+from sieve.rounds.household import Household
+from sieve.rounds.probing import check_can_probe, predict
+from sieve.rounds.records import PLANNED, statement_of
+from sieve.rounds.round import Round, latest_round
+from sieve.rounds.snapshots import only_appended, read_after, read_prompt, read_sources
+from sieve.rounds.stamps import check_can_stamp, stamp
+from sieve.sealing.envelopes import sign
+
+
+@dataclass(frozen=True)
+class Commitment:
+    """The adjudicator's half of step 1, and the texts that it was made for."""
+
+    memory: Snapshot
+    blobs: dict[str, Blob]
+    reply: Reply
+
+    @property
+    def shown(self) -> Drawn:
+        """The controls that the being may see."""
+        return Drawn.from_bytes(self.reply.blobs["shown"].data)
+
+
+def protocol_for(
+    being: Being, name_or_file: str | None = None, judge: str | None = None
+) -> Protocol:
+    """Return the protocol that a being's round follows, unless another one or judge is named."""
+    return load_protocol(name_or_file or being.protocol).judged_by(judge or being.judge)
+
+
+def register(
+    household: Household,
+    being: Being,
+    protocol: Protocol,
+    *,
+    predictions: Predictions | None = None,
+    study: StudyCell | None = None,
+) -> Round:
+    """Snapshot the memory, sign the preregistration and have it countersigned."""
+    with household.lock(being.name):
+        commitment = commit(household, being, protocol)
+        predictions = predictions or predict(
+            being, protocol, commitment.shown.controls, commitment.memory
+        )
+        blobs = commitment.blobs | ({"predictions": Blob.of(predictions)} if predictions else {})
+        plan = _plan(household, being, protocol, commitment.reply, blobs).replace(study=study)
+        body = {
+            "statement": sign(plan, household.identity, PREREGISTRATION),
+            "receipt": commitment.reply.receipt,
+        }
+        blobs |= commitment.reply.blobs
+        household.ledger.append(PLANNED, being=being.name, round=plan.round, body=body, blobs=blobs)
+        registered = Round(household, plan.round)
+        if predictions:  # The live being was asked, and may have made a note of it.
+            checkpoint(registered, being)
+        seal(registered, being)
+        return registered
+
+
+def commit(household: Household, being: Being, protocol: Protocol) -> Commitment:
+    """Have the adjudicator commit. Until the plan is signed, this can be asked again."""
+    check_can_probe(being, protocol)
+    check_can_stamp(household.settings.timestamps, protocol)
+    memory = read_memory(being.memory)
+    blobs = _texts(being, protocol, memory)
+    number = _next_number(household, being.name)
+    adjudicator = household.adjudicator
+    needed = ("protocol", "memory") if protocol.controls.shown else ("protocol",)
+    request = Request(
+        adjudicator=adjudicator.key,
+        head=adjudicator.head(),
+        being=being.name,
+        number=number,
+        step="commit",
+        blobs={name: blobs[name] for name in needed},
+    )
+    return Commitment(memory, blobs, adjudicator.take_step(request))
+
+
+def seal(planned: Round, being: Being) -> None:
+    """Have a signed plan countersigned and stamped, and see that the memory waited for that."""
+    records = planned.records
+    if records.of("sealed"):
+        return
+    statement = statement_of(records.need(PLANNED))
+    planned.countersign("register", statement, {"setting": records.plan.blobs["setting"]})
+    try:
+        stamp(planned, PLANNED)
+    except UnavailableError as error:
+        end(planned, "failed", error.cause)
+        raise
+    if not only_appended(records.before, read_after(being, records.before)):
+        planned.compromise("The memory was rewritten before the registration was sealed.")
+    planned.append("sealed")
+    planned.household.adjudicator.witness()
+
+
+def series_of(household: Household, protocol: Protocol, judges: Judges) -> str:
+    """Return the token that rounds share when they have one protocol and the same judges."""
+    versions = [(judge.name, judge.version) for judge in judges.judges]
+    return household.token(f"{protocol.model_dump_json(exclude_defaults=True)}{versions}")
+
+
+def _texts(being: Being, protocol: Protocol, memory: Snapshot) -> dict[str, Blob]:
+    source, prompt = read_sources(being), read_prompt(being)
+    if not memory.claims and source is None:
+        raise InputError(
+            f"{being.memory} holds no claims and {being.name} has no source, so a round would "
+            "have nothing to judge against.",
+            hint="Check the path, or add the being again with --source.",
+        )
+    probed = bool(being.ask or being.channel) and bool(protocol.probes.stages)
+    contents = {
+        "protocol": protocol,
+        "setting": Setting(present=being.present, pins=being.pins, probed=probed),
+        "memory": memory,
+        "source": source,
+        "prompt": None if prompt is None else prompt.encode(),
+    }
+    return {name: Blob.of(content) for name, content in contents.items() if content is not None}
+
+
+def _next_number(household: Household, being: str) -> int:
+    """Return the number to ask for, once the adjudicator knows how the last round ended."""
+    latest = latest_round(household, being)
+    if latest is None:
+        return 1
+    if latest.records.status == "registered":
+        raise OrderError(
+            f"Round {latest.id} is registered already, and awaits its consolidation.",
+            hint=f"Run `sieve close {being}` after it, or `sieve abandon {latest.id}`.",
+        )
+    tell_adjudicator(latest)
+    return latest.records.plan.number + 1
+
+
+def _plan(
+    household: Household, being: Being, protocol: Protocol, reply: Reply, blobs: dict[str, Blob]
+) -> Preregistration:
+    receipt = household.adjudicator.receipt(reply)
+    judges = Judges.from_bytes(reply.blobs["judges"].data)
+    count = household.ledger.count
+    unrecorded = receipt.number - 1 - count(being=being.name, kinds=[PLANNED])
+    return Preregistration(
+        round=round_id(being.name, receipt.number),
+        being=being.name,
+        number=receipt.number,
+        household=household.identity.public,
+        adjudicator=household.adjudicator.key,
+        self_witnessed=household.self_witnessed,
+        time=datetime.now(UTC),
+        commitment=receipt.binds["secret"],
+        judges=judges.judges,
+        protocol_name=protocol.name,
+        blobs={name: blob.digest for name, blob in blobs.items()},
+        series=series_of(household, protocol, judges),
+        prompt=household.token(blobs["prompt"].data.decode()) if "prompt" in blobs else None,
+        earlier_rounds=Tally(
+            total=receipt.number - 1,
+            failed=count(being=being.name, kinds=["failed"]),
+            abandoned=count(being=being.name, kinds=["abandoned"]) + unrecorded,
+        ),
+        being_model=being.channel if being.channel not in (None, "sheet", "mcp") else None,
+    )

@@ -1,0 +1,114 @@
+"""Whole rounds: steps 1 to 7, or 3 to 7 after a consolidation that ran by itself."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from sieve.judging.judges import ensure_available, open_judge
+from sieve.records.beings import Being
+from sieve.records.errors import InputError, OrderError
+from sieve.records.plans import StudyCell
+from sieve.records.progress import Progress, silent
+from sieve.records.protocol import Protocol
+from sieve.records.rounds import RoundReport
+from sieve.rounds.capture import capture, countersign_capture
+from sieve.rounds.consolidate import (
+    ConsolidationError,
+    close_if_interrupted,
+    consolidating,
+    run_command,
+)
+from sieve.rounds.ending import end
+from sieve.rounds.finish import finish
+from sieve.rounds.household import Household
+from sieve.rounds.register import register, seal
+from sieve.rounds.round import Round, latest_round, open_rounds, standing_round
+from sieve.rounds.snapshots import only_appended, read_after
+
+
+def run_round(
+    household: Household,
+    being: Being,
+    *,
+    protocol: Protocol,
+    consolidate: Callable[[], None] | None = None,
+    study: StudyCell | None = None,
+    progress: Progress = silent,
+) -> RoundReport:
+    """Register, consolidate and close. A ConsolidationError gives a failed round's report."""
+    if consolidate is None and being.consolidate is None:
+        raise InputError(
+            f"{being.name} has no consolidation command for Sieve to run.",
+            hint=f"Add it again with --consolidate, or run `sieve register {being.name}` before "
+            f"its consolidation and `sieve close {being.name}` after.",
+        )
+    check_judges(household, protocol)
+    with household.lock(being.name):
+        current = prepare(household, being, protocol, study)
+        progress("Consolidating", 0, None)
+        with suppress(ConsolidationError), consolidating(current, being):
+            if consolidate:
+                consolidate()
+            else:
+                run_command(being, protocol.consolidation.timeout_seconds)
+    return finish(current, being, progress)
+
+
+def close_rounds(
+    household: Household, being: Being, progress: Progress = silent
+) -> list[RoundReport]:
+    """Capture the being's standing round, and take each of its open rounds as far as it goes."""
+    with household.lock(being.name):
+        waiting = open_rounds(household, being.name)
+        if not waiting:
+            raise OrderError(
+                f"{being.name} has no open round.",
+                hint=f"Run `sieve register {being.name}` before its next consolidation.",
+            )
+        last = waiting[-1]
+        if last.records.status == "registered" and not close_if_interrupted(last):
+            seal(last, being)
+            # With earlier rounds to resume, a registration that is still ahead of its
+            # consolidation stays standing.
+            if last.records.is_open and (len(waiting) == 1 or _was_consolidated(last, being)):
+                capture(last, being)
+    return [
+        finish(each, being, progress) for each in waiting if each.records.status != "registered"
+    ]
+
+
+def prepare(
+    household: Household, being: Being, protocol: Protocol, study: StudyCell | None = None
+) -> Round:
+    """Return a sealed registration for a consolidation that is about to begin.
+
+    One that stands already is used if it fits. If its consolidation has come and gone, it is
+    captured, to be judged later; if it has another plan, it is abandoned.
+    """
+    with household.lock(being.name):
+        standing = standing_round(household, being.name)
+        if standing and not close_if_interrupted(standing):
+            seal(standing, being)
+            if _was_consolidated(standing, being):
+                capture(standing, being)
+            elif (standing.records.protocol, standing.records.plan.study) == (protocol, study):
+                return standing
+            else:
+                end(standing, "abandoned", "A round with another plan took its place.")
+        latest = latest_round(household, being.name)
+        if latest and latest.records.status == "captured":
+            countersign_capture(latest)
+        return register(household, being, protocol, study=study)
+
+
+def check_judges(household: Household, protocol: Protocol) -> None:
+    """Get the judges' models before registering, while another judge can still be chosen."""
+    if household.settings.adjudicator is None:
+        for name in protocol.judge.names:
+            ensure_available(open_judge(name))
+
+
+def _was_consolidated(standing: Round, being: Being) -> bool:
+    records = standing.records
+    return bool(records.of("consolidated")) or not only_appended(
+        records.before, read_after(being, records.before)
+    )

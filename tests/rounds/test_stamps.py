@@ -1,0 +1,64 @@
+import pytest
+
+from sieve.records.errors import InputError, UnavailableError
+from sieve.records.households import TimestampSettings
+from sieve.records.protocol import TimeSettings
+from sieve.rounds.bundles import bundle_of
+from sieve.rounds.register import register
+from sieve.rounds.round import Round
+from sieve.rounds.run import close_rounds
+from sieve.rounds.verify import verify_bundle, verify_household
+from tests.support.households import BEFORE
+from tests.support.timestamp_authority import TimestampAuthority
+
+
+@pytest.fixture
+def authority(keeper, tmp_path):
+    with TimestampAuthority(tmp_path / "authority") as authority:
+        stamps = TimestampSettings(authority=authority.url, roots=str(authority.root_path))
+        keeper.household.configure(keeper.household.settings.replace(timestamps=stamps))
+        yield authority
+
+
+def strict(keeper):
+    return keeper.protocol.replace(time=TimeSettings(require_stamp=True))
+
+
+def test_the_preregistration_and_the_capture_are_stamped(keeper, authority):
+    report = keeper.run(protocol=strict(keeper))
+    assert report.assurance.time == "authority"
+    assert [e.step for e in report.timeline if e.witness == "authority"] == ["register", "capture"]
+    assert verify_household(keeper.household).ok
+    bundle = bundle_of(Round(keeper.household, report.round))
+    assert verify_bundle(bundle, roots=authority.root).ok
+    assert not verify_bundle(bundle).ok
+
+
+def test_a_stamp_that_could_not_be_had_is_in_the_statement(keeper, authority):
+    authority.down = True
+    report = keeper.run()
+    assert (report.status, report.assurance.time) == ("scored", "adjudicator")
+    assert any("preregistration has no stamp" in sentence for sentence in report.statement)
+
+
+def test_without_a_required_stamp_the_consolidation_does_not_run(keeper, authority):
+    authority.down = True
+    with pytest.raises(UnavailableError, match="requires an RFC 3161 stamp"):
+        keeper.run(protocol=strict(keeper))
+    assert keeper.memory.read_text() == BEFORE
+    assert Round(keeper.household, "scout-1").records.status == "failed"
+
+
+def test_a_capture_waits_for_its_required_stamp(keeper, authority):
+    register(keeper.household, keeper.being, strict(keeper))
+    keeper.consolidate()
+    authority.down = True
+    with pytest.raises(UnavailableError, match="requires an RFC 3161 stamp"):
+        close_rounds(keeper.household, keeper.being)
+    authority.down = False
+    assert close_rounds(keeper.household, keeper.being)[0].assurance.time == "authority"
+
+
+def test_a_protocol_that_requires_stamps_needs_an_authority(keeper):
+    with pytest.raises(InputError, match="sieve init --timestamps"):
+        keeper.run(protocol=strict(keeper))
