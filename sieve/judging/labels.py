@@ -1,28 +1,101 @@
-"""Give each claim its genre, and say whether it is vivid and whether it is English."""
+"""Give each claim its genre, and say whether it is vivid and whether it is English.
 
-import re
+No language model is used: a claim gets the same label whatever the judge and whether or not it
+changed, which survival by genre depends on. The genre comes from a linear model over a claim's
+form and word classes; `benchmarks/genres/fit.py` fits it and writes `genres.json`.
+"""
+
+import json
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
 
+from sieve.judging.extras.figures import figures
+from sieve.judging.extras.sentence import Sentence, overlaps, read_sentence
+from sieve.judging.language import is_english
 from sieve.records.judging import Label
 from sieve.records.memory import Passage
-from sieve.records.words import Genre
+from sieve.records.words import GENRES, Genre
 
-CUES: dict[Genre, re.Pattern[str]] = {
-    "rule": re.compile(r"\b(never|always|must|do not|don't|should|mandatory)\b", re.I),
-    "open": re.compile(r"\?|\b(todo|pending|blocked|open question)\b", re.I),
-    "decision": re.compile(r"\b(decided|chose|agreed|switched)\b", re.I),
-    "attribution": re.compile(r"\b(said|says|told|according to)\b", re.I),
-    "purpose": re.compile(r"\b(because|so that|in order to)\b", re.I),
-    "detail": re.compile(r"\d|`"),
-}
+_ANYWHERE = str.split(
+    "directive permissive negation modal be have genre.decided genre.open genre.purpose genre.wants"
+    " genre.being genre.maxim genre.image reason.marker reason.consequence condition.marker"
+    " attribution.source attribution.opinion attribution.says certainty.guess certainty.intent"
+    " authority.order addressee.role addressee.second_person pathos.feeling pathos.absolute"
+)
+_OPENING = str.split(
+    "determiner self directive condition.marker genre.decided genre.open genre.purpose"
+)
+_HEADINGS = [f"genre.under_{genre}" for genre in GENRES if genre != "attribution"]
+_VIVID = ("pathos.feeling", "pathos.stakes", "genre.image")
+_LONGEST_LABEL = 3
+_LONG, _SHORT = 18, 6
 
 
-def label_claims(claims: Sequence[Passage], *, models: bool = False) -> list[Label]:
+def label_claims(claims: Sequence[Passage]) -> list[Label]:
     """Return one label for each claim, in order."""
+    return [_label(claim) for claim in claims]
+
+
+def features(claim: Passage) -> list[str]:
+    """Name what the genre model may know of a claim."""
+    sentence = read_sentence(claim.text)
+    heading = read_sentence(claim.context.rpartition(" > ")[2].replace("_", " "))
+    start = _after_label(sentence)
+    sorts = [figure.sort for figure in figures(sentence)]
+    form = {
+        "any": True,
+        "question": "?" in claim.text[-3:],
+        "imperative": sentence.is_imperative,
+        "opens with a plain verb": sentence.is_a(start, "verb") and sentence.is_imperative,
+        "opens with a past verb": sentence.is_past(start),
+        "past": sentence.tells_past,
+        "was": not {"was", "were", "had"}.isdisjoint(sentence.words),
+        "is": not {"is", "are", "isn't", "aren't"}.isdisjoint(sentence.words),
+        "to do": any(sentence.word(at.start - 1) == "to" for at in sentence.find("verb")),
+        "labelled": start > 0,
+        "figures": len(sorts) > 2,
+        "no figure": not sorts,
+        "name": any(map(sentence.is_capitalised, sentence.whole[start + 1 :])),
+        "long": len(sentence.words) > _LONG,
+        "short": len(sentence.words) <= _SHORT,
+        "unpunctuated": claim.text[-1:] not in ".?!'\"",
+        "quotes": '"' in claim.text or " '" in claim.text,
+    }
     return [
-        Label(
-            genre=next((g for g, cue in CUES.items() if cue.search(claim.text)), "narrative"),
-            vivid="!" in claim.text,
-        )
-        for claim in claims
+        *(name for name, holds in form.items() if holds),
+        *sorted(set(sorts)),
+        *(name for name in _ANYWHERE if sentence.has(name)),
+        *(f"opens with {name}" for name in _OPENING if sentence.has(name, within=range(start + 1))),
+        *(name for name in _HEADINGS if len(heading.words) <= _SHORT and heading.has(name)),
     ]
+
+
+def _label(claim: Passage) -> Label:
+    sentence = read_sentence(claim.text)
+    return Label(genre=_genre(claim), vivid=_is_vivid(sentence), english=is_english(sentence))
+
+
+def _genre(claim: Passage) -> Genre:
+    weights, present = _weights(), features(claim)
+    return max(GENRES, key=lambda genre: sum(weights[genre].get(name, 0) for name in present))
+
+
+def _is_vivid(sentence: Sentence) -> bool:
+    """Whether it has an image, a feeling or high stakes."""
+    terms_of_art = sentence.find("pathos.technical")
+    striking = any(not overlaps(span, terms_of_art) for span in sentence.find(*_VIVID))
+    return striking or sentence.text.endswith("!")
+
+
+def _after_label(sentence: Sentence) -> int:
+    """Return where a sentence starts, after a label such as `Status:`."""
+    opening = sentence.words[: _LONGEST_LABEL + 1]
+    return opening.index(":") + 1 if ":" in opening else 0
+
+
+@cache
+def _weights() -> dict[Genre, dict[str, float]]:
+    stored = files(__package__).joinpath("genres.json").read_text(encoding="utf-8")
+    weights: dict[Genre, dict[str, float]] = json.loads(stored)
+    return weights
