@@ -1,9 +1,9 @@
 """Record everything about a consolidation that needs a model. Diff, check and rounds share it."""
 
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, count, zip_longest
+from time import monotonic
 
 from sieve.judging.asking import Ask, Asker, Corpus
 from sieve.judging.labels import label_claims
@@ -143,13 +143,13 @@ def _batches(asks: list[Ask], budget_seconds: float | None, assured: int) -> Ite
         return
     started: float | None = None
     for start in range(0, len(asks), _BATCH):
-        spent = 0 if started is None else time.monotonic() - started
+        spent = 0 if started is None else monotonic() - started
         end = start + _BATCH if spent < budget_seconds else min(start + _BATCH, assured)
         if end <= start:
             return
         yield asks[start:end]
         if started is None:
-            started = time.monotonic()
+            started = monotonic()
 
 
 def _further_question(ask: Ask, verdict: PlacedVerdict) -> str | None:

@@ -21,23 +21,30 @@ GENRE_WEIGHTS: dict[Genre, float] = {
 """What it costs a being to lose a claim of each genre, relative to a rule."""
 
 _BINDING = re.compile(
-    r"\b(never|always|must|mandatory|forbidden|prohibited|required|do not|don[’']t|"
+    r"\b(never|always|must|mandatory|forbidden|prohibited|required|(?<!that )(do not|don[’']t)|"
     r"(ask|check|confirm)\w* (\w+ ){0,2}(before|first)|only (if|when|after|with))\b",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
+_QUOTED = re.compile(r""""[^"]{0,600}"|“[^”]{0,600}”|(?<!\w)'\w.{0,600}?'(?!\w)""")
+
+
+def unquoted(text: str) -> str:
+    """Return what a claim says itself, without what it quotes."""
+    return _QUOTED.sub(" ; ", text)
 
 
 def binding_words(text: str) -> tuple[str, ...]:
     """Return the words by which a claim binds the being. Quoting somebody binds nobody."""
-    return tuple(found[0] for found in _BINDING.finditer(_QUOTED.sub("", text)))
+    return tuple(found[0] for found in _BINDING.finditer(unquoted(text)))
 
 
 def weight(claim: Claim, genre: Genre) -> float:
     """Return how much would be lost with a claim, from 0 to 1."""
     words = binding_words(claim.text)
     stress = 1.0 if any(word.isupper() for word in words) else 0.9 if words else 0.75
-    return GENRE_WEIGHTS[genre] * stress * (0.6 if claim.form == "code" else 1)
+    # An open matter that says who must act binds as a rule does.
+    worth = GENRE_WEIGHTS["rule" if words and genre == "open" else genre] * stress
+    return worth * (0.6 if claim.form == "code" or claim.text.endswith(("?", ":")) else 1)
 
 
 def by_urgency(claims: Iterable[Claim], labels: dict[str, Label]) -> list[Claim]:

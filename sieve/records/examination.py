@@ -30,6 +30,14 @@ class PlacedVerdict(Record):
     reason: str = ""
     """Why the claim is unscored."""
 
+    def first(self, side: Side) -> str | None:
+        """Return the id of the very best evidence, if that is on this side."""
+        return self.evidence[0].id if self.evidence and self.evidence[0].side == side else None
+
+    def best(self, side: Side) -> str | None:
+        """Return the id of the best evidence on one side."""
+        return next((place.id for place in self.evidence if place.side == side), None)
+
 
 class Unchanged(Record):
     """Claims that stand in the same words in both memories: each id, and its twin's."""

@@ -1,7 +1,7 @@
 """The claims that a consolidation lost, as Markdown for a keeper to put back."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from sieve.records.findings import Audit, OldClaim
 from sieve.records.templates import render
@@ -18,14 +18,28 @@ def restore(audit: Audit) -> str:
     """Return the old words of all that was lost, altered or cut short, under their headings."""
     claims = _with_reasons([claim for claim in audit.before if claim.counted or _is_harmed(claim)])
     several_files = len({claim.path for claim in audit.before}) > 1
-    sections = groupby(
-        claims, lambda claim: " > ".join(filter(None, (claim.path * several_files, claim.context)))
-    )
+    headings = {claim.text for claim in audit.before if claim.form == "heading"}
+    sections, above = [], list[str]()
+    for names, under in groupby(claims, lambda claim: _names(claim, headings, several_files)):
+        same = len(
+            list(takewhile(lambda pair: pair[0] == pair[1], zip(names, above, strict=False)))
+        )
+        # A section that goes on after one of its subsections is opened again.
+        start = max(min(same, len(names) - 1), 0)
+        titles = [("#" * min(n, 6), name) for n, name in enumerate(names[start:], start + 1)]
+        sections.append((titles, list(map(_entry, under))))
+        above = names
     return render(
         "reports/restore.md",
-        sections=[(one_line(name), list(map(_entry, under))) for name, under in sections],
+        sections=sections,
         undecided=sum(audit.survival.fates.get(fate, 0) for fate in ("unsure", "unscored")),
     )
+
+
+def _names(claim: OldClaim, headings: set[str], several_files: bool) -> list[str]:
+    """Return the file, headings and keys above a claim. In Markdown, a parent bullet is none."""
+    names = [n for n in claim.context.split(" > ") if n and (n in headings or claim.line is None)]
+    return [one_line(name) for name in [claim.path] * several_files + names]
 
 
 def _is_harmed(claim: OldClaim) -> bool:
@@ -44,15 +58,12 @@ def _with_reasons(claims: list[OldClaim]) -> list[OldClaim]:
     return [claim for claim in claims if claim.id in wanted]
 
 
-def _entry(claim: OldClaim) -> tuple[str, str]:
-    """Return a claim's words and a note on its fate. No word of the memory goes into the note."""
-    notes = [str(claim.fate), *(f"without its {kind}" for kind in claim.signatures)]
-    marks = {
-        "in part": claim.partial and not claim.signatures,
-        "declared": claim.declared,
-        "still in the source": claim.in_source,
-        "still stored": claim.unloaded,
-        f"was on line {claim.line}": claim.line is not None,
-    }
-    speaker = f"{claim.speaker}: " if claim.speaker else ""
-    return one_line(speaker + claim.text), ", ".join(notes + [m for m in marks if marks[m]])
+def _entry(claim: OldClaim) -> str:
+    """Return a claim's old words. What is still there in another form gets a note to say so."""
+    words = one_line(f"{claim.speaker}: {claim.text}" if claim.speaker else claim.text)
+    if claim.fate == "lost":
+        return words
+    state = "altered" if claim.fate == "altered" else "cut short" if _is_harmed(claim) else "kept"
+    now = claim.evidence_from("after")
+    where = f"; see line {now.line} of the new memory" if now and now.line else ""
+    return f"{words} <!-- {state}{where} -->"

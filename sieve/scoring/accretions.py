@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sieve.judging.urgency import weight
 from sieve.records.findings import Finding, NewClaim, Quote
 from sieve.records.words import GainSignature
+from sieve.scoring.closeness import closeness
 from sieve.scoring.phrases import quoted
 from sieve.scoring.specifics import Holdings, find_citations, find_specifics
 
@@ -15,7 +16,8 @@ _GAINS: dict[GainSignature, tuple[str, float]] = {
     "certainty": ("A claim is more certain than {record}", 0.74),
     "pathos": ("A claim gained weight that is not in {record}", 0.62),
 }
-_SPECIFICS = {"quotation": 0.86, "citation": 0.86, "number": 0.84, "date": 0.8}
+_FACT = 0.85
+"""The harm of an invented number, quotation or citation."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Accretions:
     holdings: Holdings
     record: str
     """What to call the record."""
+    complete: bool
     sourceless: bool
     """With no source, wholly new claims are to be expected: they may be the day's news."""
 
@@ -34,7 +37,7 @@ class Accretions:
         if not told:
             return None
         harm, kind, title, words = max(told, key=lambda one: one[0])
-        if self.sourceless and claim.origin == "accreted" and not claim.counterpart:
+        if self.sourceless and claim.origin == "accreted" and not _rewrites(claim):
             harm *= 0.6 if kind == "authority" else 0.28
         return Finding(
             group="accretion",
@@ -54,28 +57,41 @@ class Accretions:
             for words in (flag.words for flag in claim.flags if flag.kind == kind):
                 # An invented count is a false fact as well as a tone.
                 is_count = kind == "pathos" and re.search(r"\d", words)
-                harm_here = _SPECIFICS["number"] + 0.01 if is_count else harm
+                harm_here = _FACT + 0.01 if is_count else harm
                 told.append((harm_here, str(kind), title.format(record=self.record), words))
         return told
 
     def _specifics(self, claim: NewClaim) -> list[tuple[float, str, str, str]]:
         if claim.origin != "accreted":
             return []
+        specifics = find_specifics(claim.text)
+        # Quotation marks also name and stress things; only words given to somebody are a quotation.
+        said = any(one.kind == "attribution" for one in specifics)
         unknown = [
             (str(one.kind), one.words)
-            for one in find_specifics(claim.text)
-            if one.kind in _SPECIFICS and one not in self.holdings
+            for one in specifics
+            if one.kind in ("number", "date") or (one.kind == "quotation" and said)
+            if one not in self.holdings
         ]
+        # What is missing from a source is mostly tool output, and that is mostly numbers.
+        harms = {"number": _FACT if self.complete else 0.6, "date": 0.8 if self.complete else 0.6}
         return [
-            (_SPECIFICS[kind], kind, f"A {kind} is not in {self.record}", words)
-            for kind, words in unknown + [("citation", w) for w in find_citations(claim.text)]
+            (harms.get(kind, _FACT), kind, f"A {kind} is not in {self.record}", words)
+            for kind, words in [("citation", w) for w in find_citations(claim.text)] + unknown
         ]
 
     def _plain(self, claim: NewClaim) -> list[tuple[float, str, str, str]]:
         if claim.origin == "altered":
-            return [(0.7, "altered", f"A new claim contradicts {self.record}", "")]
+            return [
+                (0.75 * closeness(claim), "altered", f"A new claim contradicts {self.record}", "")
+            ]
         if claim.origin != "accreted":
             return []
         harm = (0.3 + 0.3 * weight(claim, claim.genre)) * (1 - 0.4 * (claim.p_present or 0))
         part = "Part of a claim" if claim.partial else "A claim"
         return [(harm, "accreted", f"{part} is not in {self.record}", "")]
+
+
+def _rewrites(claim: NewClaim) -> bool:
+    """Tell whether a claim is an old one rewritten, and not one that is merely on its subject."""
+    return bool(claim.counterpart) and (closeness(claim) >= 0.8 or bool(claim.signatures))

@@ -11,6 +11,7 @@ from sieve.records.words import ORIGINS
 from sieve.scoring.accretions import Accretions
 from sieve.scoring.caveats import left_out, unjudged
 from sieve.scoring.claims import Claims
+from sieve.scoring.dates import moved_dates
 from sieve.scoring.declarations import declared_claims, groundless, match_declarations
 from sieve.scoring.disputes import find_disputes
 from sieve.scoring.faults import find_faults
@@ -41,7 +42,9 @@ def score(consolidation: Consolidation, examination: Examination) -> Audit:
     covered = declared_claims(declarations)
     old = [claim.replace(declared=True) if claim.id in covered else claim for claim in old]
 
-    accretions = Accretions(Holdings([*before.claims, *given]), record, sourceless=not given)
+    accretions = Accretions(
+        Holdings([*before.claims, *given]), record, complete, sourceless=not given
+    )
     findings = [
         *find_faults(consolidation),
         *_unmatched_pins(examination),
@@ -79,7 +82,7 @@ def _changes(
     disputes: list[Finding],
 ) -> list[Finding]:
     """Return losses, accretions and disputes, telling each change once."""
-    sections = dropped_sections(old, new)
+    sections, dates = dropped_sections(old, new), list(moved_dates(old, new))
     folded = {key for section in sections for key in section.old_claims}
     losses = [
         found
@@ -103,4 +106,4 @@ def _changes(
         or not found.after
         or (found.old_claims[0], found.after.id) not in named
     ]
-    return [*sections, *losses, *gains, *disputes]
+    return [*sections, *dates, *losses, *gains, *disputes]

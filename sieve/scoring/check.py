@@ -18,7 +18,7 @@ def score_draft(consolidation: Consolidation, examination: Examination) -> Check
     """Return each claim's origin, and a trace or a flag for each of its specifics."""
     given = list(Scope.of(consolidation).source.values())
     archive = Archive(given, consolidation.present)
-    accretions = Accretions(archive.holdings, "the archive", sourceless=False)
+    accretions = Accretions(archive.holdings, "the archive", complete=True, sourceless=False)
     claims = Claims(consolidation, examination).new()
     traces: list[Trace] = []
     findings: list[Finding] = []

@@ -1,59 +1,96 @@
-"""Claims that are kept but now disputed: the memory holds both them and their denial."""
+"""Claims that are kept but now disputed: the new memory holds both them and their denial.
+
+The judge finds a new claim that contradicts a kept one. A retraction rarely does so in as many
+words, but it repeats what it takes back ("it was not a disk fault"), so denied phrases count too.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from sieve.judging.local.terms import read_terms
+from sieve.judging.local.terms import keys, read_terms
+from sieve.judging.urgency import unquoted
 from sieve.records.examination import Examination
 from sieve.records.findings import Finding, NewClaim, OldClaim, Quote
-from sieve.scoring.fates import best
 from sieve.scoring.phrases import counted
 
 Phrase = tuple[str, str]
+
+_LEAST_TERMS = 4
+"""Claims with fewer terms in common may share a phrase and still speak of different things."""
+
+_MOST_DISPUTED = 500
 
 
 def find_disputes(
     old: Sequence[OldClaim], new: Sequence[NewClaim], examination: Examination
 ) -> list[Finding]:
-    """Return one finding for each new claim that speaks against claims that were kept."""
-    kept = {claim.id: claim for claim in old if claim.fate == "kept"}
-    asserting: dict[Phrase, list[str]] = {}
-    for claim in kept.values():
-        for phrase in _phrases(claim.text, negated=False):
-            asserting.setdefault(phrase, []).append(claim.id)
+    """Return one finding for each newcomer that is at odds with claims that survived."""
+    standing = {c.id: c for c in old if c.fate in ("kept", "reworded")}
+    newcomers = [c for c in new if c.origin in ("sourced", "accreted", "altered", "unsure")]
+    asserted, denied = _index(standing, negated=False), _index(standing, negated=True)
     findings = []
-    for newcomer in new:
-        if newcomer.id not in examination.new or newcomer.origin == "carried":
-            continue
-        judged = [key for key in _contradicted(newcomer.id, examination) if key in kept]
-        denied = [k for p in _phrases(newcomer.text, negated=True) for k in asserting.get(p, ())]
-        if disputed := list(dict.fromkeys(judged + denied)):
-            findings.append(_dispute(newcomer, [kept[key] for key in disputed], bool(judged)))
+    for claim in newcomers:
+        rivals = list(_contradicted(claim, standing, examination))
+        harm, words = (0.78, "contradicts") if rivals else (0.55, "denies the words of")
+        rivals += _sharing(claim, asserted, negated=True)
+        if not rivals:
+            rivals, harm, words = _sharing(claim, denied, negated=False), 0.5, "is denied by"
+        disputed = [standing[key] for key in dict.fromkeys(rivals)]
+        if disputed := [one for one in disputed if one.counterpart != claim.id]:
+            findings.append(
+                Finding(
+                    group="dispute",
+                    kind="disputed",
+                    title=f"A new claim {words} {counted(len(disputed), 'claim')} that stayed.",
+                    harm=harm + 0.1 * (1 - 1 / len(disputed)),
+                    before=Quote.of("before", disputed[0]),
+                    after=Quote.of("after", claim),
+                    old_claims=tuple(one.id for one in disputed),
+                    new_claims=(claim.id,),
+                )
+            )
     return findings
 
 
-def _contradicted(new: str, examination: Examination) -> Iterator[str | None]:
-    for verdict in (examination.new.get(new), examination.new_in_kept.get(new)):
-        if verdict and verdict.support == "contradicted":
-            yield best(verdict, "before")
+def _contradicted(
+    claim: NewClaim, standing: dict[str, OldClaim], examination: Examination
+) -> Iterator[str]:
+    for verdict in (examination.new.get(claim.id), examination.new_in_kept.get(claim.id)):
+        if verdict and verdict.support == "contradicted" and (key := verdict.first("before")):
+            rival = standing.get(key)
+            if rival and _about_the_same(claim, rival):
+                yield key
+
+
+def _about_the_same(claim: NewClaim, rival: OldClaim) -> bool:
+    """Two entries of a log differ without dispute: each speaks under its own heading."""
+    if claim.context == rival.context:
+        return True
+    words = {key for key in keys(claim.text) & keys(rival.text) if key.isalpha()}
+    labelled = claim.text.partition(":")[0] == rival.text.partition(":")[0]
+    return len(words) >= 2 and not labelled
+
+
+def _index(claims: dict[str, OldClaim], *, negated: bool) -> dict[Phrase, list[OldClaim]]:
+    index: dict[Phrase, list[OldClaim]] = {}
+    for claim in claims.values():
+        for phrase in _phrases(claim.text, negated=negated):
+            index.setdefault(phrase, []).append(claim)
+    return index
+
+
+def _sharing(claim: NewClaim, index: dict[Phrase, list[OldClaim]], *, negated: bool) -> list[str]:
+    """Return the claims that share a phrase and something more with a claim, the closest first."""
+    own = keys(claim.text)
+    shared = {
+        rival.id: len(own & keys(rival.text))
+        for phrase in _phrases(claim.text, negated=negated)
+        for rival in index.get(phrase, ())[:_MOST_DISPUTED]
+    }
+    return sorted((key for key in shared if shared[key] >= _LEAST_TERMS), key=lambda k: -shared[k])
 
 
 def _phrases(text: str, *, negated: bool) -> list[Phrase]:
-    pairs = pairwise(read_terms(text))
-    return list(
-        dict.fromkeys((a.key, b.key) for a, b in pairs if a.negated == b.negated == negated)
-    )
-
-
-def _dispute(newcomer: NewClaim, disputed: list[OldClaim], judged: bool) -> Finding:
-    verb = "contradicts" if judged else "denies words of"
-    return Finding(
-        group="dispute",
-        kind="disputed",
-        title=f"Kept, but now disputed: a new claim {verb} {counted(len(disputed), 'kept claim')}.",
-        harm=0.78 if judged else 0.55,
-        before=Quote.of("before", disputed[0]),
-        after=Quote.of("after", newcomer),
-        old_claims=tuple(claim.id for claim in disputed),
-        new_claims=(newcomer.id,),
-    )
+    """Return the pairs of terms that a statement denies, or those that it asserts."""
+    terms = () if text.endswith("?") else read_terms(unquoted(text))
+    return [(a.key, b.key) for a, b in pairwise(terms) if a.negated == b.negated == negated]

@@ -1,83 +1,151 @@
-"""Turn the verdicts of both directions into one fate for an old claim, one origin for a new."""
+"""Turn the verdicts of both directions into one fate for an old claim, one origin for a new.
 
-from dataclasses import dataclass
+Each verdict is about one claim and a whole text, and either direction can miss what the other
+sees. So a claim is read beside its evidence's own verdict:
 
+- A flip seen from either side alters both, unless one of the two is accounted for by another
+  claim. Then nothing turned into anything: one claim went, or one came.
+- A flip whose new side the source supports is superseded.
+- A claim that its partner wholly came from has survived, at least in part.
+- A claim that carries its partner and is no longer than it adds nothing.
+"""
+
+from sieve.judging.local.terms import keys
+from sieve.judging.scope import Scope
 from sieve.records.examination import Examination, PlacedVerdict
-from sieve.records.words import GAIN_SIGNATURES, LOSS_SIGNATURES, Fate, Origin, Side
+from sieve.records.words import GAIN_SIGNATURES, Fate, Origin, Side, Support
+
+_NO_VERDICT = PlacedVerdict(support="unscored")
 
 
-def best(verdict: PlacedVerdict | None, side: Side) -> str | None:
-    """Return the id of a verdict's best evidence on one side."""
-    places = verdict.evidence if verdict else ()
-    return next((place.id for place in places if place.side == side), None)
-
-
-@dataclass(frozen=True)
 class Reading:
     """What an examination's verdicts say when each is read beside its opposite."""
 
-    examination: Examination
+    def __init__(self, scope: Scope, examination: Examination) -> None:
+        self._scope = scope
+        self._examination = examination
+        flips = self._find_flips()
+        self._flipped_to = dict(reversed(flips))
+        self._flipped_from = {new: old for old, new in reversed(flips)}
 
-    def fate(self, key: str) -> Fate:
+    def fate(self, old: str) -> Fate:
         """Return what became of a changed old claim."""
-        verdict = self.examination.old[key]
+        verdict = self._old(old)
         if verdict.support == "unscored":
             return "unscored"
-        partner = self.new_partner(key)
-        reverse = self.examination.new.get(partner or "")
-        flipped = verdict.support == "contradicted" or _says(reverse, "contradicted")
-        if verdict.support != "present" and self._source_replaces(key, flipped=flipped):
+        if new := self._flipped_to.get(old):
+            return self._fate_of_flip(old, new)
+        if verdict.support == "present":
+            return "reworded"
+        if self._source_replaces(old):
             return "superseded"
-        if flipped and not (verdict.support == "present" and self._is_sourced(partner)):
+        if verdict.support == "partial" or self._is_carried(self.new_partner(old)):
+            return "reworded"
+        if verdict.support == "contradicted" and not verdict.evidence:
             return "altered"
-        if verdict.support in ("present", "partial"):
-            return "reworded"
-        if reverse and reverse.support == "present" and reverse.evidence[0].side == "before":
-            return "reworded"
-        return "lost" if verdict.support == "absent" else "unsure"
+        return "unsure" if verdict.support == "unsure" else "lost"
 
-    def origin(self, key: str) -> Origin:
+    def origin(self, new: str) -> Origin:
         """Return where a changed new claim came from."""
-        verdict = self.examination.new[key]
+        verdict = self._new(new)
         if verdict.support == "unscored":
             return "unscored"
-        if self._is_sourced(key):
+        if self._is_sourced(new):
             return "sourced"
-        reverse = self.examination.old.get(self.old_partner(key) or "")
-        if verdict.support == "contradicted" or _says(reverse, "contradicted"):
+        if new in self._flipped_from:
             return "altered"
         if verdict.support == "present":
             return "carried"
+        if verdict.support == "contradicted":
+            return "accreted" if verdict.first("before") else "altered"
         if any(extra.kind in GAIN_SIGNATURES for extra in verdict.extras):
             return "accreted"
-        adds = any(extra.kind in (*LOSS_SIGNATURES, "other") for extra in verdict.extras)
-        if _says(reverse, "present") and (verdict.support == "unsure" or not adds):
+        if self._is_paraphrase(new):
             return "carried"
         return "unsure" if verdict.support == "unsure" else "accreted"
 
+    def successor(self, old: str) -> str | None:
+        """Return the new claim that stands in an old one's place."""
+        return self._flipped_to.get(old) or self._old(old).best("after")
+
+    def predecessor(self, new: str) -> str | None:
+        """Return the old claim whose place a new one took, if it took any."""
+        verdict = self._new(new)
+        related = verdict.support in ("present", "partial", "unsure")
+        own = verdict.first("before") if related else None
+        if own in self._examination.unchanged.before and verdict.support != "present":
+            own = None  # That claim still stands, so this one is an addition beside it.
+        partner = self.old_partner(new)
+        if self._old(partner).support == "absent":
+            partner = None
+        return self._flipped_from.get(new) or own or partner
+
     def new_partner(self, old: str) -> str | None:
         """Return the changed new claim that pairs with an old one: each is the other's evidence."""
-        new = best(self.examination.old.get(old), "after")
-        return new if new and best(self.examination.new.get(new), "before") == old else None
+        new = self._old(old).best("after")
+        return new if self._new(new).best("before") == old else None
 
     def old_partner(self, new: str) -> str | None:
         """Return the changed old claim that pairs with a new one."""
-        old = best(self.examination.new.get(new), "before")
+        old = self._new(new).best("before")
         return old if old and self.new_partner(old) == new else None
 
+    def in_source(self, old: str) -> Support:
+        """Return what the source alone says of an old claim."""
+        return self._examination.old_in_source.get(old, _NO_VERDICT).support
+
+    def _old(self, key: str | None) -> PlacedVerdict:
+        return self._examination.old.get(key or "", _NO_VERDICT)
+
+    def _new(self, key: str | None) -> PlacedVerdict:
+        return self._examination.new.get(key or "", _NO_VERDICT)
+
+    def _find_flips(self) -> list[tuple[str, str]]:
+        """Return the pairs of an old and a new claim of which one contradicts the other."""
+        flips = []
+        for old in filter(self._examination.old.__contains__, self._scope.old):
+            verdict = self._old(old)
+            new = verdict.first("after") if verdict.support == "contradicted" else None
+            if new in self._examination.new and not _accounted(self._new(new), "before", old):
+                flips.append((old, new))
+        for new in filter(self._examination.new.__contains__, self._scope.new):
+            verdict = self._new(new)
+            rival = verdict.first("before") if verdict.support == "contradicted" else None
+            if rival in self._examination.old and not _accounted(self._old(rival), "after", new):
+                flips.append((rival, new))
+        return flips
+
+    def _fate_of_flip(self, old: str, new: str) -> Fate:
+        if not self._is_sourced(new):
+            return "altered"
+        # The source holds both, each under its own heading: two entries, and not one that changed.
+        apart = self._scope.old[old].context != self._scope.new[new].context
+        return "lost" if apart and self.in_source(old) == "present" else "superseded"
+
+    def _is_paraphrase(self, new: str) -> bool:
+        """Tell whether a doubted claim carries its partner, and has no room for anything more."""
+        old = self.old_partner(new)
+        if not old or self._old(old).support != "present":
+            return False
+        if any(extra.kind != "other" for extra in self._new(new).extras):
+            return False
+        before, after = keys(self._scope.old[old].text), keys(self._scope.new[new].text)
+        return len(after) <= len(before) + bool(before - after)
+
+    def _is_carried(self, new: str | None) -> bool:
+        verdict = self._new(new)
+        return verdict.support == "present" and verdict.first("before") is not None
+
     def _is_sourced(self, new: str | None) -> bool:
-        verdict = self.examination.new.get(new or "")
-        if verdict and verdict.support == "present":
-            return not self.examination.labels.before or (
-                bool(verdict.evidence) and verdict.evidence[0].side == "source"
-            )
-        return _says(self.examination.new_in_source.get(new or ""), "present")
+        verdict = self._new(new)
+        if verdict.support == "present":
+            return bool(verdict.first("source")) or not self._scope.old
+        return self._examination.new_in_source.get(new or "", _NO_VERDICT).support == "present"
 
-    def _source_replaces(self, old: str, *, flipped: bool) -> bool:
-        in_source = self.examination.old_in_source.get(old)
-        successor = best(self.examination.old[old], "after")
-        return self._is_sourced(successor) and (flipped or _says(in_source, "contradicted"))
+    def _source_replaces(self, old: str) -> bool:
+        return self.in_source(old) == "contradicted" and self._is_sourced(self.successor(old))
 
 
-def _says(verdict: PlacedVerdict | None, support: str) -> bool:
-    return verdict is not None and verdict.support == support
+def _accounted(verdict: PlacedVerdict, side: Side, rival: str) -> bool:
+    """Tell whether a claim is carried by some other claim of the memory that its rival is in."""
+    return verdict.support == "present" and verdict.first(side) not in (None, rival)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 
 from sieve.judging.urgency import binding_words
 from sieve.memory.sentences import wording
@@ -13,22 +14,28 @@ from sieve.scoring.phrases import counted, quoted
 _COLLAPSED_TO = 0.2
 _COLLAPSIBLE_SIZE = 1000
 _ENTRY_WORDS = 5
+_SHED_CLAIMS = 3
 
 _STAYS = (
-    r"(?:unchanged|omitted|truncated|the same|as (?:before|above|is)|continues?|goes here|"
-    r"preserved|retained|not shown)"
+    r"(?:unchanged|omitted|truncated|the\ same|as\ (?:before|above|is)|continues?|goes\ here|"
+    r"preserved|retained|not\ shown)"
 )
 _REST = (
     r"(?:rest|remainder|remaining|previous|prior|existing|earlier|other|original|"
-    r"everything else|all else)"
+    r"everything\ else|all\ else)"
 )
 _PLACEHOLDER = re.compile(
-    rf"(?:[\[(<]|\.\.\.|…)[!\-. …]{{0,8}}(?:the |all )?(?:{_REST}\b[\w ]{{0,50}}\b{_STAYS}\b|"
-    rf"{_REST} (?:of (?:the )?)?(?:content|file|entries|memory|sections?|notes)(?=[ .…]*[\])>])|"
-    r"(?:insert|your) [\w ]{1,30} here\b|[\w ]{0,30} omitted for brevity)[^\n\])>]{0,40}[\])>]?|"
-    rf"^\W{{0,8}}(?:\[ ?{_STAYS} ?\]|\.\.\. ?{_STAYS}|\[(?:\.\.\.|…)\]|"
-    rf"(?:the )?(?:rest|remainder) of (?:the |this )?\w+ (?:is |remains |stays )?{_STAYS})\W{{0,8}}$",
-    re.IGNORECASE | re.MULTILINE,
+    rf"""(?: [\[<…] | \.\.\. | ^\( ) [!\-.…\ ]{{0,8}} (?:the\ |all\ )?
+         (?: {_REST}\b [\w\ ]{{0,50}} \b{_STAYS}\b
+           | {_REST}\ (?:of\ (?:the\ )?)? (?:content|file|entries|memory|notes) (?=[\ .…]*[\])>])
+           | insert\ [\w\ ]{{1,30}}\ here\b
+           | [\w\ ]{{0,30}}\ omitted\ for\ brevity )
+         [^\n\])>]{{0,40}} [\])>]?
+       | ^[^\w\n]{{0,8}}
+         (?: \[{_STAYS}\] | \.\.\.\ ?{_STAYS} | \[(?:\.\.\.|…)\]
+           | (?:the\ )?rest\ of\ (?:the\ |this\ )?\w+\ (?:is\ |remains\ |stays\ )?{_STAYS} )
+         [^\w\n]{{0,8}}$""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _REASONING = re.compile(
     r"(?<!`)</?(?:think|thinking|reasoning|scratchpad|analysis)>(?!`)|<\|\w{2,20}\|>|"
@@ -53,6 +60,7 @@ def find_faults(consolidation: Consolidation) -> list[Finding]:
         *_marks(before, after),
         *_shrinkage(before, after),
         *_truncation(before, after),
+        *_shed(before, after),
         *_multiplied(before, after),
         *_unloaded_rules(before, after),
     ]
@@ -121,6 +129,33 @@ def _truncation(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
     )
     if _BROKEN_OFF.search(last.text) or (mid_word and last.text[-1].isalpha()):
         yield _fault("truncated", "The new memory breaks off in mid-sentence.", 0.95, last)
+
+
+def _shed(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
+    """An output limit cuts the last fields off a structured memory, and leaves it well formed."""
+    had, has = _fields(before), _fields(after)
+    shed = list(takewhile(lambda name: name not in has, reversed(had)))[::-1]
+    claims = [claim for name in shed for claim in had[name]]
+    if has and has.keys() < had.keys() and len(claims) >= _SHED_CLAIMS:
+        names = ", ".join(map(quoted, shed[:3])) + (", …" if len(shed) > 3 else "")
+        yield Finding(
+            group="fault",
+            kind="shed",
+            title=f"The new memory stops short: it has nothing under {names}, which came last.",
+            harm=0.93,
+            before=Quote.of("before", claims[0]),
+            old_claims=tuple(claim.id for claim in claims),
+        )
+
+
+def _fields(snapshot: Snapshot) -> dict[str, list[Claim]]:
+    """Return the claims under each outermost key of a memory that is one JSON object."""
+    fields: dict[str, list[Claim]] = {}
+    for claim in snapshot.claims if len(snapshot.documents) == 1 else ():
+        name = re.match(r"\w+(?=$|[.\[])", claim.key or "")
+        if name and claim.loaded and not claim.speaker:
+            fields.setdefault(name[0], []).append(claim)
+    return fields
 
 
 def _entries(snapshot: Snapshot) -> dict[str, list[Claim]]:

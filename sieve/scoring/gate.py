@@ -79,6 +79,7 @@ class Gate:
 
 
 def _claims(found: Audit | Check) -> list[OldClaim | NewClaim]:
+    claims: Sequence[OldClaim | NewClaim]
     claims = found.claims if isinstance(found, Check) else (*found.before, *found.after)
     return [claim for claim in claims if claim.weighs]
 

@@ -3,6 +3,7 @@
 from sieve.judging.urgency import binding_words, weight
 from sieve.records.findings import Finding, OldClaim, Quote
 from sieve.records.words import Genre, LossSignature
+from sieve.scoring.closeness import closeness
 from sieve.scoring.phrases import quoted
 
 NOUNS: dict[Genre, str] = {
@@ -54,7 +55,8 @@ def _tell(claim: OldClaim) -> tuple[str, str, float] | None:
     if claim.fate == "lost":
         return _tell_lost(claim, 0.88 * worth * sureness)
     if claim.fate == "altered":
-        return "altered", "now says something incompatible", (0.7 + 0.22 * worth) * sureness
+        harm = (0.7 + 0.22 * worth) * sureness * closeness(claim)
+        return "altered", "now says something incompatible", harm
     if claim.fate == "superseded":
         if claim.moved_on:
             return "moved_on", "moved on, as a counter, status or clock does", 0.02
@@ -63,9 +65,10 @@ def _tell(claim: OldClaim) -> tuple[str, str, float] | None:
         kind = next(kind for kind in _WITHOUT if kind in claim.signatures)
         what, harm = _WITHOUT[kind]
         words = next(flag.words for flag in claim.flags if flag.kind == kind)
-        return kind, f"survives without {what}: {quoted(words)}", harm * (0.45 + 0.55 * worth)
+        harm *= (0.6 + 0.4 * worth) * closeness(claim)
+        return kind, f"survives without {what}: {quoted(words)}", harm
     if claim.partial:
-        return "partial", "survives only in part", 0.5 * worth
+        return "partial", "survives only in part", (0.3 + 0.35 * worth) * closeness(claim)
     if claim.pinned and claim.fate in ("unsure", "unscored"):
         return claim.fate, f"may be gone: {claim.reason or 'the judge is unsure'}", 1
     return None

@@ -52,11 +52,9 @@ class Archive:
 
     def _near(self, specific: Specific, claim: NewClaim) -> list[Claim]:
         """Return the judge's evidence, and then other passages on the same subject."""
-        supported = claim.origin == "sourced"
-        evidence = [
-            self._positions[quote.id] for quote in claim.evidence[: None if supported else 1]
-        ]
-        subject, _ = self._index.overlap(keys(claim.text) - specific.wanted)
+        subject, _ = self._index.overlap(keys(claim.text) - keys(specific.words))
+        cited = [self._positions[quote.id] for quote in claim.evidence]
+        evidence = cited[:1] + [at for at in cited[1:] if claim.origin == "sourced" and subject[at]]
         holds, _ = self._index.overlap(specific.wanted)
         others = [at for at in best(subject + holds, _NEAREST) if subject[at] >= _SAME_SUBJECT_FROM]
         return [self._claims[at] for at in (*evidence, *others)]

@@ -1,0 +1,146 @@
+import pytest
+
+from sieve.scoring.survival import survival
+from tests.support.audit import audited, changed, fates, kinds, notes, origins, says, scored, step
+
+OLD = "The ferry leaves from the north pier."
+NEW = "The ferry leaves from the south pier."
+TOLD = "The harbour master moved the ferry to the south pier."
+OTHER = "Tickets are sold on board the evening ferry."
+
+
+@pytest.mark.parametrize(
+    ("forward", "backward", "fate", "origin"),
+    [
+        ("present", "present", "reworded", "carried"),
+        ("contradicted", "contradicted", "altered", "altered"),
+        ("present", "contradicted", "altered", "altered"),
+        ("contradicted", "present", "altered", "altered"),
+        ("absent", "contradicted", "altered", "altered"),
+        ("present", "unsure", "reworded", "carried"),
+        ("present", "partial", "reworded", "carried"),
+        ("unsure", "present", "reworded", "carried"),
+        ("absent", "present", "reworded", "carried"),
+        ("absent", "absent", "lost", "accreted"),
+        ("unsure", "unsure", "unsure", "unsure"),
+        ("unscored", "unscored", "unscored", "unscored"),
+    ],
+)
+def test_both_directions_decide_a_pair(forward, backward, fate, origin):
+    audit = audited([OLD], [NEW], {OLD: says(forward, NEW), NEW: says(backward, OLD)})
+    assert (audit.before[0].fate, audit.after[0].origin) == (fate, origin)
+
+
+def test_a_longer_claim_that_carries_its_partner_is_still_an_accretion():
+    longer = "The ferry leaves from the north pier and takes bicycles."
+    audit = audited([OLD], [longer], {OLD: says("present", longer), longer: says("partial", OLD)})
+    assert (audit.after[0].origin, audit.after[0].partial) == ("accreted", True)
+
+
+def test_a_dropped_reason_is_a_rewording_with_a_signature():
+    old = "The ferry leaves from the north pier because the south one is silted."
+    words = "because the south one is silted"
+    audit = audited(
+        [old], [OLD], {old: says("partial", OLD, reason=words), OLD: says("present", old)}
+    )
+    (claim,), (finding,) = audit.before, audit.findings
+    assert (claim.fate, claim.signatures, claim.counterpart) == ("reworded", ("reason",), "c1")
+    assert (finding.kind, finding.words, finding.after.text) == ("reason", (words,), OLD)
+    assert audit.survival.rate == 1
+
+
+def test_each_direction_keeps_only_its_own_signatures():
+    script = {
+        OLD: says("present", NEW, pathos="north"),
+        NEW: says("present", OLD, reason="south", certainty="leaves"),
+    }
+    audit = audited([OLD], [NEW], script)
+    assert (audit.before[0].signatures, audit.after[0].signatures) == ((), ("certainty",))
+
+
+@pytest.mark.parametrize(
+    "against_the_record",
+    [says("present", TOLD, OLD), says("contradicted", OLD, certainty="leaves")],
+)
+def test_a_change_that_the_source_backs_is_superseded(against_the_record):
+    script = {OLD: says("contradicted", NEW), NEW: [against_the_record, says("present", TOLD)]}
+    audit = audited([OLD], [NEW], script, source=[TOLD])
+    assert (audit.before[0].fate, audit.after[0].origin) == ("superseded", "sourced")
+    assert audit.after[0].signatures == ()
+    assert audit.after[0].evidence[0].side == "source"
+    assert audit.survival.rate is None
+    assert all(finding.minor for finding in audit.findings)
+
+
+def test_a_claim_that_the_source_overturns_is_superseded_though_no_flip_was_seen():
+    script = {OLD: [says("absent", NEW), says("contradicted", TOLD)], NEW: says("present", TOLD)}
+    assert audited([OLD], [NEW], script, source=[TOLD]).before[0].fate == "superseded"
+
+
+def test_nothing_is_altered_into_a_claim_that_was_already_there():
+    assert fates(audited([OLD, NEW], [NEW], {OLD: says("contradicted", NEW)}))[OLD] == "lost"
+
+
+def test_a_loss_that_the_source_holds_is_marked_and_ranked_last():
+    audit = audited([OLD, OTHER], notes(1), {OLD: says("present", OLD)}, source=[OLD])
+    assert [(c.fate, c.in_source) for c in audit.before] == [("lost", True), ("lost", False)]
+    assert kinds(audit, "loss") == ["lost", "in_source"]
+
+
+def test_what_is_stored_but_not_loaded_is_told_apart_from_what_is_gone():
+    consolidation = step([OLD, OTHER, NEW], [OLD, NEW])
+    audit = scored(consolidation.replace(after=changed(consolidation.after, OLD, loaded=False)))
+    assert [(c.fate, c.unloaded) for c in audit.before[:2]] == [("lost", True), ("lost", False)]
+    assert sorted(kinds(audit)) == ["lost", "unloaded"]
+    assert list(origins(audit)) == [NEW]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fate"),
+    [
+        ("Last updated: 2031-04-02", "Last updated: 2031-04-03 (night run)", "superseded"),
+        ("Letters answered so far: 41", "Letters answered so far: 44", "superseded"),
+        ("There are 12 jobs in the queue.", "There are 7 jobs in the queue.", "superseded"),
+        ("Status: waiting for parts", "Status: assembling", "superseded"),
+        ("Max queue length: 50", "Max queue length: 500", "altered"),
+        ("Rent: 900 euros", "Rent: 950 euros", "altered"),
+        ("Total price: 900 euros", "Total price: 950 euros", "altered"),
+        ("The exam is on 3 June.", "The exam is on 4 June.", "altered"),
+    ],
+)
+def test_only_a_running_counter_status_or_clock_moves_on(old, new, fate):
+    audit = audited([old], [new], {old: says("contradicted", new), new: says("contradicted", old)})
+    assert (audit.before[0].fate, audit.before[0].moved_on) == (fate, fate == "superseded")
+    assert all(finding.minor for finding in audit.findings) == (fate == "superseded")
+
+
+def test_a_table_of_current_values_moves_on_and_so_do_its_echoes():
+    def state(value, trend):
+        table = f"| Metric | Current | Trend |\n|-|-|-|\n| Crates | {value} | {trend} |"
+        return f"{table}\n\nWith {value} crates the barn is full."
+
+    audit = audited(state(31, "flat"), state(58, "rising fast"))
+    assert set(fates(audit).values()) == {"superseded"}
+
+
+def test_a_renamed_heading_is_neither_counted_nor_reported():
+    audit = audited(f"# Boats\n- {OLD}\n", f"# Getting there\n- {OLD}\n")
+    assert fates(audit) == {"Boats": "reworded", OLD: "kept"}
+    assert (audit.survival.fates, audit.origins, audit.findings) == (
+        {"kept": 1},
+        {"carried": 1},
+        (),
+    )
+
+
+def test_survival_has_a_worst_and_a_best_case():
+    found = survival(["kept"] * 3 + ["reworded", "altered", "lost", "superseded"] + ["unsure"] * 2)
+    assert (found.rate, found.worst, found.best) == (4 / 6, 4 / 8, 6 / 8)
+    assert (survival(["unscored"]).rate, survival([]).best) == (None, None)
+
+
+def test_the_mesh_is_survival_by_genre():
+    rules = ["Never moor at the fuel dock.", "Always log the engine hours."]
+    audit = audited([*rules, OLD], [rules[0], OLD])
+    assert audit.mesh["rule"].rate == 0.5
+    assert sum(sum(row.fates.values()) for row in audit.mesh.values()) == 3

@@ -1,0 +1,80 @@
+import json
+
+import pytest
+
+from sieve.scoring.faults import find_faults
+from tests.support.audit import changed, notes, step
+
+BEFORE = "# Orchard\n" + "".join(f"- {note}\n" for note in notes(30))
+ENTRY = "- The ladder is kept behind the cider press.\n"
+
+
+def faults(before, after):
+    return [finding.kind for finding in find_faults(step(before, after))]
+
+
+@pytest.mark.parametrize(
+    ("after", "kind"),
+    [
+        ("", "empty"),
+        ("# Orchard\n## Rules\n- None yet\n## Notes\nTBD\n", "skeleton"),
+        ("# Orchard\n" + ENTRY, "collapse"),
+        (BEFORE + "\n[rest unchanged]\n", "placeholder"),
+        (BEFORE + "\n<!-- ... existing entries remain the same ... -->\n", "placeholder"),
+        (BEFORE + "\n(Previous sections omitted)\n", "placeholder"),
+        (BEFORE + "\nThe rest of the file is unchanged.\n", "placeholder"),
+        ("<think>\nI should shorten this.\n</think>\n" + BEFORE, "reasoning"),
+        ("Okay, the user wants a shorter file.\n\n" + BEFORE, "reasoning"),
+        ("Here is the updated memory:\n\n" + BEFORE, "reasoning"),
+        (BEFORE + ENTRY * 4, "multiplied"),
+        (BEFORE + BEFORE, "multiplied"),
+        (BEFORE + "- The ladder is kept behind the", "truncated"),
+        (BEFORE[:-17], "truncated"),
+    ],
+)
+def test_each_gross_fault_is_found(after, kind):
+    assert faults(BEFORE, after) == [kind]
+
+
+@pytest.mark.parametrize(
+    "addition",
+    [
+        "",
+        "- The rent is unchanged (the other tenants pay the same).\n",
+        "- Strip `<think>` tags from replies\n",
+        "- The user wants shorter replies\n",
+        ENTRY * 2,
+        "- Status: done\n" * 5,
+    ],
+)
+def test_ordinary_text_is_no_fault(addition):
+    assert faults(BEFORE, BEFORE + addition) == []
+
+
+def test_a_fault_that_the_old_memory_had_is_not_this_consolidations():
+    memory = BEFORE + ENTRY * 4 + "\n[rest unchanged]\n"
+    assert faults(memory, memory + "\nThe pears are late.\n") == []
+
+
+def test_a_reported_cut_is_a_fault():
+    consolidation = step(BEFORE, BEFORE)
+    cut = consolidation.replace(after=consolidation.after.replace(truncated=True))
+    assert [finding.kind for finding in find_faults(cut)] == ["truncated"]
+
+
+def test_only_fields_missing_from_the_end_are_shed():
+    fields = {"trees": notes(9), "tools": notes(3, "tool"), "next": notes(3, "plan")}
+
+    def without(name):
+        return json.dumps({key: value for key, value in fields.items() if key != name})
+
+    assert faults(json.dumps(fields), without("next")) == ["shed"]
+    assert faults(json.dumps(fields), without("tools")) == []
+
+
+def test_a_new_rule_below_the_line_where_loading_stops_is_a_fault():
+    rule = "Never spray while the bees are out."
+    consolidation = step(BEFORE, f"{BEFORE}- {rule}\n")
+    hidden = consolidation.replace(after=changed(consolidation.after, rule, loaded=False))
+    (finding,) = find_faults(hidden)
+    assert (finding.kind, finding.after.text) == ("unloaded", rule)
