@@ -37,7 +37,7 @@ class ModelJudge:
         return JudgeInfo(
             name=self._name,
             version=f"{self._chat.server.model}+{wording_digest(sample)}",
-            multilingual=self._name.startswith("claude"),
+            multilingual=True,
             error_note="This model's error rate as a judge has not been measured.",
         )
 

@@ -53,16 +53,17 @@ def _choice(kind: str, options: Iterable[JsonValue]) -> JsonValue:
     return {"type": kind, "enum": list(options)}
 
 
-# Evidence comes first, so that a model has looked before it decides. Probabilities are listed
-# because the hosted service takes no bounds on a number.
+def _list(items: JsonValue, most: int) -> JsonValue:
+    return {"type": "array", "items": items, "maxItems": most}
+
+
+# Evidence comes first, so that a model has looked before it decides. Lists are bounded because a
+# small model repeats itself without end. Probabilities are listed because few servers bound them.
 _SCHEMA = _object(
-    evidence={"type": "array", "items": _object(n={"type": "integer"}, quote={"type": "string"})},
+    evidence=_list(_object(n={"type": "integer"}, quote={"type": "string"}), most=3),
     support=_choice("string", get_args(_Support)),
     p_present=_choice("number", (0.01, 0.05, *(tenth / 10 for tenth in range(1, 10)), 0.95, 0.99)),
-    extras={
-        "type": "array",
-        "items": _object(words={"type": "string"}, kind=_choice("string", _KINDS)),
-    },
+    extras=_list(_object(words={"type": "string"}, kind=_choice("string", _KINDS)), most=6),
 )
 
 

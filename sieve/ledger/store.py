@@ -87,7 +87,7 @@ class Ledger:
     def at(self, seq: int) -> SignedEntry | None:
         """Return the entry with this number."""
         with reading(self.engine) as connection:
-            row = connection.execute(_ENTRIES.where(seq == _SEQ)).first()
+            row = connection.execute(_ENTRIES.where(tables.entries.c.seq == seq)).first()
         return tables.to_entry(row) if row else None
 
     def entries(

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 
+_BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "maxItems")
 _STATUSES: dict[str | None, Status] = {
     "end_turn": "ok",
     "tool_use": "ok",
@@ -82,9 +83,7 @@ class ClaudeServer:
                 **self._parameters(prompt)
             )
         except APIStatusError as error:
-            if error.status_code == 413 or any(
-                sign in error.message for sign in ("prompt is too long", "exceed_context_size")
-            ):
+            if servers.is_too_long(error.status_code, error.response.text):
                 return None
             raise
         return message
@@ -92,8 +91,8 @@ class ClaudeServer:
     @cached_property
     def _client(self) -> "anthropic.Anthropic":
         # Left to itself, the SDK would also spend from any profile that it finds on the disk.
-        key = os.environ.get("ANTHROPIC_API_KEY", "").strip() or None
-        token = os.environ.get("ANTHROPIC_AUTH_TOKEN", "").strip() or None
+        key = servers.read_key("ANTHROPIC_API_KEY") or None
+        token = servers.read_key("ANTHROPIC_AUTH_TOKEN") or None
         if not (key or token):
             raise UnavailableError("Claude needs a key.", hint="Set ANTHROPIC_API_KEY.")
         try:
@@ -122,7 +121,7 @@ class ClaudeServer:
         if prompt.system:
             parameters["system"] = prompt.system
         if prompt.json_schema:
-            shape = {"type": "json_schema", "schema": prompt.json_schema}
+            shape = {"type": "json_schema", "schema": _without_bounds(prompt.json_schema)}
             parameters["output_config"] = {"format": shape}
         if tool := prompt.tool:
             described = {"name": tool.name, "description": tool.description}
@@ -149,6 +148,19 @@ class ClaudeServer:
             raise servers.unreachable(self, error) from error
         except (anthropic.AnthropicError, AttributeError, TypeError, ValueError) as error:
             raise servers.garbled(self) from error  # The SDK does not validate what it receives.
+
+
+def _without_bounds(schema: object) -> object:
+    """Drop the keywords that the API refuses in a schema."""
+    if isinstance(schema, list):
+        return [_without_bounds(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _without_bounds(value)
+        for key, value in schema.items()
+        if key not in _BOUNDS or isinstance(value, dict)  # Then it names a property.
+    }
 
 
 def _reply(prompt: Prompt, message: "anthropic.types.Message") -> Reply:

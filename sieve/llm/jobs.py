@@ -99,7 +99,7 @@ class _Job:
         """Send each prompt in one batch at most. What a batch fails to answer stays pending."""
         price, unsent = self._price, list(self._pending)
         while len(slots := self._affordable(unsent)) >= smallest:
-            del unsent[: len(slots)]
+            unsent = unsent[len(slots) :]
             prompts = {slot.name: self._pending[slot] for slot in slots}
             worst = sum(price.worst_case(prompt) * BATCH_SHARE for prompt in prompts.values())
             with self._chat.budget.holding(worst) as hold:

@@ -35,7 +35,7 @@ class Prompt(Record):
     shared: str = ""
     """Long text that goes before `user`, and is cached for other prompts that begin alike."""
     json_schema: dict[str, JsonValue] | None = None
-    """Hosted models want every property required, no others allowed, and no bounds on values."""
+    """Hosted models want every property required and no others allowed. Bounds may be ignored."""
     tool: Tool | None = None
     max_tokens: int = Field(default=4096, ge=1)
     """A model's thinking counts against this."""

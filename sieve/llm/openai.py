@@ -16,7 +16,6 @@ from sieve.records.errors import UnavailableError
 
 _HOSTED = "https://api.openai.com/v1"
 _LONGEST_WAIT_SECONDS = 60
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|maximum model length", re.IGNORECASE)
 _SMALLEST_WINDOW = 1000
 _STATUSES: dict[str, Status] = {"stop": "ok", "tool_calls": "ok", "content_filter": "refused"}
 
@@ -32,7 +31,7 @@ class OpenAIServer:
         self.concurrency = 1 if servers.is_loopback(self.address) else 4
         # A name can come from someone else's file, so the key goes only to the user's own address.
         own = self.address == configured
-        self._key = os.environ.get("OPENAI_API_KEY", "").strip() if own else ""
+        self._key = servers.read_key("OPENAI_API_KEY") if own else ""
         self._unsupported: set[str] = set()
 
     def prepare(self) -> None:
@@ -54,9 +53,7 @@ class OpenAIServer:
             if named in ("max_tokens", "temperature") and named in body:
                 self._unsupported.add(named)
                 return self.send(prompt)
-        if response.status_code == 413 or (
-            response.status_code == 400 and _TOO_LONG.search(response.text)
-        ):
+        if servers.is_too_long(response.status_code, response.text):
             return Reply(status="too_long")
         if not response.is_success:
             raise self._rejected(response)
@@ -74,7 +71,7 @@ class OpenAIServer:
             )
         return httpx.Client(
             base_url=self.address,
-            headers={"authorization": f"Bearer {self._key}".encode()} if self._key else {},
+            headers={"authorization": f"Bearer {self._key}"} if self._key else {},
             timeout=httpx.Timeout(servers.TIMEOUT_SECONDS, connect=10),
             trust_env=not servers.is_loopback(self.address),
         )

@@ -1,6 +1,8 @@
 """What the clients of the two APIs have in common."""
 
 import ipaddress
+import os
+import re
 from typing import Protocol
 from urllib.parse import urlsplit
 
@@ -10,6 +12,9 @@ from sieve.records.printable import printable
 
 RETRIES = 5
 TIMEOUT_SECONDS = 1800
+_TOO_LONG = re.compile(
+    r"context[ _](length|limit|size|window)|model length|(prompt|input) is too long"
+)
 
 
 class Server(Protocol):
@@ -41,6 +46,14 @@ def checked_address(address: str) -> str:
     return address.rstrip("/")
 
 
+def read_key(variable: str) -> str:
+    """Return the key in an environment variable, or "" if there is none."""
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} holds characters that no key has.", hint="Copy it again.")
+    return key
+
+
 def is_loopback(address: str) -> bool:
     """Tell whether an address is on this machine."""
     host = urlsplit(address).hostname or ""
@@ -48,6 +61,11 @@ def is_loopback(address: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def is_too_long(status: int, body: str) -> bool:
+    """Tell whether an error says that the prompt does not fit. Every server words it anew."""
+    return status == 413 or (status == 400 and bool(_TOO_LONG.search(body.lower())))
 
 
 def rejected(server: Server, status: int, message: str, *, key: str) -> SieveError:
