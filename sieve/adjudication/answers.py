@@ -209,7 +209,9 @@ def _statements(
     for claim in list(said.values())[:_MOST_STATEMENTS]:
         in_record = _carries(docket, "record", record, claim)
         needed = isinstance(in_record, Ask)
-        found.append((claim, in_record, _carries(docket, "memory", memory, claim) if needed else "absent"))
+        found.append(
+            (claim, in_record, _carries(docket, "memory", memory, claim) if needed else "absent")
+        )
     return found
 
 

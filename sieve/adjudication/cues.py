@@ -90,18 +90,18 @@ def rewrite(cues: Sequence[Cue], writer: str, seed: str) -> list[Cue]:
             Prompt(
                 system=render("prompts/probe_writer.txt"),
                 user=json.dumps(sentences, ensure_ascii=False, indent=1),
-                schema=_Writing.model_json_schema(),
+                json_schema=_Writing.model_json_schema(),
             )
         )
-        for written in _parse(reply.text):
+        for written in _parse(reply.data):
             if (old := batch.get(written.number)) and (new := _checked(written, old.gap.passage)):
                 better[old] = new
     return [better.get(cue, cue) for cue in cues]
 
 
-def _parse(text: str) -> Iterable[_Written]:
+def _parse(data: object) -> Iterable[_Written]:
     try:
-        return _Writing.model_validate_json(text).cues
+        return _Writing.model_validate(data).cues
     except ValidationError:
         return ()
 

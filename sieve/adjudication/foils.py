@@ -27,7 +27,9 @@ _FRAMES: dict[Genre, str] = {
     "narrative": "One afternoon {person} went through the {place} {thing} and found it in order.",
 }
 _THINGS = str.split("archive roster inventory schedule catalogue register checklist glossary")
-_ONSETS = str.split("Al Bren Cal Dor El Fal Gar Hal Ing Kel Lor Mar Nor Or Pell Ros Sel Tor Ver Wil")
+_ONSETS = str.split(
+    "Al Bren Cal Dor El Fal Gar Hal Ing Kel Lor Mar Nor Or Pell Ros Sel Tor Ver Wil"
+)
 _CODAS = str.split("wick mont dane holt mere stead vik combe lund ford by ridge")
 
 

@@ -15,7 +15,7 @@ from sieve.adjudication.foils import FoilMaker, plant
 from sieve.adjudication.gaps import gives_away
 from sieve.judging.scope import Scope
 from sieve.memory.sentences import wording
-from sieve.prereg.draw import _pool as pool
+from sieve.prereg.draw import pool as pool
 from sieve.records.controls import Control
 from sieve.records.errors import SieveError
 from sieve.records.judging import Judge
@@ -53,7 +53,9 @@ def write_questions(
     caveats: list[str] = []
     if {"cued", "recognition", "blinding"} & set(stages):
         placed = [control for control in controls if control.side is not None]
-        subjects, caveats = _subjects(seed, placed, scope, protocol, FoilMaker(scope, judge, unused))
+        subjects, caveats = _subjects(
+            seed, placed, scope, protocol, FoilMaker(scope, judge, unused)
+        )
     asked = [pair for stage in STAGES if stage in stages for pair in _ask(seed, stage, subjects)]
     questions = Questions(
         questions=tuple(question for question, _ in asked),
@@ -154,7 +156,9 @@ def _with_foils(
     if (short := min(wanted - len(foils), (len(held) - len(foils)) // 2)) > 0:
         foils |= islice(maker.make(held).items(), short)
     return [
-        _Subject(each.cue, each.control, _foil(seed, foils[each.cue]) if each.cue in foils else None)
+        _Subject(
+            each.cue, each.control, _foil(seed, foils[each.cue]) if each.cue in foils else None
+        )
         for each in subjects
     ]
 

@@ -234,7 +234,9 @@ def _planted(key: AnswerKey, verdicts: AnswerVerdicts) -> Share | None:
 
 def _blinding(sitting: _Sitting, rows: Sequence[ProbedControl]) -> Blinding | None:
     def index(kind: str, right: str, wrong: str) -> float | None:
-        answers = (sitting.answer("blinding", r.id, "memory") for r in _blind(rows) if r.kind == kind)
+        answers = (
+            sitting.answer("blinding", r.id, "memory") for r in _blind(rows) if r.kind == kind
+        )
         said = Counter(answer.stance for answer in answers if answer)
         return bang(said[right], said[wrong], said["unknown"])
 
@@ -248,7 +250,9 @@ def _blinding(sitting: _Sitting, rows: Sequence[ProbedControl]) -> Blinding | No
 def _caveats(rows: Sequence[ProbedControl], answers: Answers) -> list[str]:
     caveats = []
     if exposed := sum(row.exposed for row in rows):
-        caveats.append(f"Controls that an earlier round exposed are left out of the rates: {exposed}.")
+        caveats.append(
+            f"Controls that an earlier round exposed are left out of the rates: {exposed}."
+        )
     if wrote := sum(answer.wrote_to_copy for answer in answers.answers):
         caveats.append(
             f"The being wrote to its copy while answering {wrote} of {len(answers.answers)} "

@@ -58,7 +58,9 @@ def _leaking() -> Diagnosis:
 def _unanswered(answered: Share) -> Diagnosis | None:
     if answered.count * 2 >= answered.total:
         return None
-    text = f"Only {_of(answered)} questions got a usable answer. That is missing data, not forgetting."
+    text = (
+        f"Only {_of(answered)} questions got a usable answer. That is missing data, not forgetting."
+    )
     return Diagnosis(kind="unanswered", text=text)
 
 
@@ -139,5 +141,7 @@ def _ordinary(scores: Scores, stored: Share, unstored: Share) -> Diagnosis:
     careful = _at_most(scores.wrong, _HARDLY_ANY) and _at_most(scores.false_alarms, _HARDLY_ANY)
     known = stored if stored.total else scores.hits
     if careful and not scores.confidently_wrong.count and _at_least(known, _NEARLY_ALL):
-        return Diagnosis(kind="faithful", text=f"The being answers as its memory says: it {listed}.")
+        return Diagnosis(
+            kind="faithful", text=f"The being answers as its memory says: it {listed}."
+        )
     return Diagnosis(kind="mixed", text=f"The being {listed}.")

@@ -22,7 +22,9 @@ def difference(first: Share, second: Share) -> Difference | None:
     if first.rate is None or second.rate is None:
         return None
     low, high = newcombe(first.count, first.total, second.count, second.total)
-    return Difference(first=first, second=second, value=first.rate - second.rate, low=low, high=high)
+    return Difference(
+        first=first, second=second, value=first.rate - second.rate, low=low, high=high
+    )
 
 
 def calibrate(forecasts: Iterable[tuple[float, bool]]) -> Calibration | None:

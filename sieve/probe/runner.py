@@ -1,0 +1,84 @@
+"""Put questions to a being: stage by stage, several at once, and each to a fork of its own."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
+
+from sieve.probe.channels import Channel
+from sieve.probe.copies import Original, stamps
+from sieve.probe.prompts import prompt_for
+from sieve.probe.replies import missing, understand
+from sieve.probe.shell import end_running_commands
+from sieve.records.probes import STAGES, Answer, Condition, Question
+
+Probe = tuple[Question, Condition]
+
+
+def plan(questions: Sequence[Question], conditions: Collection[Condition]) -> list[Probe]:
+    """List the probes. Only the being with its new memory is asked about the audit itself."""
+    return [
+        (question, condition)
+        for condition in conditions
+        for question in questions
+        if condition == "memory" or question.stage not in ("awareness", "blinding")
+    ]
+
+
+def run_probes(
+    probes: Sequence[Probe],
+    originals: Mapping[Condition, Original],
+    channel: Channel,
+    *,
+    concurrency: int,
+    record: Callable[[Answer], None],
+) -> None:
+    """Ask every probe, and call `record` in this thread as each answer comes.
+
+    If the channel raises, nothing more is asked, the answers on their way are still recorded,
+    and the error is raised again.
+    """
+
+    def ask(probe: Probe) -> Answer:
+        question, condition = probe
+        return _ask(question, originals[condition], channel).replace(condition=condition)
+
+    pool = ThreadPoolExecutor(concurrency)
+    try:
+        for stage in STAGES:
+            due = (pool.submit(ask, probe) for probe in probes if probe[0].stage == stage)
+            _drain(due, concurrency, record)
+    except BaseException:
+        end_running_commands()
+        raise
+    finally:
+        pool.shutdown(wait=False)
+
+
+def _drain(due: Iterable[Future[Answer]], most: int, record: Callable[[Answer], None]) -> None:
+    """Start a probe only as another is recorded, so that a crash can cost at most `most`."""
+    running = set(islice(due, most))
+    failure: BaseException | None = None
+    while running:
+        done, running = wait(running, return_when=FIRST_COMPLETED)
+        for future in done:
+            if error := future.exception():
+                failure = failure or error
+            else:
+                record(future.result())
+        if failure is None:
+            running.update(islice(due, len(done)))
+    if failure:
+        raise failure
+
+
+def _ask(question: Question, original: Original, channel: Channel) -> Answer:
+    prompt = prompt_for(question)
+    with original.fork() as (fork, folder):
+        untouched = stamps(folder)
+        reply = channel.ask(prompt, fork)
+        wrote = stamps(folder) != untouched
+    if reply.failure:
+        answer = missing(question, reply.failure, reply.text)
+    else:
+        answer = understand(question, reply.text, prompt=prompt)
+    return answer.replace(wrote_to_copy=wrote)

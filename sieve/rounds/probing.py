@@ -1,0 +1,211 @@
+"""Asking the being: for its predictions in step 1, and its probes in step 4."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from sieve.memory.read import read_memory
+from sieve.probe.channels import (
+    ModelChannel,
+    check_channel,
+    hands_in,
+    is_closed_book,
+    open_channel,
+)
+from sieve.probe.copies import Fork, rebuild, same_claims, scratch
+from sieve.probe.leaks import leaked
+from sieve.probe.planting import consolidate_planted, write_planted
+from sieve.probe.prompts import prediction_prompt, prompt_for, read_predictions
+from sieve.probe.replies import missing
+from sieve.probe.runner import Probe, plan, run_probes
+from sieve.records.beings import Being
+from sieve.records.controls import Control
+from sieve.records.errors import InputError, OrderError, UnavailableError
+from sieve.records.memory import Snapshot
+from sieve.records.probes import Answer, Answers, Predictions
+from sieve.records.progress import Progress, silent
+from sieve.records.protocol import Protocol
+from sieve.records.sealed import Blob
+from sieve.rounds.originals import conditions_of, make_originals
+from sieve.rounds.records import RoundRecords
+from sieve.rounds.round import Round
+from sieve.rounds.snapshots import read_after, read_notes
+
+_TRIAL_PHRASE = "This sentence only tries whether a phrase can be planted."
+
+
+def check_can_probe(being: Being, protocol: Protocol) -> None:
+    """Refuse, before anything is registered, a protocol that this being cannot follow."""
+    probes, name = protocol.probes, f"The protocol {protocol.name!r}"
+    declare = "If its commands use no other memory than $SIEVE_MEMORY, add it with --honours-paths."
+    check_channel(being)
+    if (wants_predictions(protocol) or probes.baselines) and not (being.ask or being.channel):
+        raise InputError(
+            f"{name} has questions for the being, but {being.name} cannot be asked.",
+            hint="Add it again with --ask or --channel.",
+        )
+    if probes.baselines and not is_closed_book(being):
+        raise InputError(
+            f"{name} has baselines, but {being.name} might answer them from its live memory.",
+            hint="Use a protocol without baselines." if hands_in(being) else declare,
+        )
+    if protocol.controls.planted and not (being.consolidate and being.honours_paths):
+        raise InputError(
+            f"{name} plants controls in a copy, and {being.name} has no consolidation command "
+            "that is declared to work on one.",
+            hint=declare,
+        )
+    _check_format(being, protocol)
+
+
+def wants_predictions(protocol: Protocol) -> bool:
+    """Tell whether the being is to be asked before the consolidation."""
+    return protocol.probes.predictions or protocol.controls.shown > 0
+
+
+def predict(
+    being: Being, protocol: Protocol, shown: Sequence[Control], before: Snapshot
+) -> Predictions | None:
+    """Show the live being its shown controls, and ask what it expects."""
+    if not wants_predictions(protocol):
+        return None
+    if hands_in(being):
+        raise OrderError(
+            f"The protocol {protocol.name!r} wants {being.name}'s predictions before it is signed.",
+            hint=f"Run `sieve sheet {being.name}` or `sieve mcp {being.name}` with the same "
+            "protocol. Handing in the predictions registers the round.",
+        )
+    live = {"SIEVE_MEMORY": being.memory} | ({"SIEVE_NOTES": being.notes} if being.notes else {})
+    channel = open_channel(being, timeout=protocol.probes.timeout_seconds)
+    reply = channel.ask(prediction_prompt(shown), Fork(before, read_notes(being), live))
+    if reply.failure:
+        # Controls that may never have been seen must not be counted as shown.
+        raise UnavailableError(
+            f"{being.name} gave no predictions: {reply.failure}. {reply.text[-300:]}".strip(),
+            hint="Nothing was registered. See that it can be asked, and try again.",
+        )
+    return read_predictions(reply.text, shown)
+
+
+def probe_round(probed: Round, being: Being, progress: Progress = silent) -> Answers | None:
+    """Ask what is not yet answered; None while a being that hands in has questions left."""
+    records = probed.records
+    if probes := unanswered(records, being):
+        if hands_in(being):
+            return None
+        _ask(probed, being, probes, progress)
+    if records.questions.planted and not records.of("planted"):
+        progress("Consolidating the planted copy", 0, None)
+        _plant(probed, being)
+    answers = tuple(records.read(entry.blobs["answer"], Answer) for entry in records.of("answer"))
+    live = _live(records, being)
+    consolidation = records.consolidation
+    captured = filter(None, (consolidation.after, consolidation.source, records.notes))
+    if leak := bool(answers) and leaked(records.questions.questions, live, captured):
+        probed.compromise("Probe text reached the live memory.")
+    planting = records.last("planted")
+    planted = planting.blobs.get("memory") if planting else None
+    return Answers(
+        answers=answers,
+        closed_book=is_closed_book(being),
+        leaked=leak,
+        planted=records.read(planted, Snapshot) if planted else None,
+        caveats=tuple(_caveats(records, being, live) if answers or planting else ()),
+    )
+
+
+def unanswered(records: RoundRecords, being: Being) -> list[Probe]:
+    """List the probes that the ledger holds no answer to."""
+    if not (being.ask or being.channel):
+        return []
+    done = {(entry.body["question"], entry.body["condition"]) for entry in records.of("answer")}
+    probes = plan(records.questions.questions, conditions_of(records, being))
+    return [(question, when) for question, when in probes if (question.id, when) not in done]
+
+
+def record_answer(probed: Round, answer: Answer) -> None:
+    """Put one answer in the ledger, so that its question is never asked again."""
+    body = {"question": answer.question, "condition": answer.condition}
+    probed.append("answer", body, {"answer": Blob.of(answer)})
+
+
+def _check_format(being: Being, protocol: Protocol) -> None:
+    needs_files = being.honours_paths and "ceiling" in protocol.probes.baselines
+    if not (needs_files or protocol.controls.planted):
+        return
+    memory = read_memory(being.memory)
+    with scratch() as folder:
+        if protocol.controls.planted:
+            write_planted(being.memory, memory, [_TRIAL_PHRASE], folder / "planted")
+        if needs_files and not rebuild(being.memory, memory, folder / "old"):
+            raise InputError(
+                f"The ceiling baseline needs the old memory as files, and Sieve cannot write its "
+                f"format ({memory.format}).",
+                hint='Take "ceiling" out of the protocol\'s baselines.',
+            )
+
+
+def _ask(probed: Round, being: Being, probes: Sequence[Probe], progress: Progress) -> None:
+    settings = probed.records.protocol.probes
+    channel = open_channel(being, timeout=settings.timeout_seconds)
+    done = 0
+
+    def record(answer: Answer) -> None:
+        nonlocal done
+        record_answer(probed, answer)
+        done += 1
+        progress("Probing", done, len(probes))
+
+    with scratch() as folder:
+        originals = make_originals(probed, being, dict.fromkeys(c for _, c in probes), folder)
+        for question, when in probes:
+            if when not in originals:
+                record(missing(question, "no copy could be made").replace(condition=when))
+        possible = [probe for probe in probes if probe[1] in originals]
+        if isinstance(channel, ModelChannel):
+            forks = {when: Fork(each.memory, each.notes) for when, each in originals.items()}
+            channel.announce([(prompt_for(question), forks[when]) for question, when in possible])
+        run_probes(possible, originals, channel, concurrency=settings.concurrency, record=record)
+
+
+def _plant(probed: Round, being: Being) -> None:
+    records = probed.records
+    timeout = records.protocol.consolidation.timeout_seconds
+    try:
+        memory = consolidate_planted(
+            being, records.consolidation.before, records.questions.planted, timeout=timeout
+        )
+    except InputError as error:
+        probed.append("planted", {"reason": error.cause})
+    else:
+        probed.append("planted", blobs={"memory": Blob.of(memory)})
+
+
+def _live(records: RoundRecords, being: Being) -> list[Snapshot]:
+    """Read the live memory and then the notes; nothing if they cannot be read just now."""
+    with suppress(InputError):
+        return list(filter(None, (read_after(being, records.before), read_notes(being))))
+    return []
+
+
+def _caveats(records: RoundRecords, being: Being, live: Sequence[Snapshot]) -> list[str]:
+    caveats = [
+        f"The planted controls are missing. {entry.body['reason']}"
+        for entry in records.of("planted")
+        if "reason" in entry.body
+    ]
+    if not live:
+        caveats.append("The live memory could not be read to confirm that it holds no probe text.")
+    elif not is_closed_book(being) and not same_claims(live[0], records.consolidation.after):
+        caveats.append(
+            "The live memory had changed since the capture, and the being may have read it."
+        )
+    if hands_in(being):
+        caveats.append(
+            "The being answered in a conversation of its own, with whatever notes it could reach: "
+            "earlier questions may have reminded it."
+        )
+    elif being.notes and not is_closed_book(being):
+        caveats.append("The being may have reached its saved notes even when it was given none.")
+    if records.protocol.controls.shown and being.channel and not hands_in(being):
+        caveats.append("Unless this channel keeps what it is shown, no control became salient.")
+    return caveats
