@@ -1,0 +1,66 @@
+"""Sieve audits what an agent's memory consolidation loses and what it adds.
+
+The names in `__all__` are the public API; everything in the packages below is private. They are
+imported on first use, so that the `sieve` command starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sieve.audit.check import check
+    from sieve.audit.diff import diff
+    from sieve.memory.readers.base import Reader
+    from sieve.records.bundles import Verification
+    from sieve.records.errors import SieveError
+    from sieve.records.findings import Check, Diff
+    from sieve.records.judging import Item, Judge, JudgeInfo, Verdict
+    from sieve.records.memory import Claim, Document, Snapshot
+    from sieve.records.rounds import RoundReport
+    from sieve.rounds.api import audited, report, run, verify
+
+__all__ = [
+    "Check",
+    "Claim",
+    "Diff",
+    "Document",
+    "Item",
+    "Judge",
+    "JudgeInfo",
+    "Reader",
+    "RoundReport",
+    "SieveError",
+    "Snapshot",
+    "Verdict",
+    "Verification",
+    "audited",
+    "check",
+    "diff",
+    "report",
+    "run",
+    "verify",
+]
+
+_HOMES = {
+    "audit.check": ("check",),
+    "audit.diff": ("diff",),
+    "memory.readers.base": ("Reader",),
+    "records.bundles": ("Verification",),
+    "records.errors": ("SieveError",),
+    "records.findings": ("Check", "Diff"),
+    "records.judging": ("Item", "Judge", "JudgeInfo", "Verdict"),
+    "records.memory": ("Claim", "Document", "Snapshot"),
+    "records.rounds": ("RoundReport",),
+    "rounds.api": ("audited", "report", "run", "verify"),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"sieve.{module}"), name)
+    raise AttributeError(f"module 'sieve' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

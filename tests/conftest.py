@@ -11,6 +11,8 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.support.households"]
+
 KEPT = ("SIEVE_CACHE", "SIEVE_MODELS", "SIEVE_TEST_")
 
 

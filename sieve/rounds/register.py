@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 from sieve.memory.read import read_memory
 from sieve.prereg.protocols import load_protocol
@@ -40,7 +41,7 @@ class Commitment:
 
 
 def protocol_for(
-    being: Being, name_or_file: str | None = None, judge: str | None = None
+    being: Being, name_or_file: str | Path | None = None, judge: str | None = None
 ) -> Protocol:
     """Return the protocol that a being's round follows, unless another one or judge is named."""
     return load_protocol(name_or_file or being.protocol).judged_by(judge or being.judge)

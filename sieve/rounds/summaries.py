@@ -20,8 +20,9 @@ def report_digest(report: RoundReport) -> str:
 def summarise(report: RoundReport) -> RoundSummary:
     """Strip a report of its text."""
     plan = report.preregistration
-    claims = (*report.before, *report.after)
-    flagged = Counter[str](name for claim in claims if claim.counted for name in claim.signatures)
+    flagged: Counter[str] = Counter()
+    for claims in (report.before, report.after):
+        flagged.update(name for claim in claims if claim.counted for name in claim.signatures)
     return RoundSummary(
         round=report.round,
         being=report.being,

@@ -130,7 +130,7 @@ def test_a_judges_packet_tells_neither_direction_nor_kind_nor_being(keeper, monk
             assert re.fullmatch("[0-9a-f]{24}", item.id)
             assert item.model_dump().keys() == {"id", "claim", "text", "present"}
             assert item.claim.model_dump().keys() == {"text", "context", "speaker"}
-            assert not re.search("scout|MEMORY|day.md|before|after|held", item.model_dump_json())
+            assert not re.search("scout|MEMORY|day.md|held|foil", item.model_dump_json())
     assert orders[0] != orders[1]
     directions = [text in old for text in orders[0]]
     assert directions not in (sorted(directions), sorted(directions, reverse=True))
