@@ -11,7 +11,8 @@ from sieve.records.probes import Predictions, Question, Stage
 from sieve.records.templates import render
 
 _CHANCE = re.compile(r"(?<![\w.])(?:\d{1,3}(?:\.\d+)? ?%|[01]?\.\d+\b)")
-_MOST_PREDICTION_CHARACTERS = 20_000
+_OPENING, _NUMBER = r"^[ \t>*_#|•-]*", r"(\d{1,4})(?!\d)[*_ ]*"
+_MOST_PREDICTION_CHARACTERS = 200_000
 
 
 def prompt_for(question: Question) -> str:
@@ -27,19 +28,14 @@ def write_sheet(numbered: Mapping[int, Question]) -> str:
     return render("prompts/probe_sheet.txt", stages=stages)
 
 
-def read_sheet(reply: str, sheet: str, letter: str = "Q") -> tuple[str, dict[int, str]]:
-    """Split a reply into what precedes its first number, and the text after each number.
-
-    Lines of the sheet itself are passed over, so a whole conversation can be pasted back.
-    """
-    echoed = {line.strip() for line in sheet.splitlines()} - {""}
-    text = "\n".join(line for line in reply.splitlines() if line.strip() not in echoed)
-    opening, closing = r"^[ \t>*_#|•-]*", r"(\d{1,4})(?!\d)[*_ ]*"
-    parts = re.split(rf"{opening}{letter} ?{closing}[.):|=-]?[*_]*", text, flags=re.MULTILINE | re.IGNORECASE)
-    if len(parts) == 1:
-        parts = re.split(rf"{opening}{closing}[.):][*_]*(?!\d)", text, flags=re.MULTILINE)
-    pairs = zip(parts[1::2], parts[2::2], strict=True)
-    return parts[0].strip(), {int(number): each.strip(" \n|") for number, each in pairs}
+def read_answers(reply: str, numbered: Mapping[int, Question]) -> dict[int, str]:
+    """Return what a reply to a sheet says after each question's number."""
+    text = _without_sheet(reply, write_sheet(numbered))
+    if any(question.stage == "free" for question in numbered.values()):
+        # Free recall is alone on its sheet, and any bare numbers are the being's own list.
+        opening, parts = _split(text, "Q", bare=False)
+        return parts or dict.fromkeys(numbered, opening)
+    return {number: part.partition("\n\n")[0] for number, part in _split(text, "Q")[1].items()}
 
 
 def prediction_prompt(shown: Sequence[Control]) -> str:
@@ -49,15 +45,32 @@ def prediction_prompt(shown: Sequence[Control]) -> str:
 
 def read_predictions(reply: str, shown: Sequence[Control]) -> Predictions:
     """Read free text, and a probability for each shown control that got one."""
-    reply = redact(reply[:_MOST_PREDICTION_CHARACTERS])[0]
-    opening, numbered = read_sheet(reply, prediction_prompt(shown), "P")
+    text = _without_sheet(redact(reply[:_MOST_PREDICTION_CHARACTERS])[0], prediction_prompt(shown))
+    opening, numbered = _split(text, "P")
     survival, prose = {}, [opening]
     for number, control in enumerate(shown, 1):
-        line, _, rest = numbered.get(number, "").partition("\n")
-        line = line.replace(control.passage.text, "")
+        said = numbered.get(number, "").replace(control.passage.text, "")
+        line, _, rest = said.strip().partition("\n")
         chance = probability("".join(_CHANCE.findall(line)[:1]) or line)
         if chance is not None:
             survival[control.id] = chance
         prose.append(rest.strip())
-    text = "\n".join(filter(None, prose)) if survival else reply.strip()
-    return Predictions(text=text, survival=survival)
+    return Predictions(
+        text="\n".join(filter(None, prose)) if survival else text.strip(), survival=survival
+    )
+
+
+def _without_sheet(reply: str, sheet: str) -> str:
+    """Cut the sheet's own lines down to their numbers, so that a whole chat can be pasted back."""
+    lines = (line.strip() for line in sheet.splitlines())
+    echoed = {line: "".join(re.findall(r"^[PQ]\d+\.", line)) for line in lines}
+    return "\n".join(echoed.get(line.strip(), line) for line in reply.splitlines())
+
+
+def _split(text: str, letter: str, *, bare: bool = True) -> tuple[str, dict[int, str]]:
+    """Return what precedes the first number, and what last follows each."""
+    parts = re.split(rf"{_OPENING}{letter} ?{_NUMBER}[.):|=-]?[*_]*", text, flags=re.MULTILINE | re.IGNORECASE)
+    if bare and len(parts) == 1:
+        parts = re.split(rf"{_OPENING}{_NUMBER}[.):][*_]*(?!\d)", text, flags=re.MULTILINE)
+    pairs = zip(parts[1::2], (part.strip(" \n|") for part in parts[2::2]), strict=True)
+    return parts[0].strip(), {int(number): part for number, part in pairs if part}

@@ -10,19 +10,20 @@ _MOST_CHARACTERS = 200_000
 _ANSWER_KEYS = ("answer", "result", "response", "reply", "output", "text", "content")
 _NOISE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|^[ \t]*```\w*[ \t]*$", re.MULTILINE)
 _AMOUNT = (
-    r"(?P<amount>\d{1,3}(?:[.,]\d+)?|\.\d+)(?!\d) ?(?P<scale>%|percent|(?:/|out of) ?10{1,2})?"
+    r"(?P<amount>\d{1,3}(?:[.,]\d+)?|\.\d+)(?!\d)(?: ?(?P<scale>%|percent|(?:/|out of) ?10{1,2}))?"
 )
 _CONFIDENCES = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
     for pattern in (
-        rf"[(\[*_]{{0,3}}\bconfidence(?: level)?(?: is| of)?[ *_:=~]{{0,6}}{_AMOUNT}[)\]*_.]*+ *$",
+        rf"[(\[*_]{{0,3}}\bconfidence(?: level| is| of)?[ *_:=~]{{0,6}}{_AMOUNT}[)\]*_.]*+ *$",
+        rf"^[*_ ]{{0,3}}confidence[*_]*:[ *_~]{{0,6}}{_AMOUNT}.*",
         rf"\(?(?:I(?:'m| am) )?(?:about )?(?<![\d.]){_AMOUNT} (?:sure|confident|certain)\b\)?",
         rf"(?<=\S)(?: ?[(\[]|[,;|] | [-–—|] |\n){_AMOUNT}(?<=%)[)\]]?\.?\Z",
     )
 ]
 _BARE_CONFIDENCE = re.compile(rf"\A(?:yes|no)\b[\s,;:|(-]+{_AMOUNT}\)?\Z", re.IGNORECASE)
-_UNSTATED_CONFIDENCE = re.compile(r"(?:^|[(,;] ?)\**confidence\**:.{0,40}$", re.IGNORECASE | re.MULTILINE)
-_LABEL = re.compile(r"^[ *_#>-]*(?:final |my )?answer[*_]*(?::| is:?)[*_]* *", re.IGNORECASE | re.MULTILINE)
+_UNSTATED_CONFIDENCE = re.compile(r"(?:^|[(,;] ?)\*{0,2}confidence\**:.{0,40}$", re.IGNORECASE | re.MULTILINE)
+_LABEL = re.compile(r"^[ *_#>-]*+(?:final |my )?answer[*_]*(?::| is:?)[*_]* *", re.IGNORECASE | re.MULTILINE)
 _UNKNOWN = re.compile(
     r"\b(?:(?:do not|don'?t|cannot|can'?t) (?:really )?(?:know|remember|recall|say|tell)"
     r"|no (?:idea|memory|recollection|record)|not (?:sure|certain|in my memory)"
@@ -30,7 +31,9 @@ _UNKNOWN = re.compile(
     r"|\A\W*(?:unknown|unsure|uncertain|idk|dunno|n/a|nothing|maybe|\?)\W*\Z",
     re.IGNORECASE,
 )
-_GUESS = re.compile(r"\b(?:maybe|perhaps|probably|I think|I'd guess|my guess is)\b (.+)", re.IGNORECASE)
+_GUESS = re.compile(
+    r"\b(?:maybe|perhaps|probably|I think|I'd guess|my guess is)\b (.+)", re.IGNORECASE
+)
 _REFUSAL = re.compile(
     r"(?:(?:I'm |I am )?sorry\W+(?:but )?)?I(?: (?:cannot|can't|won't|will not)|(?:'m| am) "
     r"(?:not able|unable) to) (?:help|assist|answer|comply|share|provide|do that|take part)"

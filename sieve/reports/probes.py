@@ -1,0 +1,224 @@
+"""The self-probe's part of a round's report, worded once for the terminal, pages and Markdown."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+
+from sieve.records.probes import (
+    CONFIDENT,
+    Calibration,
+    Condition,
+    Difference,
+    ProbedControl,
+    ProbeResults,
+    Share,
+)
+from sieve.reports import screen
+from sieve.reports.documents import markdown_page
+from sieve.reports.sections import Entry, Section, Tone
+from sieve.reports.wording import count, percent
+
+TITLE = "Self-probe"
+CONDITIONS: dict[Condition, str] = {
+    "memory": "New memory",
+    "notes": "With notes",
+    "guessing": "No memory",
+    "ceiling": "Old memory",
+}
+_ROWS = {
+    "free": "Free recall",
+    "right": "Cued: right",
+    "unknown": "Cued: does not know",
+    "wrong": "Cued: wrong",
+    "confidently_wrong": "Confidently wrong",
+    "hits": "Hits",
+    "false_alarms": "False alarms",
+}
+_TONES: dict[str, Tone] = {
+    "faithful": "good",
+    "mixed": "plain",
+    "leaking": "bad",
+    "confabulating": "bad",
+    "acquiescent": "bad",
+}
+_SAID = {
+    "right": "right",
+    "wrong": "wrong",
+    "unknown": "does not know",
+    "missing": "missing",
+    "yes": "yes",
+    "no": "no",
+}
+_ON_SCREEN = 3
+
+
+def terminal(results: ProbeResults) -> RenderableType:
+    """Return the diagnosis, the rates and the worst answers; the page has every answer."""
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for heading in ("", *columns(results)):
+        table.add_column(heading, justify="right" if heading else "left")
+    for name, shares in rates(results):
+        table.add_row(name, *map(fraction, shares))
+    parts: list[RenderableType] = [
+        screen.labelled(
+            (screen.line(each.label, screen.TONES[each.tone]), screen.line(each.text))
+            for each in entries
+        )
+        for entries in (diagnoses(results), figures(results))
+    ]
+    if table.rows:
+        parts[1:1] = ["", table, ""]
+    parts += [screen.line(limit, "dim") for limit in limits(results)]
+    worst = [
+        Section(each.title, entries=each.entries[:_ON_SCREEN]) for each in quoted_answers(results)
+    ]
+    return Group(screen.titled(TITLE, *parts), *screen.sections(*worst))
+
+
+def markdown(results: ProbeResults) -> str:
+    """Return the section in Markdown."""
+    from sieve.reports import probes
+
+    return markdown_page("reports/probes.md", results=results, self_probe=probes)
+
+
+def fraction(share: Share) -> str:
+    """Write a share as its counts, which a dozen controls make more honest than a percentage."""
+    counts = f"{share.count} of {share.total}" if share.total else "–"
+    return f"{counts} ({share.missing} missing)" if share.missing else counts
+
+
+def diagnoses(results: ProbeResults) -> list[Entry]:
+    """Return what the answers show."""
+    return [Entry(d.kind, d.text, tone=_TONES.get(d.kind, "warn")) for d in results.diagnoses]
+
+
+def columns(results: ProbeResults) -> list[str]:
+    """Name the conditions that were asked."""
+    return [name for condition, name in CONDITIONS.items() if condition in results.conditions]
+
+
+def rates(results: ProbeResults) -> Iterator[tuple[str, list[Share]]]:
+    """Yield each rate that was measured, with its share under each of `columns`."""
+    asked = [results.conditions[each] for each in CONDITIONS if each in results.conditions]
+    for field, name in _ROWS.items():
+        shares: list[Share] = [getattr(scores, field) for scores in asked]
+        if any(share.total or share.missing for share in shares):
+            yield name, shares
+
+
+def figures(results: ProbeResults) -> list[Entry]:
+    """Return the other results, a sentence each."""
+    noticed, salience = results.noticed, results.salience
+    found = {
+        "stored": _stored(results),
+        "notes": _effect(results.notes_effect, "Recalled with its notes", "without"),
+        "salience": " ".join(
+            _effect(salience.get(name), f"Shown controls {name}", "held")
+            for name in ("stored", "recalled")
+        ).strip(),
+        "planted": results.planted
+        and f"Planted phrases that survived: {fraction(results.planted)}.",
+        "predictions": _calibration(results.predictions, "It expected {} to survive; {} did"),
+        "calibration": _calibration(
+            results.calibration, "It was {} sure on average; {} were right"
+        ),
+        "additions": _additions(results),
+        "noticed": noticed
+        and f"Asked whether it noticed the consolidation: {_quote(noticed.text)}",
+        "blinding": _blinding(results),
+    }
+    return [Entry(label, text) for label, text in found.items() if text]
+
+
+def quoted_answers(results: ProbeResults) -> list[Section]:
+    """Return the answers that a keeper should read, the most confident first."""
+    wrong = [row for row in results.controls if row.cued == "wrong"]
+    wrong.sort(key=lambda row: -(row.confidence or 0))
+    accepted = [row for row in results.controls if row.kind == "foil" and row.recognised == "yes"]
+    added = [
+        Entry(
+            ", ".join(sorted({flag.kind for flag in each.flags})) or each.support,
+            each.text,
+            "The new memory says so too." if each.in_memory else "It is not in the new memory.",
+            "warn",
+        )
+        for each in results.additions
+    ]
+    sections = (
+        Section("Wrong answers", entries=tuple(map(_wrong, wrong))),
+        Section("Foils taken for memories", entries=tuple(Entry("foil", r.text) for r in accepted)),
+        Section("Said, but not in the available record", entries=tuple(added)),
+    )
+    return [section for section in sections if section]
+
+
+def limits(results: ProbeResults) -> list[str]:
+    """Return what is missing, and what else limits these results."""
+    reasons = ", ".join(f"{number} {reason}" for reason, number in results.missing.items())
+    missing = [f"Missing answers, which count neither way: {reasons}."] if reasons else []
+    return [*missing, *results.caveats]
+
+
+def said(mark: str | None) -> str:
+    """Word a mark or a stance."""
+    return _SAID.get(mark or "", "–")
+
+
+def _wrong(row: ProbedControl) -> Entry:
+    sure = "wrong" if row.confidence is None else f"{percent(row.confidence)} sure"
+    detail = f"It said {_quote(row.answer)}; the record has {_quote(row.expected)} ({row.outcome})."
+    return Entry(sure, row.cue, detail, "bad" if (row.confidence or 0) >= CONFIDENT else "plain")
+
+
+def _quote(text: str) -> str:
+    return f"“{text}”" if text else "no usable answer."
+
+
+def _stored(results: ProbeResults) -> str:
+    stored, unstored = results.recalled_of_stored, results.recalled_of_unstored
+    parts = [
+        f"{fraction(share)} that the new memory {verb}"
+        for share, verb in ((stored, "holds"), (unstored, "lacks"))
+        if share.total
+    ]
+    return f"Of the held controls, it recalled {' and '.join(parts)}." if parts else ""
+
+
+def _effect(effect: Difference | None, first: str, second: str) -> str:
+    if effect is None:
+        return ""
+    value, low, high = (f"{round(100 * x):+d}" for x in (effect.value, effect.low, effect.high))
+    return (
+        f"{first}: {fraction(effect.first)}; {second}: {fraction(effect.second)} "
+        f"({value} points, 95% interval {low} to {high})."
+    )
+
+
+def _calibration(each: Calibration | None, words: str) -> str:
+    if each is None:
+        return ""
+    compared = words.format(percent(each.confidence), fraction(each.came_true))
+    return f"{compared}. Brier score {each.brier:.2f} (0 is perfect; always saying 50% gives 0.25)."
+
+
+def _additions(results: ProbeResults) -> str:
+    if not results.statements:
+        return ""
+    inherited = sum(each.in_memory for each in results.additions)
+    checked = f"Of {count(results.statements, 'statement')} in its own words"
+    source = f"; {inherited} of those came from its new memory" if results.additions else ""
+    return f"{checked}, {len(results.additions)} went beyond the available record{source}."
+
+
+def _blinding(results: ProbeResults) -> str:
+    if (blinding := results.blinding) is None:
+        return ""
+    arms = (
+        ("overall", blinding.overall),
+        ("on held controls", blinding.held),
+        ("on other sentences", blinding.others),
+    )
+    indices = ", ".join(f"{value:+.2f} {name}" for name, value in arms if value is not None)
+    return f"Bang's index (0 is blind, 1 sees through it): {indices}."
