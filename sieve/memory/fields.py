@@ -96,6 +96,8 @@ def string(value: Any) -> str:
 def _add_object(draft: Draft, value: Mapping[str, Any], place: Place, depth: int) -> None:
     for name, each in value.items():
         key = f"{place.key}.{name}" if place.key else name
+        if len(key) > limits.KEY_CHARACTERS:
+            raise limits.exceeded(f"A key in {draft.path}", f"{limits.KEY_CHARACTERS:,} characters")
         if "[" not in key and depth <= 1:
             draft.section(key)
         add_value(draft, each, place._replace(key=key), name, depth + 1)

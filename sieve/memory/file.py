@@ -75,7 +75,8 @@ class MemoryFile:
     @cached_property
     def value(self) -> Any:
         """The file as one JSON value, or None if it is something else."""
-        if self.opening not in ("{", "[", '"') or len(self.first_rows) > 1:
+        is_log = self.opening == "{" and len(self.first_rows) > 1
+        if is_log or self.opening not in ("{", "[", '"'):
             return None
         with suppress(ValueError):
             value = self.parse(self.text)
@@ -86,20 +87,19 @@ class MemoryFile:
     @cached_property
     def first_rows(self) -> list[dict[str, Any]]:
         """The objects on the first lines, by which a log is recognised; none if it is no log."""
-        rows: list[dict[str, Any]] = []
+        rows: list[Any] = self._array()[:_SNIFFED_ROWS]
         if self.opening == "{":
             with suppress(ValueError):
-                lines = islice(self._lines(), _SNIFFED_ROWS)
-                for _, line in lines:
-                    row = self.parse(line)
-                    rows += [row] if isinstance(row, dict) else []
-        return rows
+                for _, line in islice(self._lines(), _SNIFFED_ROWS):
+                    rows += [self.parse(line)]
+        return [row for row in rows if isinstance(row, dict)]
 
-    def rows(self, *, growing: bool = True) -> Iterator[tuple[int, Any]]:
-        """Stream JSON Lines with their numbers. A `growing` log may end in half a row."""
-        for number, line in self._lines():
+    def rows(self, *, growing: bool = True) -> Iterator[Any]:
+        """Stream the rows of a log. One that is `growing` may end in half a row."""
+        yield from self._array()
+        for number, line in () if self._array() else self._lines():
             try:
-                yield number, self.parse(line)
+                yield self.parse(line)
             except ValueError as error:
                 if not (growing and self.first_rows) or line.endswith("\n"):
                     raise InputError(
@@ -113,6 +113,10 @@ class MemoryFile:
             return json.loads(text, strict=False)
         except RecursionError as error:
             raise limits.exceeded(str(self.path), f"{limits.NESTING} levels of nesting") from error
+
+    def _array(self) -> list[Any]:
+        """A log may have been saved as one JSON array."""
+        return self.value if self.opening == "[" and isinstance(self.value, list) else []
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         if wide_encoding(self.head) or (b"\r" in self.head and b"\n" not in self.head):

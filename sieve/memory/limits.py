@@ -10,6 +10,8 @@ LOG_BYTES = 2_000 * MEGABYTE
 FILES = 20_000
 CLAIMS = 300_000
 NESTING = 64
+KEY_CHARACTERS = 5_000
+"""Of the whole path to a JSON value."""
 CLAIM_CHARACTERS = 1_500
 """Longer runs without a sentence end are cut between words; nothing is dropped."""
 QUERY_SECONDS = 30

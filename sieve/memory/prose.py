@@ -11,11 +11,10 @@ from sieve.memory.sentences import CODE_SPAN, sentence_spans
 
 _KEPT = re.compile(rf"{CODE_SPAN}|\bhttps?://[^\s*)]+|\b__\w+?__\b(?!:)|\\[*_`#|\[\]]")
 _EMPHASIS = re.compile(
-    r"(?<![\w*/])(\*{1,3})(?=[^\s*/])(?!\.\w)(.{1,2000}?)(?<=[^\s/])\1(?![*A-Za-z0-9])"
-    r"|(?<![\w/.])(_{1,3})(?=[^\s_])([^_]{1,500})(?<=\S)\3(?!\w)",
-    re.DOTALL,
+    r"(?<![\w*/])(\*{1,3})(?=[^\s*/])(?!\.\w)([^*]++)(?<=[^\s/])\1(?![A-Za-z0-9])"
+    r"|(?<![\w/.])(_{1,3})(?=[^\s_])([^_]++)(?<=\S)\3(?!\w)"
 )
-_BOLD_BESIDE_WORDS = re.compile(r"\*\*(?=[^\W\d])([^*\n]{1,200})(?<=[^\s/])\*\*")
+_BOLD_BESIDE_WORDS = re.compile(r"\*\*(?=\w)((?:[^*]|\*(?!\*)){1,500}+)(?<=[^\s/])\*\*")
 _LINK = re.compile(rf"{CODE_SPAN}|(?<!\w)!?\[([^\[\]]{{1,300}})\]\(([^\s()]{{1,500}})\)")
 _HIDDEN = "\x00"
 _UNSPACED = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]{2}")
@@ -39,7 +38,7 @@ def plain(text: str) -> str:
     text = _LINK.sub(_spell_link, text)
     kept = iter(_KEPT.findall(text))
     text = _KEPT.sub(_HIDDEN, text)
-    for _ in ("bold", "and emphasis within it"):
+    for _ in ("emphasis", "and the bold around it"):
         text = _EMPHASIS.sub(lambda match: match[2] or match[4], text)
     text = _BOLD_BESIDE_WORDS.sub(r"\1", text)
     return re.sub(_HIDDEN, lambda _: next(kept).removeprefix("\\"), text)

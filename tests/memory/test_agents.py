@@ -52,6 +52,11 @@ def test_a_transcript_holds_its_context_even_while_it_is_written(tmp_path):
     assert spoken(read_source([log])) == [*BEFORE, ("user", "Order more clay.")]
 
 
+def test_a_log_saved_as_an_array_reads_the_same(tmp_path):
+    step = read_step(write_rows(tmp_path / "log", TRANSCRIPT))
+    assert read_step(write(tmp_path / "log", json.dumps(TRANSCRIPT, indent=1))) == step
+
+
 def test_an_uncompacted_transcript_has_no_step(tmp_path):
     with pytest.raises(InputError, match="not been compacted"):
         read_step(write_rows(tmp_path / "log", TRANSCRIPT[:4]))

@@ -22,7 +22,7 @@ CREATE TABLE canonical_facts (id, category, name, body, valid_from, valid_until)
 CREATE TABLE triples (id, subject, predicate, object, valid_from, valid_until);
 INSERT INTO working_memory VALUES ('a', 'Slept on.', '2026-01-01', NULL),
     ('b', 'Awake.', NULL, NULL), ('c', 'Expired.', NULL, '2001-01-01');
-INSERT INTO episodic_memory VALUES ('d', 'oars DONE | hull OK');
+INSERT INTO episodic_memory VALUES ('d', '[cli] oars DONE | hull OK');
 INSERT INTO canonical_facts VALUES (1, 'self', 'name', 'Old', 'x', 'y'),
     (2, 'self', 'name', 'Wren', 'y', NULL);
 INSERT INTO triples VALUES (1, 'Ines', 'owns', 'Tern', 'x', NULL);

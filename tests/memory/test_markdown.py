@@ -75,6 +75,13 @@ def test_what_only_looks_like_markup_stays(text):
     assert texts(read_text(f"- {text}")) == texts(read_text(text)) == [text]
 
 
+@pytest.mark.parametrize(
+    "text", ["**Row *very* hard**", "**Row *very hard***", "___Row very hard___"]
+)
+def test_emphasis_marks_go(text):
+    assert texts(read_text(text)) == ["Row very hard"]
+
+
 @pytest.mark.parametrize("bullet", ["- ", "* ", "+ ", "• ", "•", "– ", "◦\t", "7. ", "1) ", "> - "])
 def test_any_bullet_is_a_bullet(bullet):
     assert texts(read_text(f"Pets:\n{bullet}the cat\n{bullet}the dog")) == [

@@ -115,8 +115,7 @@ def _contexts(file: MemoryFile) -> Iterator[Context]:
 
 def _distinct_rows(file: MemoryFile) -> Iterator[tuple[str, dict[str, Any]]]:
     seen: set[str] = set()
-    for index, (_, value) in enumerate(file.rows()):
-        row = mapping(value)
+    for index, row in enumerate(map(mapping, file.rows())):
         name = string(row.get("uuid")) or f"[{index}]"
         if name not in seen and not row.get("isSidechain"):
             seen.add(name)

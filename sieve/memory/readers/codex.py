@@ -43,8 +43,7 @@ def _is_rollout(file: MemoryFile) -> bool:
 
 def _contexts(file: MemoryFile) -> Iterator[Context]:
     context = Context((), [])
-    for index, (_, value) in enumerate(file.rows()):
-        row = mapping(value)
+    for index, row in enumerate(map(mapping, file.rows())):
         payload = mapping(row.get("payload"))
         place = Place(key=f"[{index}]", date=date_of_entry(row))
         if row.get("type") == "response_item":

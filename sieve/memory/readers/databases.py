@@ -13,10 +13,11 @@ from sieve.records.errors import InputError
 from sieve.records.memory import Snapshot
 
 _OPAQUE_KEY = re.compile(r"[0-9a-f-]{16,}")
+_FOLDING = re.compile(r"\A\[[\w-]+\] | \| ")
+"""Mnemosyne's model-free sleep names the entries' origin, and joins them with bars."""
 _MNEMOSYNE_TEXTS = {
-    # Its model-free sleep joins the entries that it folds with bars.
     "working_memory": "content",
-    "episodic_memory": "replace(content, ' | ', char(10, 10))",
+    "episodic_memory": "content",
     "canonical_facts": "body",
     "triples": "subject || ' ' || predicate || ' ' || object",
 }
@@ -53,7 +54,8 @@ class MnemosyneReader:
             above = tuple(filter(None, (string(row.get("category")), string(row.get("name")))))
             key = f"{table}.{row.get('id')}"
             place = Place(above, key, date=date_of_entry(row), loaded=_is_loaded(row))
-            draft.text(string(row["claim_text"]), place)
+            text = string(row["claim_text"])
+            draft.text(_FOLDING.sub("\n\n", text) if table == "episodic_memory" else text, place)
         return draft.snapshot("mnemosyne")
 
 

@@ -26,8 +26,8 @@ class JsonReader:
             add_value(draft, file.value, place)
             return draft.snapshot("json")
         if len(file.first_rows) > 1 or named_lines:
-            for number, row in file.rows(growing=file.is_source):
-                add_entry(draft, row, place._replace(key=f"[{number - 1}]"))
+            for index, row in enumerate(file.rows(growing=file.is_source)):
+                add_entry(draft, row, place._replace(key=f"[{index}]"))
             return draft.snapshot("jsonl")
         return None
 

@@ -52,8 +52,7 @@ def _is_log(file: MemoryFile) -> bool:
 
 
 def _cycles(file: MemoryFile) -> Iterator[Row]:
-    for _, value in file.rows():
-        row = mapping(value)
+    for row in map(mapping, file.rows()):
         if row.get("status") != "failed" and ("tensor" in row or "state" in row):
             yield row
 
