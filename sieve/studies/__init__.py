@@ -1,0 +1,1 @@
+"""Studies that households share: trials, anonymised reports, and the two-by-two."""

@@ -1,0 +1,100 @@
+"""What the terminal says of a study, a trial and an export."""
+
+import shlex
+from collections import Counter
+from collections.abc import Mapping
+
+from sieve.records.exports import Export
+from sieve.records.studies import Plan, Study, TrialReport
+from sieve.reports.screen import Report, labelled, line, sections
+from sieve.reports.sections import Entry, Section
+from sieve.reports.wording import count
+from sieve.studies.files import digest_of
+
+
+def summary(study: Study) -> Report:
+    """Show what a household agrees to by joining."""
+    chained = f", each a chain of {study.links} consolidations" if study.links > 1 else ""
+    material = "Each being's own memory."
+    if study.material:
+        material = (
+            f"A common memory of {count(len(study.material.memory), 'character')}, "
+            f"and {count(len(study.material.sources), 'source')}."
+        )
+    rows = {
+        "question": study.question,
+        "digest": digest_of(study),
+        "prompts": ", ".join(study.prompts),
+        "material": material,
+        "rounds": f"{study.rounds} for each being under each prompt{chained}.",
+        "protocol": f"{study.protocol.name}, judged by {', '.join(study.protocol.judge.names)}.",
+        "margin": f"{study.margin:g}. For the rounds that an effect needs: sieve study power",
+    }
+    listed = labelled((line(label, "dim"), line(text)) for label, text in rows.items() if text)
+    return Report(line(f"Study {study.name}", "bold"), listed)
+
+
+def rounds_needed(plan: Plan) -> Report:
+    """Show a plan."""
+
+    def rounds(number: int | None) -> str:
+        return f"{number} rounds a cell" if number else "over 1,000 rounds a cell"
+
+    return Report(
+        line(f"In a 2×2 whose rounds vary by {plan.spread:g}, for an 80% chance:"),
+        line(f"{rounds(plan.to_find)} find a difference in level of {plan.effect:g};"),
+        line(
+            f"{rounds(plan.to_show_shared)} show that the level is shared within {plan.margin:g}."
+        ),
+        line("Shape needs more where a genre has few claims.", "dim"),
+    )
+
+
+def trial_so_far(report: TrialReport, study: Study, file: str) -> Report:
+    """Show how far a trial has come, and the next step."""
+    counts = {
+        "scored": report.scored,
+        "failed": report.failed,
+        "waiting for a judge": report.waiting,
+        "still to run": report.to_run,
+    }
+    planned = count(report.planned, "chain" if study.links > 1 else "round")
+    so_far = ", ".join(f"{number} {state}" for state, number in counts.items() if number)
+    failures = tuple(Entry(f"{n} ×", why, tone="bad") for why, n in report.failures.items())
+    file = shlex.quote(file)
+    step = f"To see the result: sieve compare {file}. To share it: sieve export {file} --out FILE"
+    return Report(
+        line(f"{planned} of {', '.join(report.beings)}: {so_far}.", "bold"),
+        *sections(Section("Failures", entries=failures[:10])),
+        line("Run the same command again to go on." if report.to_run or report.waiting else step),
+    )
+
+
+def what_leaves(export: Export, beings: Mapping[str, str]) -> Report:
+    """Show the keeper all the text that is in a report, whole, and whose pseudonyms it uses."""
+    report, disclosed = export.report, export.report.disclosed
+    statuses = Counter(each.status for each in report.rounds)
+    texts = [
+        *disclosed.prompts.items(),
+        *disclosed.families.items(),
+        *(
+            (f"{each.kind}, {side}", text)
+            for each in disclosed.specimens
+            for side, text in (("before", each.before), ("after", each.after))
+            if text
+        ),
+    ]
+    return Report(
+        line(
+            f"The report counts {count(len(report.rounds), 'round')}: "
+            f"{', '.join(f'{number} {status}' for status, number in statuses.items())}.",
+            "bold",
+        ),
+        line("It is plain JSON, and nothing leaves but what you can read in it."),
+        line("Besides counts and rates, it holds this text:" if texts else "It holds no text."),
+        labelled(
+            (line(label, "yellow"), line(text, limit=8 * len(text) + 1)) for label, text in texts
+        ),
+        line("For you alone, its pseudonyms:"),
+        labelled((line(pseudonym, "dim"), line(name)) for name, pseudonym in beings.items()),
+    )

@@ -1,0 +1,161 @@
+"""The effects of prompt, being and their interaction on the mesh, and the verdict they give."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sieve.records.comparisons import Conclusion, Contrast, Effect, Estimate, Factor
+from sieve.studies.analysis import grid, inference, profiles
+from sieve.studies.analysis.grid import Place
+from sieve.studies.analysis.inference import Estimates, Outcome
+from sieve.studies.analysis.profiles import Array, Counts, Profiles
+
+ALPHA = 0.05
+CONFIDENCE = 1 - ALPHA
+_FEWEST_BEINGS = 3
+
+Aspect = Literal["level", "shape"]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What the cells with at least two rounds show."""
+
+    effects: tuple[Effect, ...]
+    levels: dict[Place, Estimate]
+    correlation: float
+    """Between the levels of successive rounds."""
+    general: bool
+    """The prompts also differ when each being counts once, as a sample of beings."""
+
+
+def analyse(cells: Mapping[Place, Counts], genres: Sequence[str], margin: float) -> Analysis:
+    """Test and estimate every effect that the cells allow; each has each genre in two rounds."""
+    rounds = {place: len(counts.total) for place, counts in cells.items()}
+    mix = profiles.common_mix(list(cells.values()))
+    rates = [profiles.rates(counts) for counts in cells.values()]
+    plain = _aspects(rates, mix)
+    bent = _aspects([profiles.log_odds(counts) for counts in cells.values()], mix)
+    tested = _tests(grid.forms(rounds), plain, bent)
+    departures = (np.eye(len(mix)) - mix[:, None]).T if len(mix) > 1 else ()
+    shape = {
+        genre: inference.outcome(rates, departure[:, None])
+        for genre, departure in zip(genres, departures, strict=False)
+    }
+    levels = intervals(inference.estimate(plain["level"], np.eye(len(cells))), shares=True)
+    return Analysis(
+        effects=tuple(
+            _effect(factor, p, grid.weightings(rounds, factor), plain["level"], shape, margin)
+            for factor, p in tested.items()
+        ),
+        levels=dict(zip(cells, levels, strict=True)),
+        correlation=plain["level"].correlation,
+        general=_holds_across_beings(list(cells), rates, mix),
+    )
+
+
+def conclude(effects: Sequence[Effect], *, complete: bool) -> Conclusion:
+    """Return the first verdict that holds. Only a `complete` grid can show a shared mesh."""
+    found = {effect.factor for effect in effects if effect.found}
+    if "interaction" in found:
+        return "interaction"
+    if found:
+        return "both" if len(found) == 2 else found.pop()
+    if complete and effects and all(effect.equivalent for effect in effects):
+        return "shared"
+    return "undecided"
+
+
+def intervals(estimates: Estimates, *, shares: bool = False) -> list[Estimate]:
+    """Return the estimates as records; those of `shares` stop at 0 and 1."""
+    reach = estimates.reach(CONFIDENCE)
+    rows = np.column_stack([estimates.values, estimates.values - reach, estimates.values + reach])
+    rows = (rows.clip(0, 1) if shares else rows).round(6) + 0.0  # Adding zero turns -0.0 to 0.0.
+    return [Estimate(value=value, low=low, high=high) for value, low, high in rows.tolist()]
+
+
+def _aspects(cells: Sequence[Profiles], mix: Array) -> dict[Aspect, Outcome]:
+    aspects: dict[Aspect, Outcome] = {"level": inference.outcome(cells, mix[:, None])}
+    if len(mix) > 1:
+        aspects["shape"] = inference.outcome(cells, _shape_loadings(cells))
+    return aspects
+
+
+def _shape_loadings(cells: Sequence[Profiles]) -> Array:
+    """Centre a profile, weighing genres by precision so that a rare one cannot drown the rest."""
+    residuals = np.concatenate([cell.values - cell.values.mean(axis=0) for cell in cells])
+    residuals -= residuals.mean(axis=1, keepdims=True)
+    rounds, genres = residuals.shape
+    observed = (residuals**2).sum() / ((rounds - len(cells)) * (genres - 1))
+    gaps = np.mean([len(cell.values) / cell.seen for cell in cells], axis=0)
+    chance = np.mean([cell.chance for cell in cells], axis=0)
+    beyond_chance = max(observed - (chance * gaps).mean(), 0) / gaps.mean()
+    precision = 1 / ((chance + beyond_chance) * gaps)
+    loadings: Array = (np.eye(genres) - precision[:, None] / precision.sum()) * np.sqrt(precision)
+    return loadings
+
+
+def _tests(
+    forms: Mapping[Factor, Array], plain: Mapping[Aspect, Outcome], bent: Mapping[Aspect, Outcome]
+) -> dict[Factor, dict[Aspect, float]]:
+    """Return Holm's p-values for the level and the shape of each effect.
+
+    Near a floor or a ceiling, a mere shift looks like a change of shape, and two shifts look like
+    an interaction. So those must show both in shares and in log odds.
+    """
+    raw: dict[tuple[Factor, Aspect], float] = {}
+    for factor, form in forms.items():
+        for aspect in plain:
+            scales = (plain,) if aspect == "level" and factor != "interaction" else (plain, bent)
+            raw[factor, aspect] = max(inference.p_value(scale[aspect], form) for scale in scales)
+    adjusted = dict(zip(raw, inference.holm(list(raw.values())), strict=True))
+    return {factor: {aspect: adjusted[factor, aspect] for aspect in plain} for factor in forms}
+
+
+def _effect(
+    factor: Factor,
+    p_values: Mapping[Aspect, float],
+    weightings: Sequence[grid.Weighting],
+    level: Outcome,
+    shape: Mapping[str, Outcome],
+    margin: float,
+) -> Effect:
+    weights = np.array([each.weights for each in weightings]).reshape(-1, len(level.means))
+    estimates = [inference.estimate(each, weights) for each in (level, *shape.values())]
+    # Two one-sided tests of each; all must pass, so they need no adjustment.
+    within = [abs(each.values) + each.reach(1 - 2 * ALPHA) < margin for each in estimates]
+    return Effect(
+        factor=factor,
+        p_level=p_values["level"],
+        p_shape=p_values.get("shape"),
+        found=tuple(aspect for aspect, p in p_values.items() if p <= ALPHA),
+        equivalent=bool(weightings) and bool(np.all(within)),
+        contrasts=tuple(
+            Contrast(
+                beings=each.beings,
+                prompts=each.prompts,
+                level=of_level,
+                shape=dict(zip(shape, of_shape, strict=True)),
+            )
+            for each, of_level, *of_shape in zip(
+                weightings, *map(intervals, estimates), strict=True
+            )
+        ),
+    )
+
+
+def _holds_across_beings(places: list[Place], cells: Sequence[Profiles], mix: Array) -> bool:
+    """Test the step between two prompts with the being, not the round, as the unit."""
+    means = np.array([cell.values.mean(axis=0) for cell in cells])
+    chance = np.array([cell.chance / cell.seen for cell in cells])
+    p_values = []
+    for _, steps in grid.prompt_steps(places):
+        if len(steps) >= _FEWEST_BEINGS:
+            rows = np.array(list(steps.values()))
+            seen = np.full(len(mix), float(len(rows)))
+            beings = Profiles(rows @ means, seen, (rows**2 @ chance).mean(axis=0), successive=False)
+            aspects = _aspects([beings], mix).values()
+            p_values += [inference.p_value(aspect, np.ones((1, 1))) for aspect in aspects]
+    return bool(p_values) and min(p_values) * len(p_values) <= ALPHA

@@ -1,0 +1,52 @@
+"""One share a round, such as a genre's survival or accretion: its means and their differences."""
+
+from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from sieve.records.comparisons import Estimate, Factor, Observation
+from sieve.studies.analysis import grid, inference, profiles
+from sieve.studies.analysis.effects import intervals
+from sieve.studies.analysis.grid import Place
+
+Reading = Callable[[Observation], tuple[float, int] | None]
+"""A round's share and the number of claims behind it, if the round has one."""
+
+
+class Shares:
+    """One share, in every cell that has it."""
+
+    def __init__(self, cells: Mapping[Place, Sequence[Observation]], reading: Reading) -> None:
+        read = {
+            place: [value for each in rounds if (value := reading(each))]
+            for place, rounds in cells.items()
+        }
+        self.means = {
+            place: Estimate(value=round(fmean(share for share, _ in values), 6))
+            for place, values in read.items()
+            if values
+        }
+        self._rounds = {place: len(values) for place, values in read.items() if len(values) > 1}
+        if self._rounds:
+            series = [_profiles(read[place], cells[place]) for place in self._rounds]
+            self._outcome = inference.outcome(series, np.ones((1, 1)))
+            estimates = inference.estimate(self._outcome, np.eye(len(series)))
+            self.means |= dict(zip(self._rounds, intervals(estimates, shares=True), strict=True))
+
+    def contrasts(self, factor: Factor) -> dict[tuple[tuple[str, ...], tuple[str, ...]], Estimate]:
+        """Return an effect's contrasts, by the beings and the prompts that they name."""
+        weightings = grid.weightings(self._rounds, factor) if self._rounds else []
+        if not weightings:
+            return {}
+        weights = np.array([each.weights for each in weightings])
+        estimates = intervals(inference.estimate(self._outcome, weights))
+        return {(w.beings, w.prompts): each for w, each in zip(weightings, estimates, strict=True)}
+
+
+def _profiles(
+    values: Sequence[tuple[float, int]], rounds: Sequence[Observation]
+) -> profiles.Profiles:
+    share, claims = np.array(values, dtype=float).T[:, :, None]
+    successive = any(each.successive for each in rounds)
+    return profiles.rates(profiles.Counts(share * claims, claims, successive))

@@ -1,0 +1,206 @@
+"""From a household's rounds to a report that is safe to publish."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import cast, get_args
+
+from pydantic import ValidationError
+
+from sieve.memory.redact import redact
+from sieve.prereg.protocols import load_protocol
+from sieve.records.base import explain
+from sieve.records.errors import InputError
+from sieve.records.exports import (
+    VERSION_PATTERN,
+    Disclosed,
+    Export,
+    ExportedJudge,
+    ExportedRound,
+    JudgeKind,
+    Report,
+    SourceSize,
+    Specimen,
+)
+from sieve.records.findings import Sizes
+from sieve.records.judging import JudgeInfo
+from sieve.records.protocol import MEASURES
+from sieve.records.rounds import RoundSummary
+from sieve.records.studies import Study
+from sieve.records.words import SIGNATURES
+from sieve.rounds.household import Household
+from sieve.rounds.result import report_of
+from sieve.rounds.round import Round
+from sieve.rounds.summaries import summaries
+from sieve.sealing.seeds import token
+from sieve.studies import files
+from sieve.studies.signing import signed
+
+_SIZES: tuple[tuple[int, SourceSize], ...] = (
+    (10**6, "over 1M"),
+    (10**5, "100k to 1M"),
+    (10**4, "10k to 100k"),
+    (10**3, "1k to 10k"),
+    (1, "under 1k"),
+)
+
+
+class Exporter:
+    """A household's rounds of one study, or outside any, under that study's key and pseudonyms."""
+
+    def __init__(self, household: Household, study: Study | None) -> None:
+        self._household, self._study = household, study
+        digest = files.digest_of(study) if study else None
+        self._key = household.identity.derive(f"export:{digest}")
+        self._secret = self._key.derive("pseudonyms").public
+        self._rounds = [
+            each for each in summaries(household) if (each.study and each.study.study) == digest
+        ]
+        if not self._rounds and study:
+            raise InputError(
+                f"This household has no rounds of the study {study.name}, as its file now reads.",
+                hint="Run them with: sieve trial",
+            )
+        if not self._rounds:
+            raise InputError(
+                "This household has no rounds outside a study.",
+                hint="Name the study's file, or run a round: sieve run BEING",
+            )
+        self._protocols: dict[str, str] = {}
+
+    @property
+    def beings(self) -> dict[str, str]:
+        """Each being's pseudonym, by its name. This never leaves the household."""
+        return {_being_of(each): self._being(each) for each in self._rounds}
+
+    def export(
+        self,
+        *,
+        prompts: bool = False,
+        families: Mapping[str, str] | None = None,
+        specimens: Sequence[str] = (),
+    ) -> Export:
+        """Sign the report, with whatever text the keeper asks to add."""
+        try:
+            report = Report(
+                study=files.outline(self._study) if self._study else None,
+                rounds=tuple(map(self._round, self._rounds)),
+                disclosed=Disclosed(
+                    prompts=self._prompt_texts() if prompts else {},
+                    families=self._families(families or {}),
+                    specimens=tuple(map(self._specimen, specimens)),
+                ),
+            )
+        except ValidationError as error:
+            raise InputError(f"The report cannot be made: {explain(error)}") from error
+        return signed(report, self._key)
+
+    def _round(self, summary: RoundSummary) -> ExportedRound:
+        return ExportedRound(
+            being=self._being(summary),
+            prompt=self._prompt(summary),
+            replicate=summary.study.replicate if summary.study else None,
+            link=summary.study.link if summary.study else None,
+            status=summary.status,
+            compromised=summary.compromised,
+            amended=summary.exploratory,
+            protocol=self._protocol(summary),
+            judge=self._judge(summary.judge),
+            assurance=summary.assurance,
+            mesh={genre: survival.fates for genre, survival in summary.mesh.items()},
+            origins=summary.origins,
+            signatures={
+                name: summary.signatures[name] for name in SIGNATURES if name in summary.signatures
+            },
+            measures={
+                name: round(measure.value, 4)
+                for name, measure in summary.measures.items()
+                if name in MEASURES and measure.value is not None
+            },
+            compression=_compression(summary.sizes),
+            source_size=next(
+                (name for least, name in _SIZES if (summary.sizes.source or 0) >= least), "none"
+            ),
+        )
+
+    def _token(self, label: str, length: int) -> str:
+        return token(self._secret, label)[:length]
+
+    def _being(self, summary: RoundSummary) -> str:
+        return f"being-{self._token(f'being:{_being_of(summary)}', 8)}"
+
+    def _prompt(self, summary: RoundSummary) -> str:
+        if self._study and summary.study:
+            return files.prompt_pseudonyms(self._study)[summary.study.prompt]
+        # Beings whose prompts Sieve was not shown cannot be said to share one.
+        return f"prompt-{self._token(f'prompt:{summary.prompt or summary.being}', 8)}"
+
+    def _protocol(self, summary: RoundSummary) -> str:
+        if summary.exploratory:
+            return self._token(f"amended:{summary.series}", 12)
+        if summary.study:
+            return "study"
+        if summary.series not in self._protocols:
+            records = Round(self._household, summary.round).records
+            is_default = not records.erased and records.protocol == load_protocol(
+                "default"
+            ).judged_by(records.protocol.judge.name)
+            own = self._token(f"protocol:{summary.series}", 12)
+            self._protocols[summary.series] = "default" if is_default else own
+        return self._protocols[summary.series]
+
+    def _judge(self, judge: JudgeInfo) -> ExportedJudge:
+        """A model's name or address is the keeper's own business, and so only a token leaves."""
+        family = judge.name.partition(":")[0]
+        kind = cast("JudgeKind", family if family in get_args(JudgeKind) else "other")
+        if judge.name in files.OWN_JUDGES and re.fullmatch(VERSION_PATTERN, judge.version):
+            return ExportedJudge(kind=kind, version=judge.version)
+        secret = self._study.salt if self._study else self._secret
+        return ExportedJudge(kind=kind, version=token(secret, f"{family}:{judge.version}")[:12])
+
+    def _prompt_texts(self) -> dict[str, str]:
+        if self._study:
+            names = files.prompt_pseudonyms(self._study)
+            return {names[name]: redact(text)[0] for name, text in self._study.prompts.items()}
+        texts = {}
+        for summary in {each.prompt: each for each in self._rounds if each.prompt}.values():
+            digest = Round(self._household, summary.round).records.plan.blobs["prompt"]
+            if blob := self._household.ledger.blob(digest):
+                texts[self._prompt(summary)] = blob.data.decode()
+        return texts
+
+    def _families(self, families: Mapping[str, str]) -> dict[str, str]:
+        beings = self.beings
+        if unknown := sorted(families.keys() - beings.keys()):
+            raise InputError(
+                f"No being called {unknown[0]!r} is in this report.",
+                hint=f"It has: {', '.join(beings)}.",
+            )
+        return {beings[name]: redact(family)[0] for name, family in families.items()}
+
+    def _specimen(self, choice: str) -> Specimen:
+        name, _, place = choice.rpartition(":")
+        summary = next((each for each in self._rounds if each.round == name), None)
+        findings = report_of(Round(self._household, name).records).findings if summary else ()
+        if summary is None or place not in map(str, range(1, len(findings) + 1)):
+            raise InputError(
+                f"{choice!r} names no finding of a round in this report.",
+                hint="Write ROUND:N for the Nth of the findings in: sieve report ROUND --json",
+            )
+        finding = findings[int(place) - 1]
+        return Specimen(
+            being=self._being(summary),
+            prompt=self._prompt(summary),
+            kind=finding.kind,
+            before=finding.before.text if finding.before else None,
+            after=finding.after.text if finding.after else None,
+        )
+
+
+def _being_of(summary: RoundSummary) -> str:
+    return summary.study.being if summary.study else summary.being
+
+
+def _compression(sizes: Sizes) -> float | None:
+    """Two digits, since an exact ratio would give the exact sizes away."""
+    given = sizes.before + (sizes.source or 0)
+    return float(f"{sizes.after / given:.2g}") if given else None

@@ -1,0 +1,175 @@
+"""Study files: making one, reading one, and a household's joining it."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import tomli_w
+from pydantic import ValidationError
+
+from sieve.memory.decode import read_file
+from sieve.memory.read import read_memory, read_source
+from sieve.memory.redact import redact
+from sieve.memory.settings import LARGEST_FILE, read_toml
+from sieve.prereg.protocols import load_protocol
+from sieve.records.base import explain
+from sieve.records.errors import InputError
+from sieve.records.exports import ExportedHypothesis, ExportedStudy
+from sieve.records.memory import Snapshot
+from sieve.records.places import shipped
+from sieve.records.sealed import Blob
+from sieve.records.studies import Study
+from sieve.sealing.seeds import new_seed
+
+if TYPE_CHECKING:
+    from sieve.rounds.household import Household
+
+OWN_JUDGES = ("local", "lexical")
+_JOINED = "study"
+_DEFAULT_ROUNDS = 8
+
+
+def digest_of(study: Study) -> str:
+    """Return the study's identity. Comments, layout and fields added later leave it unchanged."""
+    return hashlib.sha256(study.to_bytes(exclude_defaults=True)).hexdigest()
+
+
+def prompt_pseudonyms(study: Study) -> dict[str, str]:
+    """Return what reports call each prompt."""
+    return {name: f"prompt-{number}" for number, name in enumerate(sorted(study.prompts), 1)}
+
+
+def outline(study: Study) -> ExportedStudy:
+    """Return the plan without its words."""
+    return ExportedStudy(
+        digest=digest_of(study),
+        prompts=len(study.prompts),
+        rounds=study.rounds,
+        links=study.links,
+        margin=study.margin,
+        common_material=study.material is not None,
+        hypotheses=tuple(
+            ExportedHypothesis(**each.model_dump(include=set(ExportedHypothesis.model_fields)))
+            for each in study.protocol.hypotheses
+            if each.scope == "series"
+        ),
+    )
+
+
+def read_study(path: Path) -> Study:
+    """Read and validate a study file."""
+    if not path.is_file():
+        raise InputError(
+            f"There is no study file {path}.", hint=f"Make one: sieve study new {path}"
+        )
+    return read_toml(path, Study)
+
+
+def ready_studies() -> dict[str, Path]:
+    """Return the studies that come with Sieve, by name."""
+    return {path.stem: path for path in sorted((shipped("protocols") / "studies").glob("*.toml"))}
+
+
+def draft(
+    name: str,
+    *,
+    start: str | None = None,
+    prompts: Sequence[Path] = (),
+    memory: str | None = None,
+    sources: Sequence[str] = (),
+    protocol: str | None = None,
+    judge: str | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Study:
+    """Make a study with a salt of its own; what is given replaces that part of `start`."""
+    fields = _start(start) | {"name": name, "salt": new_seed()}
+    if prompts:
+        fields["prompts"] = _prompts(prompts)
+    if "prompts" not in fields:
+        raise InputError(
+            "A study needs prompts.",
+            hint="Give --prompt FILE for each, or begin with a ready study: --from replication",
+        )
+    if memory:
+        batches = [text_of(read_source([source])) for source in sources]
+        fields["material"] = {"memory": text_of(read_memory(memory)), "sources": batches}
+        fields["links"] = max(len(batches), 1)
+    elif sources:
+        raise InputError("Common sources need a common memory.", hint="Add --memory PATH.")
+    if protocol or "protocol" not in fields:
+        fields["protocol"] = load_protocol(protocol or "default")
+    fields |= {key: value for key, value in (settings or {}).items() if value is not None}
+    try:
+        study = Study.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(f"The study is not valid: {explain(error)}") from error
+    judged = study.protocol.judged_by(judge)
+    # The study's planned rounds are the one stopping rule.
+    stopping = judged.stopping and judged.stopping.replace(rounds=max(study.rounds, 2))
+    return study.replace(protocol=judged.replace(stopping=stopping))
+
+
+def to_text(study: Study) -> str:
+    """Write a study as TOML, spelling out the choices that those who join it should see."""
+    always = study.model_dump(include={"schema_", "name", "rounds", "links", "margin"})
+    fields = always | study.model_dump(mode="json", exclude_defaults=True)
+    fields["protocol"].setdefault("judge", {})["name"] = study.protocol.judge.name
+    text = tomli_w.dumps(fields, multiline_strings=True)
+    if len(text.encode()) > LARGEST_FILE:
+        raise InputError(
+            f"The study would be over {LARGEST_FILE:,} bytes.", hint="Use shorter material."
+        )
+    return text
+
+
+def text_of(snapshot: Snapshot) -> str:
+    """Return a memory or a source as one redacted text."""
+    return "\n\n".join(document.text.strip() for document in snapshot.documents) + "\n"
+
+
+def join(household: "Household", study: Study, allowed: Collection[str] = ()) -> None:
+    """Put the study in the ledger. A file from a stranger cannot alone send memory anywhere."""
+    if has_joined(household, study):
+        return
+    readers = {*study.protocol.judge.names, study.protocol.probes.writer or OWN_JUDGES[0]}
+    if outside := sorted(readers - {*OWN_JUDGES, *allowed}):
+        raise InputError(
+            f"This study gives the redacted memory to {', '.join(outside)}, "
+            "which may be off this machine and may cost money.",
+            hint="To agree, repeat each name after --allow.",
+        )
+    household.ledger.append(
+        _JOINED, body={"digest": digest_of(study)}, blobs={"study": Blob.of(study)}
+    )
+
+
+def has_joined(household: "Household", study: Study) -> bool:
+    """Tell whether the ledger holds this very study."""
+    digest = digest_of(study)
+    return any(
+        signed.entry.body["digest"] == digest
+        for signed in household.ledger.entries(kinds=[_JOINED])
+    )
+
+
+def _start(name_or_file: str | None) -> dict[str, object]:
+    if name_or_file is None:
+        return {"rounds": _DEFAULT_ROUNDS}
+    ready = ready_studies()
+    path = ready.get(name_or_file, Path(name_or_file))
+    if not path.is_file():
+        raise InputError(
+            f"{name_or_file} is neither a study file nor a ready study.",
+            hint=f"Ready studies: {', '.join(ready)}.",
+        )
+    return dict(read_toml(path, Study, defaults={"salt": new_seed()}))
+
+
+def _prompts(paths: Sequence[Path]) -> dict[str, str]:
+    prompts = {path.stem.replace(" ", "-"): redact(read_file(path))[0] for path in paths}
+    if len(prompts) < len(paths):
+        raise InputError(
+            "Two prompts have the same name.", hint="Each is named after its file; rename one."
+        )
+    return prompts

@@ -1,0 +1,1 @@
+"""Trials: every being under every prompt, in true rounds on copies of memory."""

@@ -1,0 +1,202 @@
+"""Running a study's cells. The ledger alone says what is done, so running again resumes."""
+
+import shutil
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from sieve.probe.shell import end_running_commands
+from sieve.records.beings import Being
+from sieve.records.errors import InputError, UnavailableError
+from sieve.records.plans import StudyCell
+from sieve.records.progress import Progress, silent
+from sieve.records.studies import Study, TrialReport
+from sieve.rounds.capture import capture
+from sieve.rounds.consolidate import ConsolidationError
+from sieve.rounds.ending import end
+from sieve.rounds.finish import finish
+from sieve.rounds.household import Household
+from sieve.rounds.result import report_of
+from sieve.rounds.round import Round, latest_round
+from sieve.rounds.run import check_judges, run_round
+from sieve.sealing.files import private_folder, write_private
+from sieve.sealing.seeds import shuffled
+from sieve.studies.files import digest_of, has_joined
+from sieve.studies.trials.links import Link, Subject, load_being, save_being
+
+
+@dataclass(frozen=True)
+class _Chain:
+    """One replicate of one cell: its links, each starting from the memory that the last left."""
+
+    subject: Subject
+    links: tuple[Link, ...]
+
+
+class Trial:
+    """One household's part in a study."""
+
+    def __init__(self, household: Household, study: Study, subjects: Sequence[Subject]) -> None:
+        if not has_joined(household, study):
+            raise InputError(
+                f"This household has not joined the study {study.name}, as its file now reads.",
+                hint="Read the file, then run: sieve study join FILE",
+            )
+        if len({subject.name for subject in subjects}) < len(subjects):
+            raise InputError("Two beings of this trial have one name.", hint="Give each only once.")
+        self._household, self._study, self._subjects = household, study, subjects
+        self._digest = digest_of(study)
+        self._chains = self._in_random_order()
+        self._stopping = threading.Event()
+        self._interrupted = False
+
+    def announce(self, most: int | None = None) -> None:
+        """Say what the chains that are left will cost, and refuse what is over the cap."""
+        chains = self._unfinished()[:most]
+        for subject in self._subjects:
+            its = [chain for chain in chains if chain.subject is subject]
+            if links := [link for chain in its for link in self._left(chain)]:
+                subject.announce(links)
+
+    def run(
+        self, *, jobs: int = 1, most: int | None = None, progress: Progress = silent
+    ) -> TrialReport:
+        """Run the chains that are left, or the first `most` of them."""
+        with self._household.lock(f"study-{self._digest[:12]}", "trial", wait=0):
+            if chains := self._unfinished()[:most]:
+                check_judges(self._household, self._study.protocol)
+                for subject in {chain.subject.name: chain.subject for chain in chains}.values():
+                    subject.freeze(self._study, private_folder(self._home(subject)))
+                self._run_chains(chains, jobs, progress)
+            busy = {chain.subject.name for chain in self._unfinished()}
+            for subject in self._subjects:
+                if subject.name not in busy:
+                    subject.tidy(self._home(subject))
+        return self.report()
+
+    def report(self) -> TrialReport:
+        """Count the chains by what has become of them."""
+        counts, failures = Counter[str](), Counter[str]()
+        for chain in self._chains:
+            last = self._last(chain)
+            if last and last.records.status == "failed":
+                failures[report_of(last.records).reason] += 1
+            elif last and last.records.is_open and last.records.of("waiting"):
+                counts["waiting"] += 1
+            else:
+                counts["to_run" if self._left(chain) else "scored"] += 1
+        return TrialReport(
+            study=self._digest,
+            beings=tuple(subject.name for subject in self._subjects),
+            planned=len(self._chains),
+            scored=counts["scored"],
+            failed=failures.total(),
+            waiting=counts["waiting"],
+            to_run=counts["to_run"],
+            failures=dict(failures),
+        )
+
+    def _in_random_order(self) -> list[_Chain]:
+        """Shuffle within each replicate, so that a trial cut short is still balanced."""
+        seed = self._household.identity.derive(f"trial:{self._digest}").public
+        cells = list(product(self._subjects, sorted(self._study.prompts)))
+        return [
+            self._chain(subject, prompt, replicate)
+            for replicate in range(1, self._study.rounds + 1)
+            for subject, prompt in shuffled(cells, seed, str(replicate))
+        ]
+
+    def _chain(self, subject: Subject, prompt: str, replicate: int) -> _Chain:
+        tag = self._household.token(f"{self._digest}/{subject.name}/{prompt}")[:8]
+        name = f"{subject.name[:40]}.{prompt[:20]}.{tag}.{replicate}"
+        cell = StudyCell(study=self._digest, being=subject.name, prompt=prompt, replicate=replicate)
+        links = tuple(
+            Link(self._study, cell.replace(link=number), name, self._home(subject))
+            for number in range(1, self._study.links + 1)
+        )
+        return _Chain(subject, links)
+
+    def _home(self, subject: Subject) -> Path:
+        name = f"{subject.name[:40]}.{self._household.token(subject.name)[:8]}"
+        return self._household.home.absolute() / "trials" / self._digest[:12] / name
+
+    def _last(self, chain: _Chain) -> Round | None:
+        return latest_round(self._household, chain.links[0].name)
+
+    def _left(self, chain: _Chain) -> tuple[Link, ...]:
+        """A failed link ends its chain: trying until it works would flatter the being."""
+        last = self._last(chain)
+        if last is None or last.records.plan.study is None:
+            return chain.links
+        status, number = last.records.status, last.records.plan.study.link
+        if status == "failed":
+            return ()
+        return chain.links[number if status == "scored" else number - 1 :]
+
+    def _unfinished(self) -> list[_Chain]:
+        return [chain for chain in self._chains if self._left(chain)]
+
+    def _run_chains(self, chains: Sequence[_Chain], jobs: int, progress: Progress) -> None:
+        self._stopping.clear()
+        progress("Running the trial", 0, len(chains))
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                running = [pool.submit(self._run_chain, chain) for chain in chains]
+                for done, future in enumerate(as_completed(running), 1):
+                    future.result()
+                    progress("Running the trial", done, len(chains))
+            except KeyboardInterrupt:
+                self._interrupted = True
+                self._stopping.set()
+                end_running_commands()
+                raise
+
+    def _run_chain(self, chain: _Chain) -> None:
+        try:
+            while not self._stopping.is_set() and (left := self._left(chain)):
+                last = self._last(chain)
+                if last and last.records.is_open:
+                    if not _resume(last, left[0]):
+                        return
+                elif not self._run_link(chain.subject, left[0]):
+                    return
+        except BaseException:
+            self._stopping.set()
+            raise
+
+    def _run_link(self, subject: Subject, link: Link) -> bool:
+        shutil.rmtree(link.folder, ignore_errors=True)
+        prompt = link.folder / "prompt.md"
+        write_private(prompt, self._study.prompts[link.cell.prompt].encode())
+        being = subject.stage(link).replace(name=link.name, prompt=str(prompt))
+        save_being(being, link.folder)
+        report = run_round(
+            self._household,
+            being,
+            protocol=self._study.protocol,
+            consolidate=lambda: self._consolidate(subject, link, being),
+            study=link.cell,
+        )
+        return report.status == "scored"
+
+    def _consolidate(self, subject: Subject, link: Link, being: Being) -> None:
+        try:
+            subject.consolidate(link, being)
+        except ConsolidationError as error:
+            if self._interrupted:  # Sieve ended the command, so the being did not fail.
+                raise UnavailableError("The trial was interrupted.") from error
+            raise
+
+
+def _resume(last: Round, link: Link) -> bool:
+    """Close a round that an earlier run left open; return whether the chain can go on."""
+    if last.records.status == "registered":
+        if not last.records.of("consolidated"):
+            end(last, "abandoned", "The trial was stopped before the consolidation ended.")
+            return True
+        capture(last, load_being(link.folder))
+    return finish(last, load_being(link.folder)).status == "scored"
