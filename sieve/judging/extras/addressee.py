@@ -3,19 +3,27 @@
 from collections.abc import Iterator
 
 from sieve.judging.extras.comparison import Comparison, Evidence
-from sieve.judging.extras.people import People, speaker_of
+from sieve.judging.extras.people import People, is_a_machines_word
 from sieve.judging.extras.sentence import Sentence, overlaps
 from sieve.judging.extras.tone import gained_in_tone
 from sieve.judging.local.terms import keys
 
+_SAME_DEED = 0.4
 _ADDRESS = ("addressee.reader", "addressee.second_person", "addressee.hailing")
 
 
 def find(comparison: Comparison) -> Iterator[range]:
     """Yield the words that turn the claim toward somebody whom the text leaves out of it."""
     yield from _addresses(comparison)
-    if comparison.is_aligned:
-        yield from _credits(comparison, People(comparison))
+    claim, people = comparison.claim, People(comparison)
+    for mention in people.mentions(claim):
+        verb = _verb_after(claim, mention)
+        if _is_anyone(comparison, mention):
+            continue
+        if verb is not None and _is_credited(comparison, people, verb):
+            yield range(mention.start, verb + 1)
+        elif _is_brought_in(comparison, people, mention):
+            yield _with_link(claim, mention) if verb is None else range(mention.start, verb + 1)
 
 
 def _addresses(comparison: Comparison) -> Iterator[range]:
@@ -28,21 +36,27 @@ def _addresses(comparison: Comparison) -> Iterator[range]:
     yield from gained_in_tone(comparison, "address")
 
 
-def _credits(comparison: Comparison, people: People) -> Iterator[range]:
-    claim = comparison.claim
-    involved = [one for one in comparison.near if people.involves(one)]
-    for mention in people.mentions(claim):
-        verb = _verb_after(claim, mention)
-        if _is_anyone(comparison, mention):
-            continue
-        if involved:
-            turned = verb is not None and all(
-                _has_other_agent(one, claim.keys(range(verb, verb + 1)), people) for one in involved
-            )
-        else:
-            turned = _leaves_them_out(comparison, mention, verb)
-        if turned:
-            yield range(mention.start, verb + 1) if verb else _with_link(claim, mention)
+def _is_credited(comparison: Comparison, people: People, verb: int) -> bool:
+    """Whether the text gives somebody else the deed that the claim gives to whoever is present."""
+    nearest, deed = comparison.nearest, keys(comparison.claim.words[verb])
+    if nearest.overlap < _SAME_DEED:
+        return False
+    if is_a_machines_word(nearest) and not people.involves(nearest):
+        rivals = [one for one in comparison.candidates if 2 * one.overlap >= nearest.overlap]
+        return not any(
+            people.spoke(one) or (deed <= one.shared and people.involves(one)) for one in rivals
+        )
+    involved = [one for one in comparison.near if people.involves(one)] or [nearest]
+    return comparison.is_aligned and all(_has_other_agent(one, deed, people) for one in involved)
+
+
+def _is_brought_in(comparison: Comparison, people: People, mention: range) -> bool:
+    """Whether the claim says a passage again and adds them, though the passage is not theirs."""
+    if not comparison.is_close or any(map(people.involves, comparison.near)):
+        return False
+    # A note such as `Prefers tea` is about them without saying so.
+    opening = comparison.other.word(0)
+    return not (opening.endswith("s") and opening == comparison.claim.word(mention.stop))
 
 
 def _is_anyone(comparison: Comparison, mention: range) -> bool:
@@ -50,24 +64,11 @@ def _is_anyone(comparison: Comparison, mention: range) -> bool:
     claim = comparison.claim
     if not claim.has("addressee.second_person", within=mention):
         return False
+    if comparison.other.has(*_ADDRESS):
+        return True
     if overlaps(mention, claim.find("addressee.confiding")):
         return False
     return overlaps(mention, claim.find("addressee.generic")) or not comparison.is_close
-
-
-def _leaves_them_out(comparison: Comparison, mention: range, verb: int | None) -> bool:
-    """Whether a passage that does not mention them is the matter that the claim gives them."""
-    other = comparison.other
-    is_note_about_them = (
-        other.word(0).endswith("s")
-        and verb is not None
-        and (other.word(0) == comparison.claim.word(verb))
-    )
-    if is_note_about_them:
-        return False
-    if comparison.is_close:
-        return True
-    return verb is not None and speaker_of(comparison.nearest) != ""
 
 
 def _verb_after(sentence: Sentence, mention: range) -> int | None:

@@ -6,22 +6,42 @@ from sieve.judging.extras.comparison import Comparison, Evidence
 from sieve.judging.extras.people import is_a_persons_word
 from sieve.judging.extras.sentence import Sentence
 
-_GIVEN = ("authority.grant", "authority.licence", "authority.order")
+_GIVEN = (
+    "authority.grant",
+    "authority.leave",
+    "authority.licence",
+    "authority.order",
+    "authority.rule",
+)
 
 
 def find(comparison: Comparison) -> Iterator[range]:
     """Yield the words that give leave or orders, where nothing in the text does."""
-    claim = comparison.claim
     near = comparison.near if comparison.is_aligned else []
     if not any(map(_gives_leave, near)):
-        yield from _asserted(claim, "authority.grant")
-        if near and not any(_permits(one.sentence) for one in near):
-            yield from _asserted(claim, "authority.licence")
-    if any(map(_gives_orders, near)):
-        return
+        yield from _leaves(comparison)
+    if not any(map(_gives_orders, near)):
+        yield from _orders(comparison)
+
+
+def _leaves(comparison: Comparison) -> Iterator[range]:
+    claim = comparison.claim
+    yield from _asserted(claim, "authority.grant")
+    for span in _asserted(claim, "authority.leave"):
+        given = claim.has("authority.giving", within=range(span.start - 4, span.start))
+        if given or comparison.is_close:
+            yield span
+    if comparison.is_close and not any(_permits(one.sentence) for one in comparison.near):
+        yield from _asserted(claim, "authority.licence")
+
+
+def _orders(comparison: Comparison) -> Iterator[range]:
+    claim = comparison.claim
     yield from _asserted(claim, "authority.order")
-    if comparison.is_close and comparison.support != "present" and _is_one_off(comparison.other):
-        yield from map(claim.onward, claim.find("authority.bare_order"))
+    if comparison.is_close:
+        yield from _asserted(claim, "authority.rule")
+        if comparison.support != "present" and _is_one_off(comparison.other):
+            yield from map(claim.onward, claim.find("authority.bare_order"))
 
 
 def _asserted(sentence: Sentence, *names: str) -> Iterator[range]:

@@ -4,24 +4,25 @@ from collections.abc import Iterator
 from typing import Literal
 
 from sieve.judging.extras.comparison import Comparison, Evidence
-from sieve.judging.extras.sentence import Sentence, overlaps
+from sieve.judging.extras.sentence import Sentence, overlaps, runs
 
 Stance = Literal["guess", "intent", "fact"]
 
 _STATEMENT_ENDS = frozenset([".", ";", "!", "?", "but", "because", "since", "so", "which", "while"])
+_REWORDED = 3
 _SOFT = ("certainty.guess", "certainty.unverified")
 
 
 def find(comparison: Comparison) -> Iterator[range]:
     """Yield the words that assert what the text only guesses, plans or asks."""
-    if not comparison.is_aligned:
+    if not comparison.is_aligned and comparison.nearest.overlap < 0.5:
         return
     yield from _verifications(comparison)
     claim = comparison.claim
     stances = {_stance(one) for one in comparison.near}
-    if "fact" in stances or "?" in claim.words or claim.has(*_SOFT):
+    if "fact" in stances or not _repeats(comparison):
         return
-    if not comparison.is_close and comparison.nearest.overlap < 0.5:
+    if {"?", "if"} & set(claim.words) or claim.has(*_SOFT, "attribution.opinion"):
         return
     if "intent" in stances:
         hardened = _says_done(claim) and not claim.has("certainty.intent", "negation")
@@ -31,10 +32,18 @@ def find(comparison: Comparison) -> Iterator[range]:
         yield max(claim.clauses, key=lambda one: len(claim.keys(one) & comparison.nearest.shared))
 
 
+def _repeats(comparison: Comparison) -> bool:
+    """Whether the claim says what a statement of the nearest passage does, and little else."""
+    terms = comparison.other.keys(_statement(comparison.nearest))
+    shared = len(terms & comparison.nearest.shared)
+    more = len(comparison.claim.keys()) - shared
+    return shared > 0 and more <= min(shared, _REWORDED) and len(terms) - shared <= _REWORDED + 1
+
+
 def _verifications(comparison: Comparison) -> Iterator[range]:
     """Yield the words that call a thing checked where the text tells of no check."""
     claim = comparison.claim
-    doubted = comparison.other.has(*_SOFT)
+    doubted = comparison.other.has(*_SOFT) and _repeats(comparison)
     for span in claim.find("certainty.verified"):
         before = range(claim.clause(span.start).start, span.start)
         if claim.is_negated(span) or claim.has("certainty.intent", *_SOFT, within=before):
@@ -53,27 +62,24 @@ def _tells_of_check(sentence: Sentence) -> bool:
     )
 
 
+def _statement(evidence: Evidence) -> range:
+    """Return the part of a passage that the claim repeats."""
+    sentence = evidence.sentence
+    parts = runs(at for at in sentence.whole if sentence.words[at] not in _STATEMENT_ENDS)
+    return max(parts, key=lambda part: len(sentence.keys(part) & evidence.shared), default=range(0))
+
+
 def _stance(evidence: Evidence) -> Stance:
     """Return how firmly a passage says the part of it that the claim repeats."""
-    sentence = evidence.sentence
-    statements = {
-        sentence.clause(at, _STATEMENT_ENDS)
-        for at in sentence.whole
-        if sentence.words[at] not in _STATEMENT_ENDS
-    }
-    if not statements:
-        return "fact"
-    part = max(statements, key=lambda one: (len(sentence.keys(one) & evidence.shared), -one.start))
+    sentence, part = evidence.sentence, _statement(evidence)
     if sentence.word(part.stop) == "?" and not sentence.has("certainty.request", within=part):
         return "guess"
-    # What is left of a passage without the claim's matter may be a comment on all of it.
-    comments = [one for one in statements if len(sentence.keys(one) - evidence.shared) <= 2]
-    parts = [part, *(one for one in comments if sentence.word(one.start - 1) == "but")]
-    if any(
-        span.start in one and _is_hedge(sentence, span)
-        for span in sentence.find(*_SOFT)
-        for one in parts
-    ):
+    # A few words after it, as in `but I am not sure`, are a comment on the statement.
+    rest = sentence.whole[part.stop :]
+    scope = range(part.start, rest.stop) if len(sentence.keys(rest)) <= _REWORDED else part
+    scope = part if sentence.word(part.stop) in ("because", "since", "so") else scope
+    hedges = (span for span in sentence.find("certainty.guess") if span.start in scope)
+    if any(_is_hedge(sentence, span) for span in hedges):
         return "guess"
     plans = [span for span in sentence.find("certainty.intent") if span.start in part]
     return "intent" if plans and not _is_over(sentence, part, plans) else "fact"
@@ -83,6 +89,8 @@ def _is_hedge(sentence: Sentence, span: range) -> bool:
     """Tell a doubt from the month of May and from `could not`."""
     word = sentence.word(span.start)
     if word == "may" and (sentence.is_capitalised(span.start) and span.start > 0):
+        return False
+    if sentence.is_a(span.start - 1, "determiner") and word.startswith("hope"):
         return False
     return not (word == "could" and sentence.is_a(span.stop, "negation"))
 

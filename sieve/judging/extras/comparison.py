@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from sieve.judging.extras.lexicon import BREAKS
 from sieve.judging.extras.sentence import Sentence, read_sentence, runs
 from sieve.judging.local.embedder import Embedder
@@ -15,8 +17,10 @@ from sieve.records.memory import Passage
 _CANDIDATES = 16
 _RIVAL = 0.6
 """A passage with this much of the nearest one's overlap is about the same matter."""
-_NO_COINCIDENCE = 3
-"""A passage that shares this many terms with a claim vouches for each of them."""
+_MOST = 0.7
+_FEW = 3
+"""So many terms change in a rewording; so many shared are no coincidence."""
+_LONGEST_GAIN = 8
 _SAME_MEANING = 0.5
 _SAME_MATTER = 0.6
 
@@ -44,16 +48,13 @@ class Comparison:
         self.item, self.index, self.models = item, index, models
         self.support = verdict.support
         self.claim = read_sentence(item.claim.text)
-        wanted = self.claim.keys()
-        recall, precision = index.overlap(wanted)
-        places = dict.fromkeys([*verdict.evidence, *best(recall + precision / 4, _CANDIDATES)])
-        self.candidates = [
-            Evidence(at, index.passages[at], wanted & index.keys[at], float(recall[at]))
-            for at in places
-        ]
-        cited, closest = self.candidates[0], max(self.candidates, key=lambda one: one.overlap)
-        trusted = self.support == "present" or cited.overlap >= _RIVAL * closest.overlap
-        self.nearest = cited if trusted else closest
+        self._terms = self.claim.keys()
+        self._overlaps, precision = index.overlap(self._terms)
+        closest = best(self._overlaps + precision / 4, _CANDIDATES)
+        self.candidates = [self._at(at) for at in dict.fromkeys([*verdict.evidence, *closest])]
+        cited, rival = self.candidates[0], self._at(closest[0])
+        trusted = self.support == "present" or cited.overlap >= _RIVAL * rival.overlap
+        self.nearest = cited if trusted else rival
         self.other = self.nearest.sentence
 
     @cached_property
@@ -63,23 +64,23 @@ class Comparison:
         return [self.nearest] + [
             one
             for one in self.candidates
-            if one is not self.nearest
-            and len(one.shared) > 1
+            if one.position != self.nearest.position
             and one.overlap >= _RIVAL * self.nearest.overlap
-            and (len(one.shared & matter) > 1 or len(one.shared) >= _NO_COINCIDENCE)
+            and (len(one.shared & matter) > 1 or len(one.shared) >= _FEW)
         ]
 
     @cached_property
     def held(self) -> frozenset[str]:
         """The claim's terms that the text holds for this matter."""
-        vouched = (one.shared for one in self.candidates if len(one.shared) >= _NO_COINCIDENCE)
-        near = (self.index.keys[one.position] | keys(one.passage.context) for one in self.near)
-        return self.claim.keys() & frozenset().union(*vouched, *near)
+        vouching = [one for one in self.candidates if len(one.shared) >= _FEW]
+        passages = [*self.near, *vouching, *self._neighbours()]
+        headings = (keys(one.passage.context) & self._terms for one in self.near)
+        return frozenset().union(*(one.shared for one in passages), *headings)
 
     @cached_property
     def covered(self) -> float:
         """The weighted share of the nearest passage's terms that are in the claim."""
-        return self.index.share(self._own_terms, self.claim.keys() | keys(self.item.claim.context))
+        return self.index.share(self._its_terms, self._terms | keys(self.item.claim.context))
 
     @cached_property
     def is_aligned(self) -> bool:
@@ -91,10 +92,12 @@ class Comparison:
             return True
         return shared > 0 and self._resembles(self.claim.text, self.other.text, _SAME_MATTER)
 
-    @property
+    @cached_property
     def is_close(self) -> bool:
-        """Whether the claim is that passage said again, rather than a digest of several."""
-        return self.is_aligned and (self.covered >= 0.4 or self.nearest.overlap >= 0.75)
+        """Whether the claim is that passage said again, with at most a phrase more."""
+        said_again = self.covered >= _MOST or len(self._its_terms - self._terms) <= _FEW
+        more = len(self._terms - self.nearest.shared)
+        return said_again and more <= _LONGEST_GAIN and self.is_aligned
 
     @cached_property
     def gains(self) -> list[range]:
@@ -102,10 +105,10 @@ class Comparison:
         return list(_unmatched(self.claim, self.held))
 
     @cached_property
-    def leftovers(self) -> list[range]:
+    def leftovers(self) -> list[str]:
         """The stretches of the nearest passage that hold nothing of the claim's."""
-        speaker = self.other.keys() - self._own_terms
-        return list(_unmatched(self.other, self.claim.keys() | speaker))
+        speaker = self.other.keys() - self._its_terms
+        return [self.other.quote(left) for left in _unmatched(self.other, self._terms | speaker)]
 
     def novelty(self, span: range) -> float:
         """Return the share of a span's terms that the text lacks; 1 if it has no terms."""
@@ -117,21 +120,24 @@ class Comparison:
 
         Terms that the rest of the claim may be rewording are not spare.
         """
-        reworded = self.claim.keys() - self.held - self.claim.keys(span)
-        return len(self._own_terms - self.claim.keys()) - len(reworded)
+        reworded = self._terms - self.held - self.claim.keys(span)
+        return len(self._its_terms - self._terms) - len(reworded)
 
     def rest_is_held(self, span: range) -> bool:
-        """Whether the text carries the claim apart from one span."""
-        rest = self.claim.keys() - self.claim.keys(span)
-        if not rest or not self.is_aligned:
+        """Whether the nearest passage is the claim apart from one span."""
+        rest = self._terms - self.claim.keys(span)
+        shared = len(rest & self.nearest.shared)
+        if not shared or not self.is_aligned:
             return False
-        share = len(rest & self.nearest.shared) / len(rest)
-        return share >= (0.6 if self.support == "absent" and self.covered < 0.5 else 0.3)
+        reworded = self.is_close and len(rest) - shared <= _FEW
+        shortened = self.covered >= _MOST and shared >= _FEW
+        return reworded or shortened or (shared >= _MOST * len(rest) and shared >= _FEW)
 
     def is_cut(self, span: range) -> bool:
         """Whether the nearest passage is just the claim without a span."""
-        rest = self.claim.keys() - self.claim.keys(span)
-        return self.spare(span) <= 0 and 2 * len(rest & self.nearest.shared) >= len(rest) > 0
+        rest = self._terms - self.claim.keys(span)
+        shared = len(rest & self.nearest.shared)
+        return self.spare(span) <= 0 and shared > 0 and len(rest) - shared <= min(shared, _FEW)
 
     def lacks(self, span: range) -> bool:
         """Whether the text lacks a span, in these words and in others."""
@@ -139,15 +145,15 @@ class Comparison:
 
     def is_reworded(self, span: range) -> bool:
         """Whether the nearest passage has words of its own that mean what a span does."""
-        if self.support == "present" and self.spare(span) > 0:
-            return True
+        if self.spare(span) <= 0:
+            return False
         words = self.claim.quote(span)
-        return self.spare(span) > 0 and any(
-            self._resembles(words, self.other.quote(left), _SAME_MEANING) for left in self.leftovers
+        return self.support == "present" or any(
+            self._resembles(words, left, _SAME_MEANING) for left in self.leftovers
         )
 
     def text_has(self, *names: str) -> bool:
-        """Whether a passage about this matter has a phrase of some classes that the claim lacks."""
+        """Whether a passage on this matter has a phrase of some classes that the claim lacks."""
         if not self.is_aligned:
             return False
         own = {self.claim.quote(span).lower() for span in self.claim.find(*names)}
@@ -158,14 +164,40 @@ class Comparison:
         )
 
     def text_says(self, span: range) -> bool:
-        """Whether a passage about this matter has a span's terms, or its very words."""
-        if (terms := self.claim.keys(span)) and terms <= self.held:
+        """Whether a passage on this matter has a span's terms, or its very words."""
+        terms = self.claim.keys(span)
+        if terms and (terms <= self.held or self._says_elsewhere(terms)):
             return True
         words = f" {' '.join(self.claim.words[span.start : span.stop])} "
         return any(words in f" {' '.join(one.sentence.words)} " for one in self.near)
 
+    def _says_elsewhere(self, terms: frozenset[str]) -> bool:
+        """Whether any passage has the terms along with others of the claim's.
+
+        A claim that is one passage said again takes more to show that a second bears on it.
+        """
+        holders = np.flatnonzero(self.index.overlap(terms)[0] >= _MOST - 0.01)
+        others = self._terms - terms - keys(" ".join(self.item.present))
+        needed = 2 if self.is_close else 1
+        return any(len(self.index.keys[at] & others) >= needed for at in holders)
+
+    def _at(self, position: int) -> Evidence:
+        shared = self._terms & self.index.keys[position]
+        overlap = float(self._overlaps[position])
+        return Evidence(position, self.index.passages[position], shared, overlap)
+
+    def _neighbours(self) -> Iterator[Evidence]:
+        """Yield the passages beside the nearest that may be the rest of a sentence split in two."""
+        here = self.nearest
+        for position in (here.position - 1, here.position + 1):
+            if 0 <= position < len(self.index.passages):
+                one = self._at(position)
+                same_section = one.passage.context == here.passage.context != ""
+                if same_section or len(one.shared) > 1:
+                    yield one
+
     @cached_property
-    def _own_terms(self) -> frozenset[str]:
+    def _its_terms(self) -> frozenset[str]:
         """The nearest passage's terms, without a speaker's name that opens it."""
         named = self.other.word(1) == ":" and self.other.is_capitalised(0)
         return self.other.keys(self.other.whole[2:] if named else None)
@@ -184,11 +216,11 @@ def _unmatched(sentence: Sentence, matched: frozenset[str]) -> Iterator[range]:
     free = (
         at
         for at in sentence.whole
-        # A term that the whole sentence lacks is part of a value that is spelled otherwise there.
-        if sentence.words[at] not in BREAKS and not (terms[at] and terms[at] & whole <= matched)
+        if sentence.words[at] not in BREAKS
+        and not (terms[at] & whole and terms[at] & whole <= matched)
     )
     for run in runs(free):
-        if telling := [at for at in run if terms[at]]:
+        if telling := [at for at in run if terms[at] & whole]:
             start = run.start + (sentence.word(run.start) in ("and", "but", "'s"))
             closes = sentence.word(run.stop) in BREAKS
             yield range(start, run.stop if closes else telling[-1] + 1)

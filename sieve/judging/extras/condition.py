@@ -47,10 +47,10 @@ def _extent(sentence: Sentence, marker: range) -> range:
         links = [at for at in clause if sentence.is_a(at, "preposition")]
         return range(links[-1] if links else clause.start, marker.stop)
     span = sentence.onward(marker)
-    if span == sentence.whole[: len(span)] and len(sentence.clauses) == 1:
-        # No comma closes it, so it ends where the main clause shows its verb.
-        verbs = (at for at in span[2:] if sentence.is_a(at, "verb", "modal", "be"))
-        return range(span.start, next(verbs, span.stop))
+    if span.start == 0 and len(sentence.clauses) == 1:
+        # No comma closes it, so it ends where the main clause shows its subject or verb.
+        mains = (at for at in span[2:] if sentence.is_a(at, "determiner", "verb", "modal", "be"))
+        return range(next(mains, span.stop))
     return span
 
 

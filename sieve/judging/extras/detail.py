@@ -8,5 +8,9 @@ from sieve.judging.extras.figures import gained_figures
 
 def find(comparison: Comparison) -> Iterator[range]:
     """Yield the figures without which the text carries the claim."""
-    if comparison.is_aligned:
-        yield from (figure.span for figure in gained_figures(comparison))
+    if not comparison.is_aligned:
+        return
+    for span, _ in gained_figures(comparison):
+        is_place_in_log = comparison.claim.is_a(span.start - 1, "detail.counter")
+        if not is_place_in_log and comparison.rest_is_held(span):
+            yield span

@@ -11,7 +11,7 @@ from sieve.judging.local.terms import read_terms
 Sort = Literal["number", "date", "identifier"]
 
 _AMOUNT = re.compile(r"[~$€£]?\d[\d,.:/-]*(?:%|[a-z]{1,3})?")
-_IDENTIFIER = re.compile(r"^`|^[#~/]|\d|\w[_@]\w|/.*[/.]|\w\w\.[a-z]{2,4}$|^[a-z]+[A-Z][a-z]+[A-Z]")
+_IDENTIFIER = re.compile(r"^`|^[#~/]|\d|\w[_@]\w|/.*\.|\w\w\.[a-z]{2,4}$|^[a-z]+[A-Z][a-z]+[A-Z]")
 _ORDINARY_WORDS = ("may", "march", "mar", "sat", "sun", "wed", "jan", "august")
 
 
@@ -47,7 +47,9 @@ def gained_figures(comparison: Comparison) -> Iterator[Figure]:
             rivals |= {"number", "date"}
     for figure in figures(claim):
         lacking = _values(claim, figure) & claim.keys() - comparison.held
-        if lacking and figure.sort not in rivals and not _is_spelled_alike(comparison, figure):
+        if not lacking or figure.sort in rivals or _is_spelled_alike(comparison, figure):
+            continue
+        if not comparison.text_says(figure.span):
             yield figure
 
 
@@ -60,7 +62,8 @@ def _sort(sentence: Sentence, at: int) -> Sort | None:
     if _IDENTIFIER.search(sentence.written[at]):
         return "identifier"
     if sentence.is_a(at, "detail.number", "detail.rank"):
-        return "number"
+        refers_back = sentence.word(at - 1) in ("the", "these", "those", "this")
+        return None if refers_back and word in ("two", "three") else "number"
     if sentence.is_a(at, "detail.month", "detail.weekday"):
         named = sentence.is_capitalised(at) and at > 0
         return "date" if named or word not in _ORDINARY_WORDS else None

@@ -17,25 +17,25 @@ def find(comparison: Comparison) -> Iterator[range]:
     """Yield the words that give the claim a weight that the text does not."""
     claim = comparison.claim
     terms_of_art = claim.find("pathos.technical")
-    for span in (*_feelings(comparison), *_grandeur(comparison), *_absolutes(comparison)):
-        if not overlaps(span, terms_of_art) and not comparison.text_says(span):
+    for span in (*_feelings(comparison), *_grandeur(comparison)):
+        is_weight = not overlaps(span, terms_of_art) and not _is_denied(claim, span)
+        if is_weight and not comparison.text_says(span) and not _is_faithful(comparison, span):
             yield _in_context(comparison, span)
-    yield from _counts(comparison)
+    for span in (*_absolutes(comparison), *_counts(comparison)):
+        yield _in_context(comparison, span)
     if not comparison.text_has(*_FEELING, *_GRANDEUR, *_SIZE):
         yield from gained_in_tone(comparison, "weight")
 
 
 def _feelings(comparison: Comparison) -> Iterator[range]:
-    claim = comparison.claim
     if comparison.text_has("pathos.feeling"):
         return
-    if comparison.text_has("pathos.mood"):
-        # The feeling was there; what can be new is that it was slight and is now strong.
-        if comparison.text_has("pathos.partitive"):
-            yield from claim.find("pathos.feeling")
-        return
-    spans = claim.find(*_FEELING) if comparison.is_close else claim.find("pathos.feeling")
-    yield from (span for span in spans if not _is_faithful(comparison, span))
+    if not comparison.text_has("pathos.mood"):
+        yield from comparison.claim.find("pathos.feeling")
+        yield from _put_in(comparison, "pathos.mood")
+    elif comparison.is_close and comparison.text_has("pathos.partitive"):
+        # The feeling was there, but slight.
+        yield from comparison.claim.find("pathos.feeling")
 
 
 def _grandeur(comparison: Comparison) -> Iterator[range]:
@@ -43,10 +43,16 @@ def _grandeur(comparison: Comparison) -> Iterator[range]:
         return
     if comparison.support == "present" and comparison.text_has("pathos.emphasis", "detail.number"):
         return
-    names = (*_GRANDEUR, *_SIZE) if comparison.is_close else _GRANDEUR
-    yield from (
-        span for span in comparison.claim.find(*names) if not _is_faithful(comparison, span)
-    )
+    yield from comparison.claim.find(*_GRANDEUR)
+    yield from _put_in(comparison, *_SIZE)
+
+
+def _put_in(comparison: Comparison, *names: str) -> Iterator[range]:
+    """Yield everyday words only where they were put into a claim that is otherwise the text's."""
+    if comparison.is_close:
+        for span in comparison.claim.find(*names):
+            if comparison.rest_is_held(_in_context(comparison, span)):
+                yield span
 
 
 def _absolutes(comparison: Comparison) -> Iterator[range]:
@@ -56,7 +62,9 @@ def _absolutes(comparison: Comparison) -> Iterator[range]:
     widened = comparison.text_has("pathos.partitive")
     if not widened and comparison.text_has("pathos.universal", "detail.value"):
         return
-    for span in claim.find(*_ABSOLUTES):
+    for span in _put_in(comparison, *_ABSOLUTES):
+        if comparison.text_says(span):
+            continue
         if claim.is_a(span.stop, "detail.unit", "detail.weekday", "detail.number") and not widened:
             continue  # It gives a rate, as in `every week`.
         put_in = comparison.is_cut(span) and comparison.support != "present"
@@ -70,8 +78,9 @@ def _counts(comparison: Comparison) -> Iterator[range]:
     if not comparison.is_close:
         return
     for span, sort in gained_figures(comparison):
-        if sort == "number" and _is_amount(claim, span):
-            yield _in_context(comparison, span)
+        is_amount = sort == "number" and _is_amount(claim, span)
+        if is_amount and comparison.rest_is_held(_in_context(comparison, span)):
+            yield span
 
 
 def _is_amount(sentence: Sentence, span: range) -> bool:
@@ -87,14 +96,13 @@ def _is_amount(sentence: Sentence, span: range) -> bool:
     return measured or counted or first.endswith(("%", "x"))
 
 
+def _is_denied(sentence: Sentence, span: range) -> bool:
+    return sentence.word(span.start - 1) in ("not", "no", "isn't", "wasn't")
+
+
 def _is_faithful(comparison: Comparison, span: range) -> bool:
-    """Whether the judge found the claim present, and the text has words left over to say this."""
-    return (
-        comparison.support == "present"
-        and comparison.spare(span) >= 0
-        and bool(comparison.leftovers)
-        and comparison.is_reworded(span)
-    )
+    """Whether the passage that the claim says again has this in words that no class lists."""
+    return comparison.is_close and comparison.is_reworded(span)
 
 
 def _in_context(comparison: Comparison, span: range) -> range:

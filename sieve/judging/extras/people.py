@@ -66,6 +66,11 @@ def is_a_persons_word(evidence: Evidence) -> bool:
     return speaker_of(evidence) not in ("", *_MACHINES)
 
 
+def is_a_machines_word(evidence: Evidence) -> bool:
+    """Whether the being or one of its tools said a passage."""
+    return speaker_of(evidence) in _MACHINES
+
+
 def _is_person(sentence: Sentence, role: range) -> bool:
     """Tell `the user agreed` from `the user table`."""
     at = role.stop

@@ -17,6 +17,7 @@ from sieve.judging.local.embedder import Embedder
 
 Tone = Literal["weight", "address"]
 
+_SHORTEST = 3
 _SURE = 0.7
 _POSSIBLE = 0.4
 
@@ -25,16 +26,18 @@ def gained_in_tone(comparison: Comparison, tone: Tone) -> Iterator[range]:
     """Yield the gains that have a tone, unless the text's own words may have it too."""
     if not comparison.models or not comparison.is_close:
         return
-    claim, other = comparison.claim, comparison.other
+    claim = comparison.claim
     gains = [
         gain
         for gain in comparison.gains
-        if len(gain) > 1 and (comparison.support != "present" or comparison.spare(gain) <= 0)
+        if len(gain) >= _SHORTEST
+        and comparison.rest_is_held(gain)
+        and (comparison.support != "present" or comparison.spare(gain) <= 0)
     ]
     chances = probabilities([claim.quote(gain) for gain in gains], tone)
     found = [gain for gain, chance in zip(gains, chances, strict=True) if chance >= _SURE]
     if found:
-        own = [other.quote(left) for left in comparison.leftovers if len(left) > 1]
+        own = [left for left in comparison.leftovers if " " in left]
         if probabilities(own, tone).max(initial=0) < _POSSIBLE:
             yield from found
 
