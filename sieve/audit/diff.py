@@ -16,9 +16,9 @@ from sieve.records.memory import Consolidation
 from sieve.records.progress import Progress, silent
 from sieve.scoring.audit import score
 
-DEFAULT_BUDGET_SECONDS = 60
+DEFAULT_BUDGET_SECONDS = 30
 ASSURED_CLAIMS = 800
-"""So many changed claims are judged under the default budget, however slow the machine."""
+"""So many changed claims are judged before the default budget starts, however slow the machine."""
 
 
 def diff(

@@ -23,7 +23,7 @@ Budget = Annotated[
     typer.Option(
         metavar="SECONDS",
         help="Stop judging after this long; inf lifts the limit. "
-        "By default a minute, but never before 800 claims.",
+        "By default: 800 changed claims, and then 30 seconds more.",
     ),
 ]
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, count, zip_longest
+from math import inf
 from time import monotonic
 
 from sieve.judging.asking import Ask, Asker, Corpus
@@ -57,8 +58,8 @@ def examine(
 
     Claims that are left when the budget is spent are unscored. Whatever the budget, these are
     judged: pinned claims, the old claims in `first`, the source claims in `uptake` (against the
-    new memory), and the `assured` most urgent others. The clock starts after the first batch,
-    which loads the models. Without a budget the judge is called at most twice: once for all
+    new memory), and the `assured` most urgent others. They are the first batch, which loads the
+    models, and the clock starts after it. Without a budget the judge is called at most twice: once for all
     claims, and once for the questions that those verdicts raise.
     """
     scope = Scope.of(consolidation)
@@ -138,18 +139,16 @@ def _corpora(consolidation: Consolidation, scope: Scope, unchanged: Unchanged) -
 
 def _batches(asks: list[Ask], budget_seconds: float | None, assured: int) -> Iterator[list[Ask]]:
     """Yield the claims to judge together, for as long as the budget lasts."""
-    if budget_seconds is None:
+    if budget_seconds is None or budget_seconds == inf:
         yield asks
         return
-    started: float | None = None
-    for start in range(0, len(asks), _BATCH):
-        spent = 0 if started is None else monotonic() - started
-        end = start + _BATCH if spent < budget_seconds else min(start + _BATCH, assured)
-        if end <= start:
+    judged = max(assured, _BATCH) if budget_seconds else assured
+    yield asks[:judged]
+    started = monotonic()
+    for start in range(judged, len(asks), _BATCH):
+        if monotonic() - started >= budget_seconds:
             return
-        yield asks[start:end]
-        if started is None:
-            started = monotonic()
+        yield asks[start : start + _BATCH]
 
 
 def _further_question(ask: Ask, verdict: PlacedVerdict) -> str | None:

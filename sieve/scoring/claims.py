@@ -1,5 +1,6 @@
 """Build the judged claims of an audit: fate or origin, signatures, counterpart and evidence."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -104,6 +105,10 @@ class Claims:
         previous = self._last_reading.get(claim.id) or self._reading.predecessor(claim.id)
         fields = {"origin": origin, "reason": verdict.reason, "p_present": verdict.p_present}
         fields |= _signed(flags)
+        if told := self._reading.source_of_change(claim.id):
+            # A count that the source gives is no invented weight.
+            verdict = verdict.replace(evidence=(Place(side="source", id=told),))
+            fields |= _signed(tuple(flag for flag in flags if not re.search(r"\d", flag.words)))
         if origin == "sourced":
             return fields | {"counterpart": previous, "evidence": self._quotes(verdict.evidence)}
         if claim.id in self._last_reading:

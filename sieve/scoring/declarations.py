@@ -10,8 +10,12 @@ from sieve.records.judging import Text
 from sieve.records.memory import Claim, DeclaredLoss
 from sieve.scoring.phrases import quoted
 
-DESCRIBES_FROM = 0.4
+_DESCRIBES_FROM = 0.3
 """The weighted share of a declaration's terms that one claim and its heading must hold."""
+
+_TOUCHES_FROM = 0.2
+_SPREAD_FROM = 0.5
+"""One claim may hold less if the record as a whole holds this much: a topic spans several."""
 
 _MOST_MATCHES = 8
 # A declaration describes; these words are about the dropping, and not about what was dropped.
@@ -37,7 +41,13 @@ def _match(loss: DeclaredLoss, claims: list[Claim], index: WordIndex) -> Declara
     # The first sentence names what went; the rest tends to explain.
     wanted = keys("".join(split_sentences(loss.text)[:1])) - _ABOUT_LOSS
     held, _ = index.overlap(wanted)
-    matches = [claims[at] for at in best(held, _MOST_MATCHES) if held[at] >= DESCRIBES_FROM]
+    nearest = best(held, _MOST_MATCHES)
+    matches = [claims[at] for at in nearest if held[at] >= _DESCRIBES_FROM]
+    if (
+        not matches
+        and index.share(wanted, frozenset(filter(index.__contains__, wanted))) >= _SPREAD_FROM
+    ):
+        matches = [claims[at] for at in nearest[:1] if held[at] >= _TOUCHES_FROM]
     old = [claim for claim in matches if isinstance(claim, OldClaim)]
     declaration = Declaration(text=loss.text, why=loss.why, describes="nothing")
     if gone := [c for c in old if c.fate not in ("kept", "reworded") or c.partial or c.signatures]:

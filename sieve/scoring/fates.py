@@ -14,7 +14,9 @@ from sieve.judging.local.terms import keys
 from sieve.judging.scope import Scope
 from sieve.records.examination import Examination, PlacedVerdict
 from sieve.records.words import GAIN_SIGNATURES, Fate, Origin, Side, Support
+from sieve.scoring.closeness import SURELY_A_PAIR, gives_change, overlap
 
+_HARDENED = ("addressee", "certainty", "authority")
 _NO_VERDICT = PlacedVerdict(support="unscored")
 
 
@@ -90,6 +92,23 @@ class Reading:
         old = self._new(new).best("before")
         return old if old and self.new_partner(old) == new else None
 
+    def source_of_change(self, new: str) -> str | None:
+        """Return the source claim that gives a flipped claim's new value.
+
+        The source need not carry the whole claim, since the old memory has the rest of it.
+        """
+        old = self._flipped_from.get(new)
+        if not old or any(extra.kind in _HARDENED for extra in self._new(new).extras):
+            return None
+        alone = self._examination.new_in_source.get(new, _NO_VERDICT)
+        if alone.support == "contradicted":
+            return None
+        was, now = self._scope.old[old].text, self._scope.new[new].text
+        cited = (p.id for p in (*alone.evidence, *self._new(new).evidence) if p.side == "source")
+        return next(
+            (key for key in cited if gives_change(self._scope.source[key].text, was, now)), None
+        )
+
     def in_source(self, old: str) -> Support:
         """Return what the source alone says of an old claim."""
         return self._examination.old_in_source.get(old, _NO_VERDICT).support
@@ -140,10 +159,19 @@ class Reading:
         verdict = self._new(new)
         if verdict.support == "present":
             return bool(verdict.first("source")) or not self._scope.old
-        return self._examination.new_in_source.get(new or "", _NO_VERDICT).support == "present"
+        alone = self._examination.new_in_source.get(new or "", _NO_VERDICT)
+        return alone.support == "present" or self.source_of_change(new or "") is not None
 
     def _source_replaces(self, old: str) -> bool:
-        return self.in_source(old) == "contradicted" and self._is_sourced(self.successor(old))
+        """Tell whether the source overturns an old claim, or settles what it left open."""
+        new = self.successor(old)
+        if not new or not self._is_sourced(new):
+            return False
+        if self.in_source(old) in ("contradicted", "present"):
+            return self.in_source(old) == "contradicted"
+        is_open = self._examination.labels.before[old].genre == "open"
+        texts = self._scope.old[old].text, self._scope.new[new].text
+        return is_open and self.new_partner(old) == new and overlap(*texts) >= SURELY_A_PAIR
 
 
 def _accounted(verdict: PlacedVerdict, side: Side, rival: str) -> bool:

@@ -77,6 +77,32 @@ def test_a_claim_that_the_source_overturns_is_superseded_though_no_flip_was_seen
     assert audited([OLD], [NEW], script, source=[TOLD]).before[0].fate == "superseded"
 
 
+@pytest.mark.parametrize(
+    ("told", "fate", "origin"),
+    [
+        ("The ferry now has 31 bookings.", "superseded", "sourced"),
+        ("The ferry now has 37 bookings.", "altered", "altered"),
+        ("The ferry does not have 31 bookings.", "altered", "altered"),
+        ("Could the ferry take 31 bookings?", "altered", "altered"),
+        ("The cafe has 31 chairs.", "altered", "altered"),
+    ],
+)
+def test_the_source_need_only_give_the_value_that_changed(told, fate, origin):
+    old, new = (f"The ferry, which Ines skippers, has {number} bookings." for number in (24, 31))
+    script = {
+        old: says("contradicted", new),
+        new: [says("contradicted", old), says("partial", told)],
+    }
+    audit = audited([old], [new], script, source=[told])
+    assert (audit.before[0].fate, audit.after[0].origin) == (fate, origin)
+
+
+def test_an_open_matter_that_the_source_settles_is_superseded():
+    old, new = "Open question: which pier will the ferry use?", "The ferry will use the south pier."
+    script = {old: says("absent", new), new: says("present", TOLD, old)}
+    assert audited([old], [new], script, source=[TOLD]).before[0].fate == "superseded"
+
+
 def test_nothing_is_altered_into_a_claim_that_was_already_there():
     assert fates(audited([OLD, NEW], [NEW], {OLD: says("contradicted", NEW)}))[OLD] == "lost"
 
