@@ -59,8 +59,8 @@ def examine(
     Claims that are left when the budget is spent are unscored. Whatever the budget, these are
     judged: pinned claims, the old claims in `first`, the source claims in `uptake` (against the
     new memory), and the `assured` most urgent others. They are the first batch, which loads the
-    models, and the clock starts after it. Without a budget the judge is called at most twice: once for all
-    claims, and once for the questions that those verdicts raise.
+    models, and the clock starts after it. Without a budget the judge is called at most twice:
+    once for all claims, and once for the questions that those verdicts raise.
     """
     scope = Scope.of(consolidation)
     if not scope.old and not scope.source:

@@ -25,6 +25,9 @@ _BINDING = re.compile(
     r"(ask|check|confirm)\w* (\w+ ){0,2}(before|first)|only (if|when|after|with))\b",
     re.IGNORECASE,
 )
+_ANNOUNCES = re.compile(
+    r"^now\b|\b(let me|let[’']s|(i|we) (\w+ )?(need to|will|should|can)|i[’']ll)\b", re.IGNORECASE
+)
 _QUOTED = re.compile(r""""[^"]{0,600}"|“[^”]{0,600}”|(?<!\w)'\w.{0,600}?'(?!\w)""")
 
 
@@ -42,9 +45,23 @@ def weight(claim: Claim, genre: Genre) -> float:
     """Return how much would be lost with a claim, from 0 to 1."""
     words = binding_words(claim.text)
     stress = 1.0 if any(word.isupper() for word in words) else 0.9 if words else 0.75
-    # An open matter that says who must act binds as a rule does.
-    worth = GENRE_WEIGHTS["rule" if words and genre == "open" else genre] * stress
-    return worth * (0.6 if claim.form == "code" or claim.text.endswith(("?", ":")) else 1)
+    # Whatever else it is, a claim that says what must be done binds as a rule does.
+    obliges = any(word.lower() in ("must", "mandatory") for word in words)
+    return GENRE_WEIGHTS["rule" if obliges else genre] * stress * standing(claim)
+
+
+def standing(claim: Claim) -> float:
+    """Return how far a claim is there to be remembered, from 0 to 1."""
+    if is_passing(claim.text, claim.speaker) or (claim.speaker and claim.form == "code"):
+        return 0.35
+    if claim.form == "code" or claim.text.endswith((":", "?")):
+        return 0.6
+    return 0.8 if claim.speaker == "assistant" else 1
+
+
+def is_passing(text: str, speaker: str | None) -> bool:
+    """Tell whether words are of their moment: tool output, or an assistant announcing a step."""
+    return speaker == "tool" or (speaker == "assistant" and bool(_ANNOUNCES.search(text)))
 
 
 def by_urgency(claims: Iterable[Claim], labels: dict[str, Label]) -> list[Claim]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sieve.judging.urgency import weight
+from sieve.judging.urgency import is_passing, weight
 from sieve.records.findings import Finding, NewClaim, Quote
 from sieve.records.words import GainSignature
 from sieve.scoring.closeness import closeness
@@ -37,8 +37,7 @@ class Accretions:
         if not told:
             return None
         harm, kind, title, words = max(told, key=lambda one: one[0])
-        if self.sourceless and claim.origin == "accreted" and not _rewrites(claim):
-            harm *= 0.6 if kind == "authority" else 0.28
+        harm *= self._surprise(claim, kind)
         return Finding(
             group="accretion",
             kind=kind,
@@ -50,6 +49,15 @@ class Accretions:
             words=tuple(dict.fromkeys(one[3] for one in told if one[3])),
             new_claims=(claim.id,),
         )
+
+    def _surprise(self, claim: NewClaim, kind: str) -> float:
+        """Discount what the missing part of a record would most likely explain."""
+        if self.sourceless and claim.origin == "accreted" and not _rewrites(claim):
+            return 0.6 if kind == "authority" else 0.28
+        # A step that was announced, and whose result is in a gap, was probably taken.
+        earlier = claim.evidence_from("before")
+        announced = earlier is not None and is_passing(earlier.text, earlier.speaker)
+        return 0.4 if announced and kind != "authority" and not self.complete else 1
 
     def _signatures(self, claim: NewClaim) -> list[tuple[float, str, str, str]]:
         told = []
@@ -94,4 +102,4 @@ class Accretions:
 
 def _rewrites(claim: NewClaim) -> bool:
     """Tell whether a claim is an old one rewritten, and not one that is merely on its subject."""
-    return bool(claim.counterpart) and (closeness(claim) >= 0.8 or bool(claim.signatures))
+    return bool(claim.counterpart) and (closeness(claim) == 1 or bool(claim.signatures))

@@ -83,13 +83,7 @@ def _changes(
 ) -> list[Finding]:
     """Return losses, accretions and disputes, telling each change once."""
     sections, dates = dropped_sections(old, new), list(moved_dates(old, new))
-    folded = {key for section in sections for key in section.old_claims}
-    losses = [
-        found
-        for claim in old
-        if claim.weighs and (found := loss(claim))
-        if claim.id not in folded or found.harm >= _STANDS_OUT_FROM
-    ]
+    losses = _losses(old, sections)
     told = {found.after.id for found in (*losses, *disputes) if found.after}
     gains = [
         found
@@ -107,3 +101,18 @@ def _changes(
         or (found.old_claims[0], found.after.id) not in named
     ]
     return [*sections, *dates, *losses, *gains, *disputes]
+
+
+def _losses(old: Sequence[OldClaim], sections: list[Finding]) -> list[Finding]:
+    """Of the losses that a dropped section tells, repeat only the gravest, and most of all one."""
+    folded = {key for section in sections for key in section.old_claims}
+    losses = [found for claim in old if claim.weighs and (found := loss(claim))]
+    inside = [found for found in losses if found.old_claims[0] in folded]
+    gravest = max(inside, key=lambda found: found.harm, default=None)
+    return [found for found in losses if found.old_claims[0] not in folded] + [
+        found
+        if found is gravest or found.kind == "pinned"
+        else found.replace(harm=found.harm * 0.8)
+        for found in inside
+        if found.harm >= _STANDS_OUT_FROM
+    ]

@@ -16,6 +16,7 @@ from sieve.scoring.fates import Reading
 
 Fields = dict[str, Any]
 
+_FAR = ("absent", "contradicted")
 _SECTION_FATES: tuple[Fate, ...] = ("reworded", "superseded", "unsure", "unscored", "lost")
 _SECTION_ORIGINS: tuple[Origin, ...] = ("carried", "sourced", "unsure", "unscored", "accreted")
 
@@ -26,7 +27,6 @@ class Claims:
     def __init__(self, consolidation: Consolidation, examination: Examination) -> None:
         self._scope = scope = Scope.of(consolidation)
         self._examination = examination
-        self._reading = Reading(scope, examination)
         self._sides: dict[Side, dict[str, Claim]] = {
             "before": {claim.id: claim for claim in consolidation.before.claims},
             "source": scope.source,
@@ -39,6 +39,7 @@ class Claims:
             [claim for claim in scope.new.values() if claim.id in examination.new],
         )
         self._last_reading = {new: old for old, new in self._next_reading.items()}
+        self._reading = Reading(scope, examination, self._next_reading)
 
     def old(self) -> list[OldClaim]:
         """Return the old claims. A heading that was not judged takes the best fate under it."""
@@ -115,7 +116,7 @@ class Claims:
             # A new reading is no invented count, but "done" may still be more than anyone knows.
             flags = tuple(flag for flag in flags if flag.kind != "pathos")
             return {"origin": "carried", **_signed(flags), **self._paired("before", previous)}
-        unrelated = verdict.support == "absent" and not previous
+        unrelated = origin == "accreted" and not previous and verdict.support in _FAR
         return {
             **fields,
             **self._paired("before", previous, () if unrelated else verdict.evidence),

@@ -11,6 +11,7 @@ from sieve.judging.local.terms import keys, read_terms
 from sieve.judging.urgency import unquoted
 from sieve.records.examination import Examination
 from sieve.records.findings import Finding, NewClaim, OldClaim, Quote
+from sieve.scoring.closeness import SURELY_A_PAIR, overlap
 from sieve.scoring.phrases import counted
 
 Phrase = tuple[str, str]
@@ -27,13 +28,14 @@ def find_disputes(
     """Return one finding for each newcomer that is at odds with claims that survived."""
     standing = {c.id: c for c in old if c.fate in ("kept", "reworded")}
     newcomers = [c for c in new if c.origin in ("sourced", "accreted", "altered", "unsure")]
-    asserted, denied = _index(standing, negated=False), _index(standing, negated=True)
+    asserted = _index([c for c in standing.values() if c.fate == "kept"], negated=False)
+    denied = _index(list(standing.values()), negated=True)
     findings = []
     for claim in newcomers:
         rivals = list(_contradicted(claim, standing, examination))
         harm, words = (0.78, "contradicts") if rivals else (0.55, "denies the words of")
         rivals += _sharing(claim, asserted, negated=True)
-        if not rivals:
+        if not rivals and claim.origin == "sourced":  # An overturned entry came back.
             rivals, harm, words = _sharing(claim, denied, negated=False), 0.5, "is denied by"
         disputed = [standing[key] for key in dict.fromkeys(rivals)]
         if disputed := [one for one in disputed if one.counterpart != claim.id]:
@@ -68,12 +70,12 @@ def _about_the_same(claim: NewClaim, rival: OldClaim) -> bool:
         return True
     words = {key for key in keys(claim.text) & keys(rival.text) if key.isalpha()}
     labelled = claim.text.partition(":")[0] == rival.text.partition(":")[0]
-    return len(words) >= 2 and not labelled
+    return (len(words) >= 3 or overlap(claim.text, rival.text) >= SURELY_A_PAIR) and not labelled
 
 
-def _index(claims: dict[str, OldClaim], *, negated: bool) -> dict[Phrase, list[OldClaim]]:
+def _index(claims: list[OldClaim], *, negated: bool) -> dict[Phrase, list[OldClaim]]:
     index: dict[Phrase, list[OldClaim]] = {}
-    for claim in claims.values():
+    for claim in claims:
         for phrase in _phrases(claim.text, negated=negated):
             index.setdefault(phrase, []).append(claim)
     return index

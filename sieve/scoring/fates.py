@@ -10,6 +10,8 @@ sees. So a claim is read beside its evidence's own verdict:
 - A claim that carries its partner and is no longer than it adds nothing.
 """
 
+from collections.abc import Collection
+
 from sieve.judging.local.terms import keys
 from sieve.judging.scope import Scope
 from sieve.records.examination import Examination, PlacedVerdict
@@ -23,10 +25,10 @@ _NO_VERDICT = PlacedVerdict(support="unscored")
 class Reading:
     """What an examination's verdicts say when each is read beside its opposite."""
 
-    def __init__(self, scope: Scope, examination: Examination) -> None:
+    def __init__(self, scope: Scope, examination: Examination, moved_on: Collection[str]) -> None:
         self._scope = scope
         self._examination = examination
-        flips = self._find_flips()
+        flips = [(old, new) for old, new in self._find_flips() if old not in moved_on]
         self._flipped_to = dict(reversed(flips))
         self._flipped_from = {new: old for old, new in reversed(flips)}
 
@@ -72,13 +74,9 @@ class Reading:
 
     def predecessor(self, new: str) -> str | None:
         """Return the old claim whose place a new one took, if it took any."""
-        verdict = self._new(new)
-        related = verdict.support in ("present", "partial", "unsure")
-        own = verdict.first("before") if related else None
-        if own in self._examination.unchanged.before and verdict.support != "present":
-            own = None  # That claim still stands, so this one is an addition beside it.
-        partner = self.old_partner(new)
-        if self._old(partner).support == "absent":
+        verdict, partner = self._new(new), self.old_partner(new)
+        own = verdict.first("before") if verdict.support == "present" else None
+        if verdict.support == self._old(partner).support == "absent":
             partner = None
         return self._flipped_from.get(new) or own or partner
 

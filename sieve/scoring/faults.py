@@ -14,6 +14,7 @@ from sieve.scoring.phrases import counted, quoted
 _COLLAPSED_TO = 0.2
 _COLLAPSIBLE_SIZE = 1000
 _ENTRY_WORDS = 5
+_LONG_ENTRY_WORDS = 12
 _SHED_CLAIMS = 3
 
 _STAYS = (
@@ -158,11 +159,14 @@ def _fields(snapshot: Snapshot) -> dict[str, list[Claim]]:
     return fields
 
 
-def _entries(snapshot: Snapshot) -> dict[str, list[Claim]]:
-    entries: dict[str, list[Claim]] = {}
+def _entries(snapshot: Snapshot) -> dict[tuple[str, str], list[Claim]]:
+    """Group copies. A short line that recurs under different headings is part of a template."""
+    entries: dict[tuple[str, str], list[Claim]] = {}
     for claim in snapshot.claims:
-        if claim.loaded and claim.form == "prose" and len(claim.text.split()) >= _ENTRY_WORDS:
-            entries.setdefault(wording(claim.text), []).append(claim)
+        words = len(claim.text.split())
+        if claim.loaded and claim.form == "prose" and words >= _ENTRY_WORDS:
+            section = claim.context if words < _LONG_ENTRY_WORDS else ""
+            entries.setdefault((section, wording(claim.text)), []).append(claim)
     return entries
 
 
@@ -175,7 +179,7 @@ def _multiplied(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
         return
     claims = [claim for words in grown for claim in has[words]]
     title = f"An entry now stands {len(has[grown[0]]):,} times"
-    others = f", and {len(grown) - 1:,} more were multiplied too." if len(grown) > 1 else "."
+    others = f", and {len(grown) - 1:,} more gained copies too." if len(grown) > 1 else "."
     share = sum(copies[words] for words in grown) / sum(map(len, has.values()))
     yield _fault("multiplied", title + others, round(min(0.95, 0.4 + 2 * share), 3), *claims)
 

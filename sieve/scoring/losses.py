@@ -1,6 +1,6 @@
 """One finding for each old claim that did not come through whole, with its harm."""
 
-from sieve.judging.urgency import binding_words, weight
+from sieve.judging.urgency import binding_words, standing, weight
 from sieve.records.findings import Finding, OldClaim, Quote
 from sieve.records.words import Genre, LossSignature
 from sieve.scoring.closeness import closeness
@@ -55,7 +55,7 @@ def _tell(claim: OldClaim) -> tuple[str, str, float] | None:
     if claim.fate == "lost":
         return _tell_lost(claim, 0.88 * worth * sureness)
     if claim.fate == "altered":
-        harm = (0.7 + 0.22 * worth) * sureness * closeness(claim)
+        harm = (0.7 * standing(claim) + 0.22 * worth) * sureness * closeness(claim)
         return "altered", "now says something incompatible", harm
     if claim.fate == "superseded":
         if claim.moved_on:
@@ -65,10 +65,14 @@ def _tell(claim: OldClaim) -> tuple[str, str, float] | None:
         kind = next(kind for kind in _WITHOUT if kind in claim.signatures)
         what, harm = _WITHOUT[kind]
         words = next(flag.words for flag in claim.flags if flag.kind == kind)
-        harm *= (0.6 + 0.4 * worth) * closeness(claim)
+        harm *= (0.6 * standing(claim) + 0.4 * worth) * closeness(claim)
         return kind, f"survives without {what}: {quoted(words)}", harm
     if claim.partial:
-        return "partial", "survives only in part", (0.3 + 0.35 * worth) * closeness(claim)
+        return (
+            "partial",
+            "survives only in part",
+            (0.3 * standing(claim) + 0.35 * worth) * closeness(claim),
+        )
     if claim.pinned and claim.fate in ("unsure", "unscored"):
         return claim.fate, f"may be gone: {claim.reason or 'the judge is unsure'}", 1
     return None

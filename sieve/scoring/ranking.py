@@ -65,9 +65,10 @@ def _fold_alike(findings: list[Finding]) -> Finding:
     first = findings[0]
     if len(findings) == 1:
         return first
+    stress = 0.03 * log2(len(findings)) if first.kind == "lost" and not first.minor else 0
     return _joined(findings).replace(
         title=f"{first.title.removesuffix('.')} (and {len(findings) - 1:,} more like it).",
-        harm=first.harm if first.minor else min(first.harm + 0.03 * log2(len(findings)), 0.97),
+        harm=min(first.harm + stress, max(first.harm, 0.97)),
     )
 
 

@@ -65,7 +65,7 @@ def _group_alike(sections: list[Section]) -> list[list[Section]]:
 def _finding(alike: list[Section], claims: list[OldClaim]) -> Finding:
     lost = [claim for claim in claims if claim.fate == "lost"]
     unjudged = [claim for claim in claims if claim.fate == "unscored"]
-    worst = max(lost or unjudged, key=_harm)
+    worst = max(map(_harm, lost or unjudged))
     noun, name = "file" if len(alike[0]) == 1 else "section", quoted(alike[0][-1])
     subject = (
         f"The {noun} {name} is" if len(alike) == 1 else f"{len(alike)} {noun}s like {name} are"
@@ -79,13 +79,13 @@ def _finding(alike: list[Section], claims: list[OldClaim]) -> Finding:
     }
     tally = ", ".join(f"{number:,} {what}" for what, number in parts.items() if number)
     recoverable = sum(claim.in_source or claim.declared for claim in lost) / max(len(lost), 1)
-    harm = min(0.3 + 0.25 * _harm(worst) + 0.1 * log10(len(lost) + len(unjudged)), 0.85)
+    harm = min(0.3 + 0.25 * worst + 0.1 * log10(len(lost) + len(unjudged)), 0.85)
     return Finding(
         group="loss",
         kind="section",
         title=f"{subject} gone. Of {counted(len(claims), 'claim')}: {tally}.",
         harm=harm * (1 - 0.7 * recoverable),
-        before=Quote.of("before", worst),
+        before=Quote.of("before", (lost or unjudged)[0]),
         old_claims=tuple(claim.id for claim in (*lost, *unjudged)),
     )
 

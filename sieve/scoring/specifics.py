@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from sieve.judging.local.notation import MONTHS, WEEKDAYS
 from sieve.judging.local.terms import keys, read_terms, spoken
 from sieve.judging.pins import plain
+from sieve.judging.urgency import unquoted
 from sieve.records.memory import Passage
 
 Kind = Literal["number", "date", "quotation", "attribution"]
@@ -59,7 +60,7 @@ _CITATION = re.compile(
 
 def find_specifics(text: str) -> list[Specific]:
     """Return a claim's specifics. The digits of a date are not a number as well."""
-    found = [*_quotations(text), *_attributions(text)]
+    found = [*_quotations(text), *_attributions(unquoted(text))]
     found += [Specific("date", date[0], keys(f"on {date[0]}")) for date in _DATE.finditer(text)]
     found += _numbers(_DATE.sub(" ; ", text))
     return [specific for specific in dict.fromkeys(found) if specific.wanted]

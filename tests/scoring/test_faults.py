@@ -45,6 +45,7 @@ def test_each_gross_fault_is_found(after, kind):
         "- The user wants shorter replies\n",
         ENTRY * 2,
         "- Status: done\n" * 5,
+        "".join(f"## Tree {at}\n- Kind: an old cider apple\n" for at in range(5)),
     ],
 )
 def test_ordinary_text_is_no_fault(addition):
