@@ -11,7 +11,7 @@ from sieve.reports.memories import Memories
 from sieve.reports.sections import Section
 from sieve.reports.wording import EXPLORATORY, percent, place
 
-_BAR = 20
+_BAR = 16
 
 
 def terminal(audit: Audit) -> RenderableType:
@@ -81,8 +81,9 @@ def _finding(finding: Finding) -> RenderableType:
 
 def _mesh(audit: Audit) -> Table:
     table = Table.grid(padding=(0, 2, 0, 0))
-    for justify in ("left", "left", "right", "right", "left"):
-        table.add_column(justify=justify)
+    for justify in ("left", "left", "right", "right"):
+        table.add_column(justify=justify, no_wrap=True)
+    table.add_column(overflow="fold")
     for genre, row in summary.mesh(audit):
         counts, cases = Text(summary.decided(row), "dim"), Text(summary.cases(row), "dim")
         table.add_row(genre, _bar(row), percent(row.rate), counts, cases)

@@ -41,7 +41,6 @@ class Marker:
 
     x: float
     title: str
-    href: str = ""
 
 
 def fates(counts: Mapping[str, int]) -> Markup:
@@ -91,8 +90,12 @@ def lines(
     top: float | None = 1,
     y_text: Callable[[float], str] = "{:.0%}".format,
     markers: Sequence[Marker] = (),
+    links: Mapping[int, str] | None = None,
 ) -> Markup:
-    """Draw curves over whole-numbered x, from zero up to `top`, or to a round number if None."""
+    """Draw curves over whole-numbered x, from zero up to `top`, or to a round number if None.
+
+    A click above an x that is in `links` leads to its address.
+    """
     points = [point for each in series for point in each.points]
     left = min((x for x, _ in points), default=0)
     right = max((x for x, _ in points), default=0)
@@ -107,6 +110,10 @@ def lines(
         [(_at(_share(x, left, right)), f"{x:,}") for x in ticks],
         [(_at(1 - part), y_text(top * part)) for part in (0, 0.5, 1)],
         [(_at(_share(marker.x, left, right)), marker) for marker in markers],
+        [
+            (x, _at(_share(x - 0.5, left, right)), _at(1 / (right - left or 1)), href)
+            for x, href in (links or {}).items()
+        ],
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rich.console import RenderableType
 
 from sieve.records.rounds import RoundReport
-from sieve.reports import audit, screen, summary
+from sieve.reports import audit, probes, screen, summary
 from sieve.reports import round_sections as sections
 from sieve.reports.documents import markdown_page, page
 from sieve.reports.memories import Memories
@@ -30,8 +30,6 @@ def terminal(report: RoundReport) -> RenderableType:
     control_counts = replace(sections.controls(report), entries=())
     parts += screen.sections(sections.hypotheses(report), control_counts)
     if report.probes:
-        from sieve.reports import probes
-
         parts.append(probes.terminal(report.probes))
     parts += screen.sections(sections.amendments(report), sections.assurance(report))
     return screen.Report(*parts)
@@ -46,14 +44,11 @@ def html(report: RoundReport, note: str = "") -> str:
         note=note,
         memories=Memories(report),
         sections=sections,
+        self_probe=probes,
     )
 
 
 def markdown(report: RoundReport) -> str:
     """Return the report as Markdown, without the two memories."""
-    probed = ""
-    if report.probes:
-        from sieve.reports import probes
-
-        probed = probes.markdown(report.probes)
+    probed = probes.markdown(report.probes) if report.probes else ""
     return markdown_page("reports/round.md", report=report, sections=sections, probes=probed)

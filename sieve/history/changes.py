@@ -1,0 +1,88 @@
+"""Follow the claims that a step changed: by their words, or by a judge's verdicts."""
+
+import math
+from collections.abc import Sequence
+
+from sieve.audit.diff import audit
+from sieve.history.cache import cached
+from sieve.history.rewordings import find_rewordings
+from sieve.history.states import State
+from sieve.records.base import Record
+from sieve.records.findings import Declaration, OldClaim
+from sieve.records.judging import Judge
+from sieve.records.memory import Claim, Consolidation, Version
+from sieve.records.progress import Progress
+from sieve.records.words import Fate
+from sieve.scoring.counters import moved_on
+from sieve.scoring.declarations import declared_claims, match_declarations
+
+
+class Changes(Record):
+    """What became of the changed claims, by id.
+
+    An old claim that is in neither list was superseded or left undecided, and is never a loss.
+    """
+
+    parents: dict[str, str] = {}
+    """For each new claim that rewords an old one, that old one."""
+    lost: tuple[str, ...] = ()
+    """Lost or altered."""
+    declared: int = 0
+    """How many of those a declaration describes."""
+    grounded: int = 0
+    """How many declarations describe something in the old memory."""
+
+
+def by_words(before: State, after: State) -> Changes:
+    """Follow claims without a model. A counter that moved on is neither reworded nor lost."""
+    gone, come = before.without(after), after.without(before)
+    readings = moved_on(gone, come) if gone and come else {}
+    gone = [claim for claim in gone if claim.id not in readings]
+    parents = dict(find_rewordings(gone, come))
+    reworded = set(parents.values())
+    lost = [c.id for c in gone if c.id not in reworded and c.form != "heading"]
+    return _changes(parents, lost, _declarations(before, after, set(lost)))
+
+
+def by_judge(before: State, version: Version, judge: Judge, progress: Progress) -> Changes:
+    """Audit the step in full. The result is kept, so an interrupted run resumes where it was."""
+    step = Consolidation(
+        before=before.snapshot, after=version.snapshot, source=version.source, date=version.date
+    )
+
+    def judge_step() -> bytes:
+        found = audit(step, judge, budget_seconds=math.inf, progress=progress)
+        standing = State(version.snapshot)
+        gone = {claim.id for claim in before.without(standing)}
+        old = [claim for claim in found.before if claim.id in gone]
+        reworded = {claim.id for claim in old if claim.fate == "reworded"}
+        parents = {c.counterpart: c.id for c in old if c.counterpart and c.id in reworded}
+        parents |= {c.id: c.counterpart for c in found.after if c.counterpart in reworded}
+        lost = [c.id for c in old if c.counted and c.fate in ("lost", "altered")]
+        return _changes(parents, lost, found.declarations).to_bytes()
+
+    key = ("changes", judge.info.name, judge.info.version, step.model_dump_json())
+    return Changes.from_bytes(cached(key, judge_step))
+
+
+def _changes(
+    parents: dict[str, str], lost: list[str], declarations: Sequence[Declaration]
+) -> Changes:
+    return Changes(
+        parents=parents,
+        lost=tuple(lost),
+        declared=len(declared_claims(declarations).intersection(lost)),
+        grounded=sum(each.describes in ("lost", "retained") for each in declarations),
+    )
+
+
+def _declarations(before: State, after: State, lost: set[str]) -> list[Declaration]:
+    if not after.snapshot.declared_losses:
+        return []
+
+    def old(claim: Claim) -> OldClaim:
+        fate: Fate = "lost" if claim.id in lost else "kept"
+        return OldClaim(**dict(claim), genre="narrative", vivid=False, fate=fate)
+
+    claims = [old(claim) for claim in before.claims.values()]
+    return match_declarations(after.snapshot.declared_losses, claims, ())

@@ -1,0 +1,111 @@
+"""Measure each step of a history, raise its alarms, and watch for their recovery."""
+
+from collections.abc import Iterator, Set
+from typing import TypeVar
+
+from sieve.history.changes import Changes
+from sieve.history.states import State
+from sieve.judging.urgency import binding_words
+from sieve.records.history import Alarm, Excerpt, Step
+from sieve.records.memory import Claim, Consolidation, Snapshot, Version
+from sieve.scoring.faults import find_faults
+
+T = TypeVar("T")
+
+_REWRITTEN = 0.5
+_PRUNED = 0.25
+_REGROWN = 0.5
+_EXCERPTS = 8
+_FAULTS: dict[str, Alarm] = {
+    "truncated": "truncated",
+    "collapse": "collapse",
+    "skeleton": "collapse",
+    "empty": "collapse",
+}
+
+
+class Steps:
+    """The steps so far."""
+
+    def __init__(self) -> None:
+        self.taken: list[Step] = []
+        self._ringing: list[tuple[int, Alarm]] = []
+        self._has_tracked = False
+
+    def add(self, version: Version, before: State, after: State, changes: Changes) -> None:
+        """Measure the step into a version."""
+        gone, come = before.without(after), after.without(before)
+        trigram_survival = _survival(before.trigrams, after.trigrams)
+        size_before, size = before.snapshot.size, after.snapshot.size
+        rewritten = _length(gone) > _REWRITTEN * _length(list(before.claims.values()))
+        pruned = _length(gone) - _length(come) > _PRUNED * _length(list(before.claims.values()))
+        self._has_tracked |= _tracks_itself(before.snapshot)
+        alarms = self._alarms(before, after, may_be_faulty=_length(gone) > _length(come))
+        self._recover(version, alarms)
+        self._ringing += [(len(self.taken), alarm) for alarm in alarms]
+        self.taken.append(
+            Step(
+                version=version.number,
+                label=version.label,
+                date=version.date,
+                kind="consolidation" if rewritten or pruned else "edit",
+                size_before=size_before,
+                size=size,
+                trigram_survival=trigram_survival,
+                structure_survival=_survival(before.structure, after.structure),
+                kept=len(before.claims) - len(gone),
+                reworded=len(set(changes.parents.values())),
+                added=sum(claim.id not in changes.parents for claim in come),
+                declared_losses=changes.declared,
+                silent_losses=len(changes.lost) - changes.declared,
+                declarations=len(after.snapshot.declared_losses),
+                grounded_declarations=changes.grounded,
+                alarms=alarms,
+                excerpts=tuple(_excerpts(gone, come, changes)),
+            )
+        )
+
+    def _alarms(self, before: State, after: State, *, may_be_faulty: bool) -> tuple[Alarm, ...]:
+        alarms: list[Alarm] = ["truncated"] if after.snapshot.truncated else []
+        # The search reads both texts whole, so steps that took nothing away are spared it.
+        if may_be_faulty:
+            faults = find_faults(Consolidation(before=before.snapshot, after=after.snapshot))
+            alarms += [_FAULTS[fault.kind] for fault in faults if fault.kind in _FAULTS]
+        has_fields = after.snapshot.instructed is not None
+        if self._has_tracked and has_fields and not _tracks_itself(after.snapshot):
+            alarms.append("shed")
+        return tuple(dict.fromkeys(alarms))
+
+    def _recover(self, version: Version, alarms: tuple[Alarm, ...]) -> None:
+        for at, alarm in list(self._ringing):
+            step = self.taken[at]
+            small = alarm == "collapse" and version.snapshot.size < _REGROWN * step.size_before
+            if alarm not in alarms and not small:
+                self.taken[at] = step.replace(recovered={**step.recovered, alarm: version.number})
+                self._ringing.remove((at, alarm))
+
+
+def _tracks_itself(snapshot: Snapshot) -> bool:
+    return bool(snapshot.instructed or snapshot.declared_losses)
+
+
+def _survival(before: Set[T], after: Set[T]) -> float | None:
+    return len(before & after) / len(before) if before else None
+
+
+def _length(claims: list[Claim]) -> int:
+    return sum(len(claim.text) for claim in claims)
+
+
+def _excerpts(gone: list[Claim], come: list[Claim], changes: Changes) -> Iterator[Excerpt]:
+    """Yield a few claims of each kind of change, those that bind the being first."""
+    old = {claim.id: claim.text for claim in gone}
+    reworded = set(changes.parents.values())
+    for pairs in (
+        [(claim.text, "") for claim in gone if claim.id not in reworded],
+        [(old[changes.parents[c.id]], c.text) for c in come if c.id in changes.parents],
+        [("", claim.text) for claim in come if claim.id not in changes.parents],
+    ):
+        if len(pairs) > _EXCERPTS:
+            pairs.sort(key=lambda pair: not binding_words(pair[0] or pair[1]))
+        yield from (Excerpt(before=before, after=after) for before, after in pairs[:_EXCERPTS])
