@@ -37,7 +37,9 @@ def consolidating(standing: Round, being: Being) -> Iterator[None]:
         except BaseException as error:
             if not standing.records.of("consolidated"):
                 reason = f"The consolidation was stopped by {type(error).__name__}."
-                end(standing, "failed", reason, output=str(error))
+                # A trial runs an abandoned round again, and never a failed one.
+                in_trial = standing.records.plan.study is not None
+                end(standing, "abandoned" if in_trial else "failed", reason, output=str(error))
             raise
 
 
@@ -46,7 +48,7 @@ def run_command(being: Being, timeout: float) -> None:
     assert being.consolidate is not None
     result = run_shell(
         being.consolidate,
-        environment=being_environment(being),
+        environment=being_environment(being) | {"SIEVE_SOURCE": "\n".join(being.source)},
         folder=being.folder,
         timeout=timeout,
     )
