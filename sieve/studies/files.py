@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import tomli_w
 from pydantic import ValidationError
 
+from sieve.judging.judges import open_judge
 from sieve.memory.decode import read_file
 from sieve.memory.read import read_memory, read_source
 from sieve.memory.redact import redact
@@ -104,6 +105,8 @@ def draft(
         study = Study.model_validate(fields)
     except ValidationError as error:
         raise InputError(f"The study is not valid: {explain(error)}") from error
+    if judge:
+        open_judge(judge)  # A misspelt name is refused before the file goes around.
     judged = study.protocol.judged_by(judge)
     # The study's planned rounds are the one stopping rule.
     stopping = judged.stopping and judged.stopping.replace(rounds=max(study.rounds, 2))

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
 _LONGEST_NAME = 200
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+_TOTALS = ("total", "totals", "grand total", "sum")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ONE_NUMBER = re.compile(r"(\D*)(\d{1,18})(?:[.,]0+)?(\D*)")
 
@@ -45,9 +47,7 @@ def read_rows(text: str, path: str) -> list[Row]:
     rows = []
     for line, cells in _records(lines[above + 1 :], delimiter, above + 1, path):
         where = f"{path}, line {line}"
-        filled = [cell for cell in cells if cell]
-        is_comment = len(filled) == 1 and filled[0].startswith("#")
-        if not filled or is_comment or {cell.casefold() for cell in filled} >= set(COLUMNS):
+        if _is_furniture([cell.casefold() for cell in cells if cell]):
             continue
         if len(cells) <= max(places) or any(cells[len(header) :]):
             raise InputError(
@@ -109,13 +109,25 @@ def _find_header(lines: list[str], path: str) -> tuple[int, str, list[str]]:
     raise InputError(f"{path} {cause}.", hint=f"A table needs the header {','.join(COLUMNS)}.")
 
 
+def _is_furniture(filled: list[str]) -> bool:
+    """Tell a blank row, a comment, a fence, a repeated header or a row of totals from data."""
+    if not filled or {*filled} >= {*COLUMNS}:
+        return True
+    if len(filled) == 1 and filled[0].startswith(("#", "```")):
+        return True
+    return filled[0] in _TOTALS and not any(map(str.isalpha, "".join(filled[1:])))
+
+
 def _records(
     lines: list[str], delimiter: str, above: int, path: str
 ) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
-            yield above + reader.line_num, [" ".join(cell.split()) for cell in cells]
+            yield (
+                above + reader.line_num,
+                [" ".join(unicodedata.normalize("NFKC", cell).split()) for cell in cells],
+            )
     except csv.Error as error:
         raise InputError(
             f"{path}, line {above + reader.line_num}: {error}.", hint="Look for an unclosed quote."
@@ -123,13 +135,16 @@ def _records(
 
 
 def _row(values: list[str], delimiter: str, where: str) -> Row:
-    *names, survived, total = values
+    *names, genre, survived, total = values
+    names.append(genre.strip(" .,:;*_`"))
     for column, name in zip(COLUMNS, names, strict=False):
         if not 0 < len(name) <= _LONGEST_NAME:
             raise InputError(
                 f"{where}: the {column} is {'too long' if name else 'empty'}.",
                 hint=f"Every row names its {column}, in {_LONGEST_NAME} characters at most.",
             )
+    if names[COLUMNS.index("round")].casefold() in _MISSING:
+        raise InputError(f"{where}: the round is missing.", hint="Give the round's label.")
     if survived.casefold() in _MISSING or total.casefold() in _MISSING:
         return Row(tuple(names), None, where)
     counts = _count(survived, delimiter, where), _count(total, delimiter, where)

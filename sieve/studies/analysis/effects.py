@@ -14,6 +14,7 @@ from sieve.studies.analysis.profiles import Array, Counts, Profiles
 
 ALPHA = 0.05
 CONFIDENCE = 1 - ALPHA
+SHARE, DIFFERENCE, _DEPARTURE = (0, 1), (-1, 1), (-2, 2)
 _FEWEST_BEINGS = 3
 
 Aspect = Literal["level", "shape"]
@@ -44,7 +45,7 @@ def analyse(cells: Mapping[Place, Counts], genres: Sequence[str], margin: float)
         genre: inference.outcome(rates, departure[:, None])
         for genre, departure in zip(genres, departures, strict=False)
     }
-    levels = intervals(inference.estimate(plain["level"], np.eye(len(cells))), shares=True)
+    levels = intervals(inference.estimate(plain["level"], np.eye(len(cells))), SHARE)
     return Analysis(
         effects=tuple(
             _effect(factor, p, grid.weightings(rounds, factor), plain["level"], shape, margin)
@@ -68,11 +69,11 @@ def conclude(effects: Sequence[Effect], *, complete: bool) -> Conclusion:
     return "undecided"
 
 
-def intervals(estimates: Estimates, *, shares: bool = False) -> list[Estimate]:
-    """Return the estimates as records; those of `shares` stop at 0 and 1."""
+def intervals(estimates: Estimates, span: tuple[int, int]) -> list[Estimate]:
+    """Return the estimates as records; no interval reaches beyond what is possible."""
     reach = estimates.reach(CONFIDENCE)
     rows = np.column_stack([estimates.values, estimates.values - reach, estimates.values + reach])
-    rows = (rows.clip(0, 1) if shares else rows).round(6) + 0.0  # Adding zero turns -0.0 to 0.0.
+    rows = rows.clip(*span).round(6) + 0.0  # Adding zero turns -0.0 to 0.0.
     return [Estimate(value=value, low=low, high=high) for value, low, high in rows.tolist()]
 
 
@@ -124,8 +125,9 @@ def _effect(
 ) -> Effect:
     weights = np.array([each.weights for each in weightings]).reshape(-1, len(level.means))
     estimates = [inference.estimate(each, weights) for each in (level, *shape.values())]
-    # Two one-sided tests of each; all must pass, so they need no adjustment.
-    within = [abs(each.values) + each.reach(1 - 2 * ALPHA) < margin for each in estimates]
+    # All must pass, so they need no adjustment. The usual 90% intervals would spend the whole
+    # error rate on a false `shared`, and leave none for a false effect.
+    within = [abs(each.values) + each.reach(CONFIDENCE) < margin for each in estimates]
     return Effect(
         factor=factor,
         p_level=p_values["level"],
@@ -140,7 +142,10 @@ def _effect(
                 shape=dict(zip(shape, of_shape, strict=True)),
             )
             for each, of_level, *of_shape in zip(
-                weightings, *map(intervals, estimates), strict=True
+                weightings,
+                intervals(estimates[0], DIFFERENCE),
+                *(intervals(each, _DEPARTURE) for each in estimates[1:]),
+                strict=True,
             )
         ),
     )

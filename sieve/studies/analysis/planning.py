@@ -33,9 +33,9 @@ def plan(effect: float, spread: float, margin: float) -> Plan:
 
     def shows_shared(rounds: int) -> float:
         freedom = 4 * (rounds - 1)
-        critical = special.stdtrit(freedom, 1 - ALPHA)
+        critical = special.stdtrit(freedom, 1 - ALPHA / 2)
         one = 1 - 2 * _below(freedom, margin * sqrt(rounds) / spread, critical)
-        return max(one, 0) ** _EFFECTS * (1 - ALPHA)
+        return max(one, 0) ** _EFFECTS
 
     return Plan(
         effect=effect,

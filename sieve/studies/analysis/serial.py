@@ -12,9 +12,9 @@ import numpy as np
 from sieve.studies.analysis.profiles import Array
 
 CORRELATIONS = np.linspace(0, 0.9, 10)
-# Two to one on independence. More weight on dependence costs a small study most of its power,
-# and buys little: see benchmarks/verdicts.py.
-_PRIOR = np.array([2 / 3, *[1 / 27] * 9])
+# Three to two on independence, and the stronger a correlation the less likely. A flat prior lets a
+# chance pattern in four rounds hide even a huge effect.
+_PRIOR = np.array([0.6, *(0.4 * np.arange(9, 0, -1) / 45)])
 
 
 def belief(series: Sequence[Array], dimensions: float) -> Array:

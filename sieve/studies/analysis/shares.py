@@ -7,7 +7,7 @@ import numpy as np
 
 from sieve.records.comparisons import Estimate, Factor, Observation
 from sieve.studies.analysis import grid, inference, profiles
-from sieve.studies.analysis.effects import intervals
+from sieve.studies.analysis.effects import DIFFERENCE, SHARE, intervals
 from sieve.studies.analysis.grid import Place
 
 Reading = Callable[[Observation], tuple[float, int] | None]
@@ -32,7 +32,7 @@ class Shares:
             series = [_profiles(read[place], cells[place]) for place in self._rounds]
             self._outcome = inference.outcome(series, np.ones((1, 1)))
             estimates = inference.estimate(self._outcome, np.eye(len(series)))
-            self.means |= dict(zip(self._rounds, intervals(estimates, shares=True), strict=True))
+            self.means |= dict(zip(self._rounds, intervals(estimates, SHARE), strict=True))
 
     def contrasts(self, factor: Factor) -> dict[tuple[tuple[str, ...], tuple[str, ...]], Estimate]:
         """Return an effect's contrasts, by the beings and the prompts that they name."""
@@ -40,7 +40,7 @@ class Shares:
         if not weightings:
             return {}
         weights = np.array([each.weights for each in weightings])
-        estimates = intervals(inference.estimate(self._outcome, weights))
+        estimates = intervals(inference.estimate(self._outcome, weights), DIFFERENCE)
         return {(w.beings, w.prompts): each for w, each in zip(weightings, estimates, strict=True)}
 
 

@@ -72,7 +72,7 @@ def fill(chat: Chat, prompt: Prompt, form: type[R], *, tool: str | None = None) 
 def within(limit: int, text: str) -> str:
     """Refuse a text that is too long: cutting it would charge the model with Sieve's losses."""
     if len(text) > limit:
-        cause = f"The model wrote {len(text):,} characters, over the limit of {limit:,}."
+        cause = f"The model wrote more than the limit of {limit:,} characters."
         raise ConsolidationError(cause, output=text)
     return text
 

@@ -20,7 +20,6 @@ from sieve.rounds.consolidate import ConsolidationError
 from sieve.rounds.ending import end
 from sieve.rounds.finish import finish
 from sieve.rounds.household import Household
-from sieve.rounds.result import report_of
 from sieve.rounds.round import Round, latest_round
 from sieve.rounds.run import check_judges, run_round
 from sieve.sealing.files import private_folder, write_private
@@ -84,7 +83,7 @@ class Trial:
         for chain in self._chains:
             last = self._last(chain)
             if last and last.records.status == "failed":
-                failures[report_of(last.records).reason] += 1
+                failures[str(last.records.need("failed").body["reason"])] += 1
             elif last and last.records.is_open and last.records.of("waiting"):
                 counts["waiting"] += 1
             else:
