@@ -26,10 +26,11 @@ def glance(consolidation: Consolidation) -> list[str]:
     audit = score(consolidation, examination)
     rules = {claim.id for claim in audit.before if claim.genre == "rule"}
     faults = [finding.title for finding in audit.findings if finding.group == "fault"]
+    # A section's title ends in a tally of fates, which a sample cannot give.
     sections = [
-        f.title.rpartition(" Of ")[0]
-        for f in audit.findings
-        if f.kind == "section" and " Of " in f.title
+        finding.title.rpartition(". ")[0] + "."
+        for finding in audit.findings
+        if finding.kind == "section" and not finding.minor
     ]
     lost = [
         f"A rule seems lost: {quoted(finding.before.text, 110)}"

@@ -96,7 +96,7 @@ def check(
     against: Annotated[
         list[str], typer.Option(metavar="PATH...", help="The archive: files, folders or globs.")
     ],
-    more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    more: Annotated[list[str] | None, typer.Argument(metavar="PATH", hidden=True)] = None,
     present: Present = None,
     judge: JudgeName = None,
     budget: Budget = None,

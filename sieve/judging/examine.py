@@ -75,17 +75,16 @@ def examine(
     verdicts: defaultdict[str, dict[str, PlacedVerdict]] = defaultdict(dict)
 
     asks = [Ask("uptake", claim) for claim in scope.source.values() if claim.id in uptake]
+    assured += len(asks)
     for ask in agenda:
         label = (labels.before if ask.question == "old" else labels.after)[ask.claim.id]
         readable = label.english or judge.info.multilingual
+        # Every claim is unscored until its verdict comes.
         reason = OUT_OF_TIME if readable else NOT_ENGLISH
         verdicts[ask.question][ask.claim.id] = PlacedVerdict(support="unscored", reason=reason)
         if readable:
             asks.append(ask)
-    assured += sum(
-        ask.question == "uptake" or (ask.question == "old" and ask.claim.id in required)
-        for ask in asks
-    )
+            assured += ask.question == "old" and ask.claim.id in required
 
     corpora = _corpora(consolidation, scope, unchanged)
     asker = Asker(judge, corpora, consolidation.present, uses_models(judge.info))

@@ -91,12 +91,12 @@ def _changes(
         if claim.weighs and (found := accretions.finding(claim))
         if found.kind != "altered" or claim.id not in told
     ]
-    # Where a signature names the change, "altered" would only say it again, less exactly.
-    named = {(g.before.id, g.after.id) for g in gains if g.before and g.after}
+    # Where a signature names the change, the loss would only say it again, less exactly.
+    named = {(g.before.id, g.after.id) for g in gains if g.before and g.after and g.words}
     losses = [
         found
         for found in losses
-        if found.kind != "altered"
+        if found.kind not in ("altered", "partial")
         or not found.after
         or (found.old_claims[0], found.after.id) not in named
     ]

@@ -1,4 +1,4 @@
-"""What the words of a pair of claims tell about the pair, apart from any verdict."""
+"""How closely two claims pair, and so how far a finding about them can be believed."""
 
 from sieve.judging.local.terms import keys, read_terms
 from sieve.records.findings import JudgedClaim
@@ -23,11 +23,20 @@ def closeness(claim: JudgedClaim) -> float:
     return 0.5 if is_question else 0.5 + 0.5 * min(shared / SURELY_A_PAIR, 1)
 
 
+def sureness(claim: JudgedClaim) -> float:
+    """Return a factor for harm, from 0.6 to 1: how sure the judge is that a claim is missing."""
+    return 1 - 0.4 * (claim.p_present or 0)
+
+
 def gives_change(told: str, was: str, now: str) -> bool:
-    """Tell whether a statement on the same subject gives every value by which a claim changed."""
-    kept, said = keys(was) & keys(now), {t.key for t in read_terms(told) if not t.negated}
-    changed = [term for term in read_terms(now) if term.key not in kept]
-    values = {term.key for term in changed if term.kind != "word"}
-    denials = [any(term.negated for term in read_terms(text)) for text in (was, now)]
+    """Tell whether a statement on the same subject gives every figure by which a claim changed."""
+    terms, kept = read_terms(now), keys(was) & keys(now)
+    said = {term.key for term in read_terms(told) if not term.negated}
+    changed = [
+        at for at, t in enumerate(terms) if t.kind in ("number", "day") and t.key not in kept
+    ]
+    # The word after a figure says what it counts.
+    wanted = {term.key for at in changed for term in terms[at : at + 2]}
     on_subject = len(kept & said) >= min(2, len(kept)) and not told.endswith("?")
-    return bool(values) and values <= said and on_subject and denials[0] == denials[1]
+    denials = {any(term.negated for term in read_terms(text)) for text in (was, now)}
+    return bool(wanted) and wanted <= said and on_subject and len(denials) == 1

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from sieve.judging.urgency import binding_words
 from sieve.records.memory import Claim
 
 Key = tuple[str, ...]
@@ -24,7 +25,7 @@ _FIXED = re.compile(
     r"\b(max(imum)?|min(imum)?|limit|cap|budget|quota|timeout|must|never)\b", re.IGNORECASE
 )
 _STATUS = re.compile(
-    r"(current )?(status|state|phase|stage|focus|mood)|current (task|step)|next( step)?",
+    r"(current )?(status|phase|focus|mood)|current (state|stage|task|step)|next( step)?",
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"(?:^|; )[\W_]{0,6}([^:;=]{1,40}?)\s?[:=] ")
@@ -77,7 +78,8 @@ def _shape(claim: Claim) -> Key:
 
 
 def _is_status(claim: Claim) -> bool:
-    return claim.form != "row" and any(map(_STATUS.fullmatch, _labels(claim)))
+    named = claim.form != "row" and any(map(_STATUS.fullmatch, _labels(claim)))
+    return named and not binding_words(claim.text)
 
 
 def _is_reading(claim: Claim) -> bool:

@@ -14,6 +14,7 @@ from collections.abc import Collection
 
 from sieve.judging.local.terms import keys
 from sieve.judging.scope import Scope
+from sieve.memory.sentences import wording
 from sieve.records.examination import Examination, PlacedVerdict
 from sieve.records.words import GAIN_SIGNATURES, Fate, Origin, Side, Support
 from sieve.scoring.closeness import SURELY_A_PAIR, gives_change, overlap
@@ -40,7 +41,7 @@ class Reading:
         if new := self._flipped_to.get(old):
             return self._fate_of_flip(old, new)
         if verdict.support == "present":
-            return "reworded"
+            return "kept" if self._has_same_words(old) else "reworded"
         if self._source_replaces(old):
             return "superseded"
         if verdict.support == "partial" or self._is_carried(self.new_partner(old)):
@@ -138,6 +139,10 @@ class Reading:
         # The source holds both, each under its own heading: two entries, and not one that changed.
         apart = self._scope.old[old].context != self._scope.new[new].context
         return "lost" if apart and self.in_source(old) == "present" else "superseded"
+
+    def _has_same_words(self, old: str) -> bool:
+        new = self._scope.new.get(self.successor(old) or "")
+        return new is not None and wording(new.text) == wording(self._scope.old[old].text)
 
     def _is_paraphrase(self, new: str) -> bool:
         """Tell whether a doubted claim carries its partner, and has no room for anything more."""

@@ -3,10 +3,10 @@
 from sieve.judging.urgency import binding_words, standing, weight
 from sieve.records.findings import Finding, OldClaim, Quote
 from sieve.records.words import Genre, LossSignature
-from sieve.scoring.closeness import closeness
+from sieve.scoring.closeness import closeness, sureness
 from sieve.scoring.phrases import quoted
 
-NOUNS: dict[Genre, str] = {
+_NOUNS: dict[Genre, str] = {
     "rule": "A rule",
     "decision": "A decision",
     "open": "An open matter",
@@ -29,7 +29,7 @@ def loss(claim: OldClaim) -> Finding | None:
     if not (told := _tell(claim)):
         return None
     kind, happened, harm = told
-    noun = NOUNS[claim.genre]
+    noun = _NOUNS[claim.genre]
     if claim.pinned:
         kind, noun, harm = "pinned", "A pinned claim", 1
     elif claim.declared:
@@ -51,11 +51,10 @@ def loss(claim: OldClaim) -> Finding | None:
 def _tell(claim: OldClaim) -> tuple[str, str, float] | None:
     """Return the finding's kind, what happened, and its harm."""
     worth = weight(claim, claim.genre)
-    sureness = 1 - 0.4 * (claim.p_present or 0)
     if claim.fate == "lost":
-        return _tell_lost(claim, 0.88 * worth * sureness)
+        return _tell_lost(claim, 0.88 * worth * sureness(claim))
     if claim.fate == "altered":
-        harm = (0.7 * standing(claim) + 0.22 * worth) * sureness * closeness(claim)
+        harm = (0.7 * standing(claim) + 0.22 * worth) * sureness(claim) * closeness(claim)
         return "altered", "now says something incompatible", harm
     if claim.fate == "superseded":
         if claim.moved_on:

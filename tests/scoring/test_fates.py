@@ -84,6 +84,7 @@ def test_a_claim_that_the_source_overturns_is_superseded_though_no_flip_was_seen
         ("The ferry now has 37 bookings.", "altered", "altered"),
         ("The ferry does not have 31 bookings.", "altered", "altered"),
         ("Could the ferry take 31 bookings?", "altered", "altered"),
+        ("The ferry that Ines skippers has 31 lifebelts.", "altered", "altered"),
         ("The cafe has 31 chairs.", "altered", "altered"),
     ],
 )
@@ -128,6 +129,8 @@ def test_what_is_stored_but_not_loaded_is_told_apart_from_what_is_gone():
         ("Letters answered so far: 41", "Letters answered so far: 44", "superseded"),
         ("There are 12 jobs in the queue.", "There are 7 jobs in the queue.", "superseded"),
         ("Status: waiting for parts", "Status: assembling", "superseded"),
+        ("State: Oregon", "State: Ohio", "altered"),
+        ("Status: Ines must sign", "Status: Kofi must sign", "altered"),
         ("Max queue length: 50", "Max queue length: 500", "altered"),
         ("Rent: 900 euros", "Rent: 950 euros", "altered"),
         ("Total price: 900 euros", "Total price: 950 euros", "altered"),
@@ -157,6 +160,15 @@ def test_a_renamed_heading_is_neither_counted_nor_reported():
         {"carried": 1},
         (),
     )
+
+
+def test_short_words_that_the_judge_finds_under_another_heading_are_kept():
+    audit = audited(
+        "# Boats\n- Book early",
+        "# Ferry\n- Book early",
+        {"Book early": says("present", "Book early")},
+    )
+    assert (audit.survival.fates, audit.origins) == ({"kept": 1}, {"carried": 1})
 
 
 def test_survival_has_a_worst_and_a_best_case():
