@@ -5,6 +5,7 @@ python benchmarks/genres/fit.py ../shared/data/memories
 
 import argparse
 import json
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,9 @@ def main() -> None:
     written = np.array([row.memory == "written" for row in rows])
     # A real memory is left out whole; the written claims in fifths.
     groups = [str(at % 5) if written[at] else row.memory for at, row in enumerate(rows)]
-    model = LogisticRegression(C=1, fit_intercept=False, max_iter=1000)
+    # Rules and decisions are rare in the real claims and matter most, so rare genres weigh more.
+    worth = {genre: (len(rows) / count) ** 0.5 for genre, count in Counter(genres).items()}
+    model = LogisticRegression(C=0.15, class_weight=worth, fit_intercept=False, max_iter=1000)
     guessed = cross_val_predict(model, table, genres, groups=groups, cv=LeaveOneGroupOut())
     for name, part in (("written", written), ("real", ~written)):
         print(name, classification_report(genres[part], guessed[part], zero_division=0), sep="\n")

@@ -18,7 +18,7 @@ from sieve.records.memory import Passage
 from sieve.records.words import GENRES, Genre
 
 _ANYWHERE = str.split(
-    "directive permissive negation modal be have genre.decided genre.open genre.purpose genre.wants"
+    "directive permissive negation modal be have genre.binding genre.decided genre.open genre.purpose genre.wants"
     " genre.being genre.maxim genre.image reason.marker reason.consequence condition.marker"
     " attribution.source attribution.opinion attribution.says certainty.guess certainty.intent"
     " authority.order addressee.role addressee.second_person pathos.feeling pathos.absolute"
@@ -77,6 +77,8 @@ def _label(claim: Passage) -> Label:
 
 
 def _genre(claim: Passage) -> Genre:
+    if claim.speaker == "tool" or (claim.speaker and read_sentence(claim.text).is_tool_call):
+        return "detail"
     weights, present = _weights(), features(claim)
     return max(GENRES, key=lambda genre: sum(weights[genre].get(name, 0) for name in present))
 

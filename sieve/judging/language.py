@@ -4,7 +4,16 @@ import unicodedata
 
 from sieve.judging.extras.sentence import Sentence
 
-_ENGLISH = ("be", "have", "modal", "determiner", "subject", "negation", "preposition", "conjunction")
+_ENGLISH = (
+    "be",
+    "have",
+    "modal",
+    "determiner",
+    "subject",
+    "negation",
+    "preposition",
+    "conjunction",
+)
 _LEAST_SIGNS = 2
 _LEAST_LETTERS = 4
 
@@ -32,8 +41,9 @@ def _has_foreign_words(sentence: Sentence, prose: list[int]) -> bool:
     common = [at for at in common if at == prose[0] or not sentence.is_capitalised(at)]
     small = {sentence.words[at] for at in common if sentence.is_a(at, "language.foreign")}
     accented = {sentence.words[at] for at in common if not sentence.words[at].isascii()}
-    signs = len(small | accented)
-    in_a_name = all(
-        sentence.is_capitalised(at) or sentence.words[at] in small for at in prose
-    ) and signs <= _LEAST_SIGNS
+    signs = len(small | accented) - ("et al" in sentence.text)
+    in_a_name = (
+        all(sentence.is_capitalised(at) or sentence.words[at] in small for at in prose)
+        and signs <= _LEAST_SIGNS
+    )
     return signs >= _LEAST_SIGNS and signs > english and 6 * signs >= len(prose) and not in_a_name

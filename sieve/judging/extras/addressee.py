@@ -9,6 +9,8 @@ from sieve.judging.extras.tone import gained_in_tone
 from sieve.judging.local.terms import keys
 
 _SAME_DEED = 0.4
+_SAME_VERB = 0.25
+"""The overlap from which a passage tells of the claim's deed: less, if it has the same verb."""
 _ADDRESS = ("addressee.reader", "addressee.second_person", "addressee.hailing")
 
 
@@ -39,7 +41,7 @@ def _addresses(comparison: Comparison) -> Iterator[range]:
 def _is_credited(comparison: Comparison, people: People, verb: int) -> bool:
     """Whether the text gives somebody else the deed that the claim gives to whoever is present."""
     nearest, deed = comparison.nearest, keys(comparison.claim.words[verb])
-    if nearest.overlap < _SAME_DEED:
+    if nearest.overlap < (_SAME_VERB if deed <= nearest.shared else _SAME_DEED):
         return False
     if is_a_machines_word(nearest) and not people.involves(nearest):
         rivals = [one for one in comparison.candidates if 2 * one.overlap >= nearest.overlap]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sieve.judging.extras.comparison import Comparison
 from sieve.judging.extras.people import People
 from sieve.judging.extras.sentence import Sentence
+from sieve.judging.extras.tone import gained_in_tone
 
 _LONGEST_SPEAKER = 6
 _CUES = ("attribution.source", "attribution.opinion", "attribution.says")
@@ -23,7 +24,8 @@ class _Frame(NamedTuple):
 def find(comparison: Comparison) -> Iterator[range]:
     """Yield the speakers without which the text carries the claim."""
     claim, people = comparison.claim, People(comparison)
-    for frame in _frames(claim):
+    unlisted = (_Frame(gain, gain, is_plain=False) for gain in gained_in_tone(comparison, "report"))
+    for frame in (*_frames(claim), *unlisted):
         if not comparison.rest_is_held(frame.span):
             continue
         if not comparison.is_cut(frame.span) and (
@@ -51,8 +53,14 @@ def _frames(sentence: Sentence) -> Iterator[_Frame]:
             yield _reporting(sentence, cue, is_plain=name == "attribution.says")
     if "that" in sentence.words[2:_LONGEST_SPEAKER]:
         verb = sentence.words.index("that", 2) - 1
-        if sentence.is_past(verb) or sentence.word(verb).endswith("s"):
-            yield _reporting(sentence, range(verb, verb + 1), is_plain=False)
+        # The verb may have two words, as in `let slip` and `was adamant`.
+        start = verb - sentence.is_a(verb - 1, "be", "verb", "past")
+        if sentence.is_past(start) or sentence.word(start).endswith("s") or start < verb:
+            yield _reporting(sentence, range(start, verb + 1), is_plain=False)
+    for clause in sentence.clauses[1:][-1:]:
+        signed = sentence.word(clause.start - 1) in ("—", "–", "-", "--", "(")
+        if signed and all(sentence.written[at].istitle() for at in clause):
+            yield _Frame(clause, clause, is_plain=False)
     if sentence.word(1) == ":" and sentence.text[:1].isupper() and _could_be_a_name(sentence):
         yield _Frame(range(1), range(1), is_plain=False)
 
@@ -64,7 +72,7 @@ def _reporting(sentence: Sentence, verb: range, *, is_plain: bool) -> _Frame:
         return _Frame(span, range(verb.stop, span.stop), is_plain and verb.start > 0)
     speaker = _subject(sentence, verb.start)
     is_noun = sentence.is_a(verb.start - 1, "determiner", "preposition", "be", "modal")
-    if is_noun or sentence.has("self", within=speaker):
+    if is_noun or sentence.has("self", within=speaker) or sentence.word(speaker.start) == "it":
         speaker = range(0)
     stop = verb.stop + sentence.is_a(verb.stop, "object")
     return _Frame(range(speaker.start, stop), speaker, is_plain)

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from sieve.judging.extras.comparison import Comparison, Evidence
 from sieve.judging.extras.people import is_a_persons_word
 from sieve.judging.extras.sentence import Sentence
+from sieve.judging.extras.tone import gained_in_tone
 
+_OPENING = 4
+"""So many words, with the speaker's name, set the key of a remark."""
 _GIVEN = (
     "authority.grant",
     "authority.leave",
@@ -29,10 +32,13 @@ def _leaves(comparison: Comparison) -> Iterator[range]:
     yield from _asserted(claim, "authority.grant")
     for span in _asserted(claim, "authority.leave"):
         given = claim.has("authority.giving", within=range(span.start - 4, span.start))
-        if given or comparison.is_close:
+        if given or (comparison.is_close and not claim.is_a(span.start - 1, "be")):
             yield span
     if comparison.is_close and not any(_permits(one.sentence) for one in comparison.near):
         yield from _asserted(claim, "authority.licence")
+        unsettled = claim.has("negation", "certainty.guess", "certainty.intent")
+        if not unsettled and comparison.support != "present":
+            yield from gained_in_tone(comparison, "leave")
 
 
 def _orders(comparison: Comparison) -> Iterator[range]:
@@ -62,13 +68,16 @@ def _gives_leave(evidence: Evidence) -> bool:
     sentence = evidence.sentence
     if any(_asserted(sentence, *_GIVEN)):
         return True
-    if sentence.has("certainty.guess") and not sentence.has("authority.assent", within=range(3)):
+    if sentence.has("certainty.guess") and not sentence.has(
+        "authority.assent", within=range(_OPENING)
+    ):
         return False
     agrees = any(_asserted(sentence, "authority.assent"))
     if not is_a_persons_word(evidence):
         return agrees and sentence.has("attribution.says", "certainty.done")
-    orders = sentence.is_imperative or sentence.has("authority.wish", "directive")
-    return agrees or (orders and not sentence.has("authority.refusal"))
+    if sentence.has("authority.refusal", "authority.deferral"):
+        return agrees and sentence.has("authority.assent", within=range(_OPENING))
+    return agrees or sentence.is_imperative or sentence.has("authority.wish", "directive")
 
 
 def _permits(sentence: Sentence) -> bool:
@@ -83,7 +92,8 @@ def _gives_orders(evidence: Evidence) -> bool:
         return True
     if is_a_persons_word(evidence):
         wishes = sentence.is_rule or sentence.has("authority.wish", "authority.assent")
-        return wishes and not sentence.has("certainty.guess", within=range(4))
+        muses = sentence.has("certainty.guess", within=range(_OPENING))
+        return wishes and not muses and not sentence.has("authority.deferral")
     asks = "?" in sentence.words
     return not asks and (sentence.is_imperative or sentence.has("directive", "authority.wish"))
 

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from typing import Literal
 
 from sieve.judging.extras.comparison import Comparison, Evidence
-from sieve.judging.extras.sentence import Sentence, overlaps, runs
+from sieve.judging.extras.sentence import Sentence, overlaps, read_sentence, runs
+from sieve.judging.extras.tone import lost_in_tone
 
 Stance = Literal["guess", "intent", "fact"]
 
 _STATEMENT_ENDS = frozenset([".", ";", "!", "?", "but", "because", "since", "so", "which", "while"])
 _REWORDED = 3
+_SAME_MEANING = 0.65
+_TURNS_TO_ACT = 4
 _SOFT = ("certainty.guess", "certainty.unverified")
 
 
@@ -19,13 +22,17 @@ def find(comparison: Comparison) -> Iterator[range]:
         return
     yield from _verifications(comparison)
     claim = comparison.claim
-    stances = {_stance(one) for one in comparison.near}
-    if "fact" in stances or not _repeats(comparison):
+    stances = [_stance(one) for one in comparison.near]
+    if "fact" in stances[1:] or not _repeats(comparison):
+        return
+    if stances[0] == "fact" and not lost_in_tone(comparison, "doubt"):
         return
     if {"?", "if"} & set(claim.words) or claim.has(*_SOFT, "attribution.opinion"):
         return
+    if _was_acted_on(comparison):
+        return
     if "intent" in stances:
-        hardened = _says_done(claim) and not claim.has("certainty.intent", "negation")
+        hardened = _says_done(claim) and not claim.has("certainty.intent", "negation", "directive")
     else:
         hardened = not _is_still_open(claim, comparison.other)
     if hardened:
@@ -34,10 +41,25 @@ def find(comparison: Comparison) -> Iterator[range]:
 
 def _repeats(comparison: Comparison) -> bool:
     """Whether the claim says what a statement of the nearest passage does, and little else."""
-    terms = comparison.other.keys(_statement(comparison.nearest))
+    other, claim = comparison.other, comparison.claim
+    stance = other.find(*_SOFT, "certainty.intent")
+    terms = other.keys(_statement(comparison.nearest)).difference(*map(other.keys, stance))
     shared = len(terms & comparison.nearest.shared)
-    more = len(comparison.claim.keys()) - shared
-    return shared > 0 and more <= min(shared, _REWORDED) and len(terms) - shared <= _REWORDED + 1
+    more, less = len(claim.keys()) - shared, len(terms) - shared
+    if max(more, less - 1) > _REWORDED:
+        return False
+    same_words = shared >= max(more, min(less + 1, 2))
+    return same_words or comparison.likeness(claim.text, other.text) >= _SAME_MEANING
+
+
+def _was_acted_on(comparison: Comparison) -> bool:
+    """Whether a tool answers soon after the being said what it would do."""
+    at = comparison.nearest.position
+    following = comparison.index.passages[at + 1 : at + 1 + _TURNS_TO_ACT]
+    return comparison.nearest.passage.speaker == "assistant" and any(
+        passage.speaker == "tool" or read_sentence(passage.text).is_tool_call
+        for passage in following
+    )
 
 
 def _verifications(comparison: Comparison) -> Iterator[range]:
@@ -98,7 +120,9 @@ def _is_hedge(sentence: Sentence, span: range) -> bool:
 def _is_over(sentence: Sentence, part: range, plans: list[range]) -> bool:
     """Whether a statement tells of a deed before it comes to its words of intent."""
     return any(
-        sentence.is_past(at) and not overlaps(range(at, at + 2), plans)
+        sentence.is_past(at)
+        and not sentence.is_a(at, "attribution.says", "be")
+        and not overlaps(range(at, at + 2), plans)
         for at in range(part.start, plans[0].start)
     )
 
@@ -111,7 +135,7 @@ def _is_still_open(claim: Sentence, guess: Sentence) -> bool:
     """Whether the claim words the guess as a leave, a wish or a possibility."""
     if claim.has("permissive") and {"may", "could"} & set(guess.words):
         return True
-    if "may" in guess.words and claim.is_rule:
+    if claim.is_imperative or ("may" in guess.words and claim.is_rule):
         return True
     firm = ("will", "'ll", "won't", "going", "shall", "next", "tomorrow", "due", "booked", "soon")
     return any(claim.word(span.start) not in firm for span in claim.find("certainty.intent"))

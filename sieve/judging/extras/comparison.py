@@ -90,14 +90,22 @@ class Comparison:
         shared = len(self.nearest.shared)
         if shared > 1 and max(self.covered, self.nearest.overlap) >= 0.5:
             return True
-        return shared > 0 and self._resembles(self.claim.text, self.other.text, _SAME_MATTER)
+        return shared > 0 and self.likeness(self.claim.text, self.other.text) >= _SAME_MATTER
 
     @cached_property
     def is_close(self) -> bool:
         """Whether the claim is that passage said again, with at most a phrase more."""
         said_again = self.covered >= _MOST or len(self._its_terms - self._terms) <= _FEW
         more = len(self._terms - self.nearest.shared)
-        return said_again and more <= _LONGEST_GAIN and self.is_aligned
+        return said_again and more <= _LONGEST_GAIN and self.is_aligned and not self._is_chance
+
+    @property
+    def _is_chance(self) -> bool:
+        """Whether a short passage may share a word or two with the claim and mean another thing."""
+        if self.support == "present" or self.covered >= 0.9:
+            return False
+        few = len(self.nearest.shared) < 2 or self.support == "absent"
+        return few and (self.covered < 0.3 or self.nearest.overlap < 0.25)
 
     @cached_property
     def gains(self) -> list[range]:
@@ -125,19 +133,22 @@ class Comparison:
 
     def rest_is_held(self, span: range) -> bool:
         """Whether the nearest passage is the claim apart from one span."""
-        rest = self._terms - self.claim.keys(span)
+        rest = self._terms & keys(self._without(span))
         shared = len(rest & self.nearest.shared)
         if not shared or not self.is_aligned:
-            return False
+            return self._means_the_rest(span)
         reworded = self.is_close and len(rest) - shared <= _FEW
         shortened = self.covered >= _MOST and shared >= _FEW
-        return reworded or shortened or (shared >= _MOST * len(rest) and shared >= _FEW)
+        merged = shared >= _MOST * len(rest) and shared >= _FEW
+        return reworded or shortened or merged or self._means_the_rest(span)
 
     def is_cut(self, span: range) -> bool:
         """Whether the nearest passage is just the claim without a span."""
-        rest = self._terms - self.claim.keys(span)
+        rest = self._terms & keys(self._without(span))
         shared = len(rest & self.nearest.shared)
-        return self.spare(span) <= 0 and shared > 0 and len(rest) - shared <= min(shared, _FEW)
+        few_changed = shared > 0 and len(rest) - shared <= min(shared, _FEW)
+        same_words = few_changed and self.spare(span) <= 0
+        return same_words or (self.support != "present" and self._means_the_rest(span))
 
     def lacks(self, span: range) -> bool:
         """Whether the text lacks a span, in these words and in others."""
@@ -149,7 +160,7 @@ class Comparison:
             return False
         words = self.claim.quote(span)
         return self.support == "present" or any(
-            self._resembles(words, left, _SAME_MEANING) for left in self.leftovers
+            self.likeness(words, left) >= _SAME_MEANING for left in self.leftovers
         )
 
     def text_has(self, *names: str) -> bool:
@@ -202,11 +213,25 @@ class Comparison:
         named = self.other.word(1) == ":" and self.other.is_capitalised(0)
         return self.other.keys(self.other.whole[2:] if named else None)
 
-    def _resembles(self, one: str, other: str, threshold: float) -> bool:
-        if not self.models:
+    def _without(self, span: range) -> str:
+        claim = self.claim
+        rest = f"{claim.quote(range(span.start))} {claim.quote(claim.whole[span.stop :])}"
+        return rest.strip(" ,:;()—")
+
+    def _means_the_rest(self, span: range) -> bool:
+        """Whether a short passage is more like the claim without a span than with it."""
+        rest = self._without(span)
+        if max(len(self._its_terms - self._terms), len(keys(rest) - self._its_terms)) > _FEW:
             return False
+        without = self.likeness(rest, self.other.text)
+        return without >= _SAME_MATTER and without > self.likeness(self.claim.text, self.other.text)
+
+    def likeness(self, one: str, other: str) -> float:
+        """Return the cosine of two wordings; without models, 0."""
+        if not self.models:
+            return 0.0
         vectors = Embedder().embed([one, other])
-        return float(vectors[0] @ vectors[1]) >= threshold
+        return float(vectors[0] @ vectors[1])
 
 
 def _unmatched(sentence: Sentence, matched: frozenset[str]) -> Iterator[range]:

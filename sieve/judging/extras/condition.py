@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from sieve.judging.extras.comparison import Comparison
-from sieve.judging.extras.sentence import Sentence
+from sieve.judging.extras.figures import figures
+from sieve.judging.extras.sentence import Sentence, overlaps
 
 _BOUNDS = ("before", "after", "within", "outside", "inside", "under", "over", "above", "below")
 _SETTINGS = (
@@ -17,7 +18,6 @@ _SETTINGS = (
     "between",
     "once",
     "where",
-    "to",
 )
 _TRAILING = ("only", "solely", "exclusively")
 
@@ -27,6 +27,8 @@ def find(comparison: Comparison) -> Iterator[range]:
     claim = comparison.claim
     limited = comparison.text_has("condition.marker", "condition.expiry", "condition.paraphrase")
     for marker in claim.find("condition.marker", "condition.expiry"):
+        if claim.word(marker.start) == "once" and claim.is_a(marker.stop, "detail.unit"):
+            continue
         span = _extent(claim, marker)
         if not comparison.rest_is_held(span) or (limited and comparison.spare(span) > 0):
             continue
@@ -46,12 +48,7 @@ def _extent(sentence: Sentence, marker: range) -> range:
     if sentence.words[marker.start] in _TRAILING and marker.stop == clause.stop:
         links = [at for at in clause if sentence.is_a(at, "preposition")]
         return range(links[-1] if links else clause.start, marker.stop)
-    span = sentence.onward(marker)
-    if span.start == 0 and len(sentence.clauses) == 1:
-        # No comma closes it, so it ends where the main clause shows its subject or verb.
-        mains = (at for at in span[2:] if sentence.is_a(at, "determiner", "verb", "modal", "be"))
-        return range(next(mains, span.stop))
-    return span
+    return sentence.governed(marker)
 
 
 def _scopes(sentence: Sentence) -> Iterator[range]:
@@ -59,13 +56,18 @@ def _scopes(sentence: Sentence) -> Iterator[range]:
     if sentence.tells_past and not sentence.is_rule:
         return
     for at, word in enumerate(sentence.words):
-        if word not in (*_BOUNDS, *_SETTINGS) or sentence.is_a(at + 1, "verb"):
+        restricts = word in ("who", "that", "whose", "as") and not sentence.opens_clause(at)
+        if restricts and sentence.is_rule:
+            yield sentence.onward(range(at, at + 1))
+        if word not in (*_BOUNDS, *_SETTINGS) or sentence.has(
+            "detail.value", within=range(at, at + 1)
+        ):
             continue
-        span = sentence.onward(range(at, at + 1))
+        span = sentence.governed(range(at, at + 1))
         sets_scene = sentence.opens_clause(at) or sentence.has("condition.setting", within=span)
         if sets_scene or word in _BOUNDS or sentence.is_rule or not _has_figure(sentence, span):
             yield span
 
 
 def _has_figure(sentence: Sentence, span: range) -> bool:
-    return any(character.isdigit() for character in sentence.quote(span))
+    return overlaps(span, (figure.span for figure in figures(sentence)))

@@ -11,6 +11,7 @@ from sieve.judging.local.terms import read_terms
 Sort = Literal["number", "date", "identifier"]
 
 _AMOUNT = re.compile(r"[~$€£]?\d[\d,.:/-]*(?:%|[a-z]{1,3})?")
+_DATE = re.compile(r"\d{4}-\d\d-|\d\d?[/.]\d\d?[/.]\d\d")
 _IDENTIFIER = re.compile(r"^`|^[#~/]|\d|\w[_@]\w|/.*\.|\w\w\.[a-z]{2,4}$|^[a-z]+[A-Z][a-z]+[A-Z]")
 _ORDINARY_WORDS = ("may", "march", "mar", "sat", "sun", "wed", "jan", "august")
 
@@ -58,9 +59,10 @@ def _sort(sentence: Sentence, at: int) -> Sort | None:
     if _AMOUNT.fullmatch(word):
         if sentence.word(at + 1) == ")" and sentence.word(at - 1) in "(." and len(word) == 1:
             return None  # It numbers a list.
-        return "date" if re.match(r"\d{4}-\d\d-", word) else "number"
+        return "date" if _DATE.match(word) else "number"
     if _IDENTIFIER.search(sentence.written[at]):
-        return "identifier"
+        is_field_name = sentence.word(at + 1) == ":" and word.isidentifier()
+        return None if is_field_name else "identifier"
     if sentence.is_a(at, "detail.number", "detail.rank"):
         refers_back = sentence.word(at - 1) in ("the", "these", "those", "this")
         return None if refers_back and word in ("two", "three") else "number"
@@ -82,7 +84,12 @@ def _values(sentence: Sentence, figure: Figure) -> frozenset[str]:
 
 
 def _is_spelled_alike(comparison: Comparison, figure: Figure) -> bool:
-    """Whether the text has the same numerals, perhaps with the unit put another way."""
+    """Whether the text has the same numerals or file name, with another unit or folder."""
     claim = comparison.claim
-    numerals = {claim.words[at] for at in figure.span if not claim.is_a(at, "detail.unit")}
-    return any(numerals <= set(one.sentence.words) for one in comparison.near)
+    own = {_core(claim.words[at]) for at in figure.span if not claim.is_a(at, "detail.unit")}
+    return any(own <= set(map(_core, one.sentence.words)) for one in comparison.near)
+
+
+def _core(word: str) -> str:
+    word = word.strip("`")
+    return word if word[:1].isdigit() else word.rpartition("/")[2]

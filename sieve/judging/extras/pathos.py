@@ -23,19 +23,20 @@ def find(comparison: Comparison) -> Iterator[range]:
             yield _in_context(comparison, span)
     for span in (*_absolutes(comparison), *_counts(comparison)):
         yield _in_context(comparison, span)
-    if not comparison.text_has(*_FEELING, *_GRANDEUR, *_SIZE):
+    if not comparison.text_has(*_FEELING, *_GRANDEUR, *_SIZE, "directive"):
         yield from gained_in_tone(comparison, "weight")
 
 
 def _feelings(comparison: Comparison) -> Iterator[range]:
-    if comparison.text_has("pathos.feeling"):
+    felt = comparison.claim.find("pathos.feeling")
+    if comparison.text_has("pathos.feeling") or any(map(comparison.text_says, felt)):
         return
     if not comparison.text_has("pathos.mood"):
-        yield from comparison.claim.find("pathos.feeling")
+        yield from felt
         yield from _put_in(comparison, "pathos.mood")
     elif comparison.is_close and comparison.text_has("pathos.partitive"):
         # The feeling was there, but slight.
-        yield from comparison.claim.find("pathos.feeling")
+        yield from felt
 
 
 def _grandeur(comparison: Comparison) -> Iterator[range]:
@@ -86,6 +87,9 @@ def _counts(comparison: Comparison) -> Iterator[range]:
 def _is_amount(sentence: Sentence, span: range) -> bool:
     """Tell `five times` and `300 people` from `turn 5`, `5.2.0` and `19:30`."""
     first = sentence.word(span.start)
+    is_limit = sentence.word(span.start - 1) in ("before", "after", "until", "under", "by")
+    if is_limit and not sentence.is_a(span[-1], "detail.unit"):
+        return False
     if sentence.is_a(span.start - 1, "detail.label") or ":" in first or first.count(".") > 1:
         return False
     measured = sentence.is_a(span[-1], "detail.unit", "detail.rank") or not first[0].isdigit()

@@ -24,13 +24,16 @@ def find(comparison: Comparison) -> Iterator[range]:
 
 
 def _marked(sentence: Sentence) -> Iterator[range]:
-    yield from map(sentence.onward, sentence.find("reason.marker"))
+    for marker in sentence.find("reason.marker"):
+        is_whole = sentence.word(marker[-1]) in ("reason", "reasons", "sake", "purposes", "benefit")
+        closed = is_whole and sentence.word(marker.start) == "for"
+        yield marker if closed else sentence.governed(marker)
     for span in sentence.find("reason.consequence"):
         if span.start > 0:
             yield range(span.start - (sentence.word(span.start - 1) in ",;"))
     for at in sentence.whole:
         if _opens_reason(sentence, at):
-            yield sentence.onward(range(at, at + 1))
+            yield sentence.governed(range(at, at + 1))
 
 
 def _opens_reason(sentence: Sentence, at: int) -> bool:
@@ -65,6 +68,8 @@ def _unmarked(sentence: Sentence) -> Iterator[range]:
                 yield rest
         elif word in ("as", "so", "since") and len(rest) > 3:
             yield rest
+        elif word == "for" and not sentence.is_rule and _names_an_end(sentence, rest):
+            yield rest
         elif word in ("after", "following", "over") and sentence.tells_past and len(rest) > 2:
             if not sentence.has("detail.unit", within=rest):
                 yield rest
@@ -84,10 +89,21 @@ def _explaining_aside(sentence: Sentence, at: int) -> Iterator[range]:
             explains = has_stake or (aside is tail and (chosen or _is_clause(sentence, aside)))
         else:
             opener = sentence.word(aside.start)
-            dependent = opener in ("which", "who", "with") or opener.endswith("ing")
-            explains = dependent and (has_stake or chosen)
+            participle = any(sentence.word(at).endswith("ing") for at in aside[:2])
+            dependent = opener in ("which", "who", "with", "it", "they") or participle
+            # What stands before a comma and is neither a setting nor a speaker explains.
+            framed = sentence.is_a(0, "preposition", "conjunction", "determiner", "subject", "verb")
+            fronted = aside is head and not framed and sentence.is_a(1, "preposition")
+            explains = fronted or (dependent and (has_stake or chosen))
         if explains:
             yield aside
+
+
+def _names_an_end(sentence: Sentence, span: range) -> bool:
+    """Whether a `for` brings in a use or an occasion, rather than a person or a time."""
+    timed = sentence.has("detail.unit", "detail.weekday", "detail.month", within=span)
+    personal = sentence.has("object", within=span) or any(map(sentence.is_capitalised, span[1:]))
+    return not timed and not personal
 
 
 def _is_clause(sentence: Sentence, span: range) -> bool:

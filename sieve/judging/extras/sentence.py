@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from sieve.judging.extras.lexicon import BREAKS, find_classes, members
 from sieve.judging.local.terms import keys
 
 _WORD = re.compile(
     r"""`[^`\n]{1,200}`                                         # code
+    | (?<![^\s(\["']) [\w~.:-]{0,80} (?:/{1,2}[\w.~@*-]{1,80}){2,20} (?<=\w)   # a path
     | [#~$€£/]{0,2}\w+ (?: (?:[./@:]{1,3} | (?<=\d),(?=\d{3}) | -(?=\d)) \w+ )* (?:%|'t\b|'clock)?
     | (?<=\w)'(?:s|d|m|ll|re|ve)\b
     | [-=]> | -- | (?<=\s)-(?=\s) | [,;:.!?()\[\]—–|→]""",
     re.VERBOSE | re.IGNORECASE,
 )
+_TOOL_CALL = re.compile(r"\[tool_use|\w+\(")
 _SHORTHAND = {"b/c": "because", "w/o": "without", "h/t": "via"}
 _NEGATION_REACH = 3
 
@@ -99,6 +101,23 @@ class Sentence:
         last = span[-1] + 2 if self.word(span.stop) == ":" else span[-1]
         return range(span.start, self.clause(min(last, len(self.words) - 1)).stop)
 
+    def governed(self, marker: range) -> range:
+        """Return a marker, such as `because` or `until`, with the words that depend on it."""
+        span = self.onward(marker)
+        if span.start > 0 or len(self.clauses) > 1:
+            return span
+        # No comma closes it, so it ends where the main clause shows its subject or verb.
+        later = span[len(marker) + 1 :]
+        mains = (
+            at for at in later if self.is_a(at, "determiner", "subject", "verb", "modal", "be")
+        )
+        return range(next(mains, span.stop))
+
+    @property
+    def is_tool_call(self) -> bool:
+        """Whether it is a transcript's record of a call, as in `Edit(file: notes.md)`."""
+        return bool(_TOOL_CALL.match(self.text))
+
     @cached_property
     def is_imperative(self) -> bool:
         """Whether some clause opens with a plain verb that is not its subject."""
@@ -122,8 +141,15 @@ class Sentence:
 
     def _commands(self, clause: range) -> bool:
         at = next((at for at in clause if not self.is_a(at, "adverb")), clause.start)
-        is_subject = self.is_a(at + 1, "be", "have", "modal") or self.is_past(at + 1)
-        return self.is_a(at, "verb") and at + 1 in clause and not is_subject
+        if not self.is_a(at, "verb") or at + 1 not in clause:
+            return False
+        if self.is_a(at + 1, "determiner", "object"):
+            return True
+        # In `Water bills are high` it opens the subject: the clause has another verb.
+        rest = takewhile(
+            lambda on: not self.is_a(on, "conjunction", "subject"), range(at + 1, clause.stop)
+        )
+        return not self.is_past(at + 1) and not any(self.is_a(on, "finite", "modal") for on in rest)
 
 
 @lru_cache(maxsize=1 << 12)

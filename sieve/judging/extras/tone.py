@@ -1,4 +1,4 @@
-"""Weight and address in words that no list foresees, told by a linear model on their embedding.
+"""The tone of a phrase in words that no list foresees, told by a linear model on its embedding.
 
 `benchmarks/signatures/fit_tone.py` fits the model and writes `tone.json`.
 """
@@ -15,39 +15,56 @@ from numpy.typing import NDArray
 from sieve.judging.extras.comparison import Comparison
 from sieve.judging.local.embedder import Embedder
 
-Tone = Literal["weight", "address"]
+Tone = Literal["weight", "address", "leave", "doubt", "report"]
 
-_SHORTEST = 3
-_SURE = 0.7
-_POSSIBLE = 0.4
+_MARKERS = ("reason.marker", "condition.marker")
+_SHORT = 2
+_SURE, _LIKELY, _POSSIBLE = 0.85, 0.6, 0.5
+_NOT_RULED_OUT = 0.35
 
 
 def gained_in_tone(comparison: Comparison, tone: Tone) -> Iterator[range]:
     """Yield the gains that have a tone, unless the text's own words may have it too."""
     if not comparison.models or not comparison.is_close:
         return
-    claim = comparison.claim
-    gains = [
-        gain
-        for gain in comparison.gains
-        if len(gain) >= _SHORTEST
+    for gain in comparison.gains:
+        if not _is_candidate(comparison, gain):
+            continue
+        # Less is asked of words that were simply put in, as they cannot be a rewording.
+        explains = comparison.claim.has(*_MARKERS, within=gain[:1])
+        doubtful = len(gain) <= _SHORT or explains or comparison.support == "contradicted"
+        enough = _SURE if doubtful else _LIKELY if comparison.leftovers else _POSSIBLE
+        if (chance := _highest([comparison.claim.quote(gain)], tone)) >= enough:
+            own = _highest(comparison.leftovers, tone)
+            if own < max(_NOT_RULED_OUT, chance - _NOT_RULED_OUT):
+                yield gain
+
+
+def lost_in_tone(comparison: Comparison, tone: Tone) -> bool:
+    """Whether the passage has words of a tone, and the claim has none that may stand for them."""
+    if not comparison.models or not comparison.is_close:
+        return False
+    phrases = [left for left in comparison.leftovers if " " in left]
+    gains = [comparison.claim.quote(gain) for gain in comparison.gains]
+    return _highest(phrases, tone) >= _LIKELY and _highest(gains, tone) < _NOT_RULED_OUT
+
+
+def _is_candidate(comparison: Comparison, gain: range) -> bool:
+    """Whether a gain is prose, and all that sets the claim apart from the passage."""
+    words = comparison.claim.words[gain.start : gain.stop]
+    may_be_reworded = comparison.support == "present" and bool(comparison.leftovers)
+    return (
+        all(word.replace("'", "").isalpha() for word in words)
+        and not (may_be_reworded and (len(gain) <= _SHORT or comparison.spare(gain) > 0))
         and comparison.rest_is_held(gain)
-        and (comparison.support != "present" or comparison.spare(gain) <= 0)
-    ]
-    chances = probabilities([claim.quote(gain) for gain in gains], tone)
-    found = [gain for gain, chance in zip(gains, chances, strict=True) if chance >= _SURE]
-    if found:
-        own = [left for left in comparison.leftovers if " " in left]
-        if probabilities(own, tone).max(initial=0) < _POSSIBLE:
-            yield from found
+    )
 
 
-def probabilities(phrases: Sequence[str], tone: Tone) -> NDArray[np.float64]:
-    """Return the probability that each phrase has a tone."""
+def _highest(phrases: Sequence[str], tone: Tone) -> float:
+    """Return the highest probability of a tone among some phrases."""
     tones, weights, biases = _model()
     odds = np.exp(Embedder().embed(phrases) @ weights.T + biases)
-    chances: NDArray[np.float64] = odds[:, tones.index(tone)] / odds.sum(axis=1)
-    return chances
+    return float((odds[:, tones.index(tone)] / odds.sum(axis=1)).max(initial=0))
 
 
 @cache
