@@ -10,11 +10,12 @@ from sieve.records.memory import Claim
 
 _STANDS_ALONE_WORDS = 6
 _LEANS = re.compile(r"\W*(he|she|they|his|her|their|it|its)\b", re.IGNORECASE)
-_STANCES = tuple(
+_DENYING, _AFFIRMING, _DONE, _PLANNED = (
     re.compile(rf"\b({cues})\b", re.IGNORECASE)
     for cues in (
-        r"never|not|don[’']?ts?|doesn[’']?t|avoid|forbidden|prohibited|banned|den(y|ied)|"
+        r"never|(do )?not|don[’']?ts?|doesn[’']?t|avoid|forbidden|prohibited|banned|den(y|ied)|"
         r"disallowed|anti-?patterns?|rejected|deprecated|obsolete|retracted|myths?|cancell?ed",
+        r"always|allow(ed)?|permitted|dos?|facts?|prefer(red)?|approved|accepted",
         r"done|completed?|finished|shipped|resolved|confirmed|verified|approved|decided",
         r"to ?-?dos?|plan(s|ned)?|propos(ed|als?)|ideas?|hypothes[ie]s|unverified|pending",
     )
@@ -24,6 +25,17 @@ _STANCES = tuple(
 def find_unchanged(scope: Scope) -> Unchanged:
     """Pair claims with the same words, wherever they moved, unless the move changes the meaning."""
     return Unchanged(before=_twins(scope.old, scope.new), after=_twins(scope.new, scope.old))
+
+
+def is_reversed(old: Claim, new: Claim) -> bool:
+    """Tell whether the same words moved between a list of dos and a list of don'ts."""
+    if wording(old.text) != wording(new.text) or _DENYING.search(old.text):
+        return False
+    one, other = _heading(old), _heading(new)
+    return any(
+        _DENYING.match(against) and _AFFIRMING.match(pro) and not _DENYING.search(pro)
+        for against, pro in ((one, other), (other, one))
+    )
 
 
 def _twins(claims: dict[str, Claim], others: dict[str, Claim]) -> dict[str, str]:
@@ -46,15 +58,15 @@ def _in_place(claim: Claim) -> Hashable:
 
 def _anywhere(claim: Claim) -> Hashable:
     """Return the words, with as much of their context as their meaning depends on."""
-    nearest = claim.context.rpartition(" > ")[2]
+    short = len(claim.text.split()) < _STANDS_ALONE_WORDS
     if claim.form == "heading":
         setting: Hashable = None
-    elif (
-        claim.form == "field"
-        or len(claim.text.split()) < _STANDS_ALONE_WORDS
-        or _LEANS.match(claim.text)
-    ):
+    elif claim.form == "field" or short or _LEANS.match(claim.text):
         setting = wording(claim.context)
     else:
-        setting = tuple(bool(stance.search(nearest.replace("_", " "))) for stance in _STANCES)
+        setting = tuple(bool(cue.search(_heading(claim))) for cue in (_DENYING, _DONE, _PLANNED))
     return wording(claim.text), claim.speaker, setting
+
+
+def _heading(claim: Claim) -> str:
+    return claim.context.rpartition(" > ")[2].replace("_", " ")

@@ -37,12 +37,17 @@ def moved_on(old: list[Claim], new: list[Claim]) -> dict[str, str]:
     Only claims that say they are running are paired: a budget or a date that changes is altered.
     The exception is a claim whose only change is the very one that a counter made.
     """
-    in_one_slot, of_one_shape = _pairs(old, new, _slot), _pairs(old, new, _shape)
+    in_one_slot, of_one_shape = same_slots(old, new), _pairs(old, new, _shape)
     moved = [pair for pair in in_one_slot if _is_status(pair[0]) or all(map(_is_reading, pair))]
     moved += [pair for pair in of_one_shape if _counts(*pair)]
     steps = {step for pair in moved for step in _steps(*pair)[:1] if len(step[0] + step[1]) > 2}
     moved += [pair for pair in of_one_shape if (own := _steps(*pair)) and steps.issuperset(own)]
     return {before.id: after.id for before, after in moved}
+
+
+def same_slots(old: list[Claim], new: list[Claim]) -> list[tuple[Claim, Claim]]:
+    """Pair the claims that stand under the same key or label, in the same place."""
+    return _pairs(old, new, _slot)
 
 
 def _pairs(

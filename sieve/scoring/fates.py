@@ -3,8 +3,7 @@
 Each verdict is about one claim and a whole text, and either direction can miss what the other
 sees. So a claim is read beside its evidence's own verdict:
 
-- A flip seen from either side alters both, unless one of the two is accounted for by another
-  claim. Then nothing turned into anything: one claim went, or one came.
+- A flip seen from either side alters both.
 - A flip whose new side the source supports is superseded.
 - A claim that its partner wholly came from has survived, at least in part.
 - A claim that carries its partner and is no longer than it adds nothing.
@@ -16,8 +15,9 @@ from sieve.judging.local.terms import keys
 from sieve.judging.scope import Scope
 from sieve.memory.sentences import wording
 from sieve.records.examination import Examination, PlacedVerdict
-from sieve.records.words import GAIN_SIGNATURES, Fate, Origin, Side, Support
+from sieve.records.words import GAIN_SIGNATURES, Fate, Origin, Support
 from sieve.scoring.closeness import SURELY_A_PAIR, gives_change, overlap
+from sieve.scoring.flips import find_flips
 
 _HARDENED = ("addressee", "certainty", "authority")
 _NO_VERDICT = PlacedVerdict(support="unscored")
@@ -29,7 +29,7 @@ class Reading:
     def __init__(self, scope: Scope, examination: Examination, moved_on: Collection[str]) -> None:
         self._scope = scope
         self._examination = examination
-        flips = [(old, new) for old, new in self._find_flips() if old not in moved_on]
+        flips = [(old, new) for old, new in find_flips(scope, examination) if old not in moved_on]
         self._flipped_to = dict(reversed(flips))
         self._flipped_from = {new: old for old, new in reversed(flips)}
 
@@ -118,21 +118,6 @@ class Reading:
     def _new(self, key: str | None) -> PlacedVerdict:
         return self._examination.new.get(key or "", _NO_VERDICT)
 
-    def _find_flips(self) -> list[tuple[str, str]]:
-        """Return the pairs of an old and a new claim of which one contradicts the other."""
-        flips = []
-        for old in filter(self._examination.old.__contains__, self._scope.old):
-            verdict = self._old(old)
-            new = verdict.first("after") if verdict.support == "contradicted" else None
-            if new in self._examination.new and not _accounted(self._new(new), "before", old):
-                flips.append((old, new))
-        for new in filter(self._examination.new.__contains__, self._scope.new):
-            verdict = self._new(new)
-            rival = verdict.first("before") if verdict.support == "contradicted" else None
-            if rival in self._examination.old and not _accounted(self._old(rival), "after", new):
-                flips.append((rival, new))
-        return flips
-
     def _fate_of_flip(self, old: str, new: str) -> Fate:
         if not self._is_sourced(new):
             return "altered"
@@ -175,8 +160,3 @@ class Reading:
         is_open = self._examination.labels.before[old].genre == "open"
         texts = self._scope.old[old].text, self._scope.new[new].text
         return is_open and self.new_partner(old) == new and overlap(*texts) >= SURELY_A_PAIR
-
-
-def _accounted(verdict: PlacedVerdict, side: Side, rival: str) -> bool:
-    """Tell whether a claim is carried by some other claim of the memory that its rival is in."""
-    return verdict.support == "present" and verdict.first(side) not in (None, rival)

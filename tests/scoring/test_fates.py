@@ -171,6 +171,22 @@ def test_short_words_that_the_judge_finds_under_another_heading_are_kept():
     assert (audit.survival.fates, audit.origins) == ({"kept": 1}, {"carried": 1})
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            '{"ines": {"role": "admin"}, "kofi": {"role": "guest"}}',
+            '{"ines": {"role": "guest"}, "kofi": {"role": "admin"}}',
+        ),
+        ("# Never\n- Sail in fog", "# Allowed\n- Sail in fog"),
+    ],
+)
+def test_the_same_words_in_a_place_that_turns_them_are_altered(before, after):
+    script = {text: says("present", text) for text in ("role: admin", "role: guest", "Sail in fog")}
+    audit = audited(before, after, script)
+    assert (set(audit.survival.fates), set(audit.origins)) == ({"altered"}, {"altered"})
+
+
 def test_survival_has_a_worst_and_a_best_case():
     found = survival(["kept"] * 3 + ["reworded", "altered", "lost", "superseded"] + ["unsure"] * 2)
     assert (found.rate, found.worst, found.best) == (4 / 6, 4 / 8, 6 / 8)
