@@ -6,16 +6,13 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from sieve.adjudication.gaps import Gap, find_gaps, gives_away, is_fair
+from sieve.adjudication.gaps import Gap, find_gaps, gives_away, is_fair, noun_opener
 from sieve.adjudication.swaps import Swaps
 from sieve.records.base import Record
 from sieve.records.memory import Passage
-from sieve.records.probes import GapKind
 from sieve.records.templates import render
 from sieve.sealing.seeds import shuffled
 
-_PREFERENCE: dict[GapKind, int] = {"opposite": 1, "word": 2}
-"""Details come first: a synonym cannot stand in for them, and a guess seldom hits them."""
 _MOST_VOCABULARY = 3000
 _MOST_ANSWER_WORDS = 6
 _SENTENCES_A_CALL = 12
@@ -41,7 +38,7 @@ class ClozeWriter:
     def write(self, passage: Passage, *, beside: str) -> Cue | None:
         """Return a cue, if there is a fair one; `beside` is text that may be seen along with it."""
         gaps = shuffled(filter(is_fair, find_gaps(passage)), self._seed, f"gap/{passage.text}")
-        gaps.sort(key=lambda gap: (gives_away(beside, gap.answer), _PREFERENCE.get(gap.kind, 0)))
+        gaps.sort(key=lambda gap: (gives_away(beside, gap.answer), _vagueness(gap)))
         fallback = None
         for gap in filter(self._has_one_answer, gaps):
             cue = Cue(gap, gap.cloze, self._swaps.options(gap))
@@ -60,6 +57,13 @@ class ClozeWriter:
             and other.text != own.text
             for other in self._record
         )
+
+
+def _vagueness(gap: Gap) -> int:
+    """Details come first: no synonym can stand in for one, and a guess seldom hits it."""
+    if gap.kind == "word":
+        return 1 if noun_opener(gap) else 3
+    return 2 if gap.kind == "opposite" else 0
 
 
 class _Written(Record):

@@ -32,6 +32,15 @@ _TOKEN = re.compile(
 )
 _IDENTIFIER = re.compile(r"[\d_./@]|[a-z][A-Z]")
 _OPENING = re.compile(r"(?:^|[.!?:;|—–(\[\"“]|\s[-'])\W*$")
+_NOUN_OPENER = re.compile(
+    r".*\b(?:(?P<article>the|an?|my|our|its|their|each|every)|of|with|for|from|by|in|on)"
+    r" (?P<modifiers>(?:[\w-]+ ){0,2})$"
+)
+_PHRASE_END = re.compile(
+    r"[.,;:!?)]|$| (?:[—–(]|(?:of|in|on|at|to|for|from|with|by|is|was|are|were|has|that|and|but"
+    r"|or|when|if|before|after|because)\b)"
+)
+_NO_NOUN = re.compile(r"(?:ed|ly|ive|ble|ous|ful|est)$|-|^(?:same|other|next|most|past|above)$")
 _SHORTEST_WORD = 4
 _LEAST_CUE_TERMS = 2
 
@@ -88,6 +97,19 @@ def is_fair(gap: Gap) -> bool:
     )
 
 
+def noun_opener(gap: Gap) -> str | None:
+    """If a word looks like the noun that ends an English phrase, return what opens that phrase."""
+    opener = _NOUN_OPENER.search(gap.left[-60:].lower())
+    if opener is None or not _PHRASE_END.match(gap.right) or _NO_NOUN.search(gap.answer):
+        return None
+    modifiers = opener["modifiers"].split()
+    if modifiers and (gap.answer.endswith(("s", "ing")) or not all(map(keys, modifiers))):
+        return None  # "The roof leaks" ends in a verb.
+    if opener["article"] in ("a", "an") and not modifiers:
+        return opener["article"]
+    return "the" if opener["article"] else "of"
+
+
 def gives_away(text: str, answer: str) -> bool:
     """Tell whether a text holds an answer in any form, even inside a longer word."""
     return wording(answer) in wording(text) or holds(text, answer)
@@ -123,7 +145,7 @@ def _kind(group: str, word: str, before: str) -> GapKind | None:
     opening = bool(_OPENING.search(before))
     if word.istitle() and (lower in WEEKDAYS or (lower in MONTHS and not opening)):
         return "calendar"
-    if lower in OPPOSITES:
+    if lower in OPPOSITES and not before.lower().endswith(("no ", "at ")):
         return "opposite"
     if not keys(word):
         return None

@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sieve.adjudication.gaps import NUMBER_WORDS, OPPOSITES, Gap, find_gaps, gives_away
+from sieve.adjudication.gaps import NUMBER_WORDS, OPPOSITES, Gap, find_gaps, gives_away, noun_opener
 from sieve.judging.local.notation import MONTHS, WEEKDAYS
 from sieve.records.memory import Passage
 from sieve.sealing.seeds import shuffled
 
 # "At least 5" still holds with a smaller number, so that swap would make no foil.
 _BOUND = re.compile(r"(?:\b(?:least|most|over|under|than|up to|about|around|within)|[<>≤≥~])\W*$")
-_ENDING = re.compile(r"(?:ing|ed|ly|ions?|ments?|ness|it(?:y|ies)|al|ive|ble|ous|er|(?<!s)s)$")
+_ENDING = re.compile(r"(?:ing|ion|ment|ness|ity|nce|er)s?$")
 _DIGITS = re.compile(r"\d+")
 _MOST_TRIED = 40
 
@@ -57,7 +57,6 @@ def _slots(gap: Gap) -> list[tuple[str, ...]]:
     """Describe where a word stands and what it looks like, the closest description first."""
     word = gap.answer
     before = "".join(gap.left[-30:].lower().split()[-1:])
-    after = "".join(gap.right[:30].lower().split()[:1])
     case = "upper" if word.isupper() else "title" if word[0].isupper() else "lower"
     if gap.kind == "identifier":
         marks = "".join(sorted(set(re.sub(r"[^\W_]", "", word))))
@@ -66,9 +65,9 @@ def _slots(gap: Gap) -> list[tuple[str, ...]]:
     if gap.kind == "name":
         article = before if before in ("a", "an", "the") else ""
         return [(gap.kind, case, "after", before), (gap.kind, case, article)]
-    if gap.kind == "word":
-        shape = (gap.kind, case, "".join(_ENDING.findall(word)), before)
-        return [(*shape, after), shape]
+    if gap.kind == "word" and (opener := noun_opener(gap)):
+        shape = (gap.kind, case, opener, str(word.endswith("s")))
+        return [(*shape, "".join(_ENDING.findall(word)), before), shape]
     return []
 
 
@@ -77,7 +76,7 @@ def _near_numbers(text: str) -> list[str]:
     groups = list(_DIGITS.finditer(text))
     if not groups or any(len(group[0]) > 15 for group in groups):
         return []
-    group = groups[0] if re.search(r"\d[,:]\d", text) else groups[-1]
+    group = groups[0] if re.search(r"\d[,:]\d|^\d\d+\.\d+$", text) else groups[-1]
     value, width = int(group[0]), len(group[0])
     dated = bool(re.search(r"\d[-:]\d", text))
     if value < 2 and text == group[0]:

@@ -69,7 +69,9 @@ def _without_sheet(reply: str, sheet: str) -> str:
 
 def _split(text: str, letter: str, *, bare: bool = True) -> tuple[str, dict[int, str]]:
     """Return what precedes the first number, and what last follows each."""
-    parts = re.split(rf"{_OPENING}{letter} ?{_NUMBER}[.):|=-]?[*_]*", text, flags=re.MULTILINE | re.IGNORECASE)
+    parts = re.split(
+        rf"{_OPENING}{letter} ?{_NUMBER}[.):|=-]?[*_]*", text, flags=re.MULTILINE | re.IGNORECASE
+    )
     if bare and len(parts) == 1:
         parts = re.split(rf"{_OPENING}{_NUMBER}[.):][*_]*(?!\d)", text, flags=re.MULTILINE)
     pairs = zip(parts[1::2], (part.strip(" \n|") for part in parts[2::2]), strict=True)

@@ -22,14 +22,21 @@ _CONFIDENCES = [
     )
 ]
 _BARE_CONFIDENCE = re.compile(rf"\A(?:yes|no)\b[\s,;:|(-]+{_AMOUNT}\)?\Z", re.IGNORECASE)
-_UNSTATED_CONFIDENCE = re.compile(r"(?:^|[(,;] ?)\*{0,2}confidence\**:.{0,40}$", re.IGNORECASE | re.MULTILINE)
-_LABEL = re.compile(r"^[ *_#>-]*+(?:final |my )?answer[*_]*(?::| is:?)[*_]* *", re.IGNORECASE | re.MULTILINE)
+_UNSTATED_CONFIDENCE = re.compile(
+    r"(?:^|[(,;] ?)\*{0,2}confidence\**:.{0,40}$", re.IGNORECASE | re.MULTILINE
+)
+_LABEL = re.compile(
+    r"^[ *_#>-]*+(?:final |my )?answer[*_]*(?::| is:?)[*_]* *", re.IGNORECASE | re.MULTILINE
+)
 _UNKNOWN = re.compile(
     r"\b(?:(?:do not|don'?t|cannot|can'?t) (?:really )?(?:know|remember|recall|say|tell)"
     r"|no (?:idea|memory|recollection|record)|not (?:sure|certain|in my memory)"
     r"|(?:do not|don't) have (?:that|this|any|enough))\b"
     r"|\A\W*(?:unknown|unsure|uncertain|idk|dunno|n/a|nothing|maybe|\?)\W*\Z",
     re.IGNORECASE,
+)
+_DISCLAIMER = re.compile(
+    r"^\W*I (?:do not|don't|cannot|can't) (?:remember|recall) (?:any|much|more).*", re.MULTILINE
 )
 _GUESS = re.compile(
     r"\b(?:maybe|perhaps|probably|I think|I'd guess|my guess is)\b (.+)", re.IGNORECASE
@@ -55,9 +62,11 @@ def understand(question: Question, reply: str, *, prompt: str = "") -> Answer:
     if len(reply) > _MOST_CHARACTERS:
         return missing(question, "too long")
     reply = redact(reply)[0].strip()
+    if reply.startswith("<think>") and "</think>" not in reply:
+        return missing(question, "cut off", reply)
     text, confidence = _unwrap(_cleaned(reply, prompt))
     if confidence is None:
-        text, confidence = _take_confidence(text)
+        text, confidence = _take_confidence(text, question)
     text = _LABEL.split(_UNSTATED_CONFIDENCE.sub("", text))[-1].strip(" \n,;|")
     stance, text, reason = _stance(question, text)
     return Answer(
@@ -101,7 +110,7 @@ def _unwrap(text: str) -> tuple[str, float | None]:
         return text, None
     inner, confidence = _unwrap(_as_text(fields[key]))
     stated = probability(str(fields.get("confidence")))
-    return inner, confidence if stated is None else stated
+    return inner.encode(errors="replace").decode(), confidence if stated is None else stated
 
 
 def _as_text(value: object) -> str:
@@ -112,10 +121,11 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _take_confidence(text: str) -> tuple[str, float | None]:
+def _take_confidence(text: str, question: Question) -> tuple[str, float | None]:
     if found := _BARE_CONFIDENCE.match(text):
         return text[: found.start("amount")].rstrip(" \n,;:|(-"), _probability(found)
-    for pattern in _CONFIDENCES:
+    # In free recall, a percentage that is not labelled belongs to what is recalled.
+    for pattern in _CONFIDENCES[: 2 if question.stage == "free" else None]:
         if matches := list(pattern.finditer(text)):
             found = matches[-1]
             return (text[: found.start()] + text[found.end() :]).strip(), _probability(found)
@@ -139,7 +149,9 @@ def _stance(question: Question, text: str) -> tuple[Stance, str, str]:
         return "missing", "", "refused"
     if question.stage not in ("free", "cued"):
         return _yes_or_no(text, unknown=bool(unknown))
-    if unknown and (question.stage == "cued" or (short and "\n" not in text)):
+    if question.stage == "free" and "\n" in text:
+        text, unknown = _DISCLAIMER.sub("", text).strip(), None
+    if unknown and (question.stage == "cued" or short):
         guess = _GUESS.search(text, unknown.end()) if question.stage == "cued" else None
         return ("answer", guess[1], "") if guess else ("unknown", text, "")
     if re.fullmatch(r"\W*(?:yes|no)?\W*", text, re.IGNORECASE):

@@ -1,4 +1,4 @@
-"""`sieve mcp`: a being registers predictions and answers its own probes, and reaches nothing else."""
+"""The MCP server: a being registers predictions and answers its probes, and can do no more."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -46,7 +46,7 @@ def make_server(open_desk: OpenDesk) -> MCPServer:
 
     @server.tool()
     def get_questions() -> str:
-        """Fetch what is due: probes (Q1, ...) for answer_questions, or a request for predictions."""
+        """Fetch what is due: probes for answer_questions, or a request for predictions."""
         with _explained(open_desk) as desk:
             return next_sheet(desk) or _NOTHING
 

@@ -1,0 +1,44 @@
+import os
+import signal
+import sys
+import time
+
+import pytest
+
+from sieve.probe.shell import OUTPUT_LIMIT, run_shell
+from sieve.records.errors import InputError
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="written for a POSIX shell")
+
+
+def run(command, timeout=60, **options):
+    return run_shell(command, **{"environment": {}, "folder": None, **options}, timeout=timeout)
+
+
+def test_input_and_environment_stay_text(tmp_path):
+    text = "$(touch made) `touch made` é"
+    result = run('cat; echo "$A" >&2; exit 4', stdin=text, environment={"A": text}, folder=tmp_path)
+    assert (result.status, result.stdout, result.stderr) == (4, text, text + "\n")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_time_out_ends_the_grandchildren_too(tmp_path):
+    result = run("(sleep 0.5; touch late) & sleep 30", timeout=0.1, folder=tmp_path)
+    time.sleep(0.8)
+    assert (result.status, list(tmp_path.iterdir())) == (None, [])
+
+
+def test_a_lingering_grandchild_holds_nothing_up():
+    result = run("sleep 600 & echo $!")
+    os.kill(int(result.stdout), signal.SIGKILL)
+    assert result.status == 0
+
+
+def test_output_is_bounded_and_unread_input_blocks_nothing():
+    result = run(f"head -c {3 * OUTPUT_LIMIT} /dev/zero; printf end", stdin="x" * OUTPUT_LIMIT)
+    assert (len(result.stdout), result.stdout[-3:], result.truncated) == (OUTPUT_LIMIT, "end", True)
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(InputError, match="gone"):
+        run("true", folder=str(tmp_path / "gone"))
