@@ -1,5 +1,6 @@
 """The phrases and sections that every form of a comparison shares."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from sieve.records.comparisons import Cell, Comparison, Contrast, Contribution, Effect, Estimate
@@ -72,7 +73,15 @@ def tested(effect: Effect) -> str:
     return f"{said}."
 
 
-def stands_out(estimate: Estimate) -> bool:
+def span(comparison: Comparison) -> tuple[float, float]:
+    """Return one scale for every chart of differences, wide enough for their intervals."""
+    contrasts = [contrast for effect in comparison.effects for contrast in largest(effect)]
+    shown = [e for c in contrasts for e in (c.level, *c.shape.values(), *c.measures.values())]
+    reach = max(comparison.margin, *(max(-(each.low or 0), each.high or 0) for each in shown))
+    return -reach, reach
+
+
+def _stands_out(estimate: Estimate) -> bool:
     """Tell whether a difference's interval leaves out zero."""
     return (estimate.low or 0) > 0 or (estimate.high or 0) < 0
 
@@ -146,9 +155,16 @@ def limits(comparison: Comparison) -> Section:
 
 def households(comparison: Comparison) -> Section:
     """List what each household contributed, and any text that it chose to show."""
+    beings: dict[str, set[str]] = defaultdict(set)
+    for observation in comparison.observations:
+        beings[observation.household].add(observation.being)
     return Section(
         "Households",
-        entries=tuple(entry for each in comparison.contributions for entry in _contributed(each)),
+        entries=tuple(
+            entry
+            for each in comparison.contributions
+            for entry in _contributed(each, beings[each.household])
+        ),
     )
 
 
@@ -160,7 +176,7 @@ def _contrast(effect: Effect, contrast: Contrast) -> Entry:
     shape = contrast.shape.items() if "shape" in effect.found else ()
     accretion = contrast.measures.get("accretion")
     details = [
-        *(f"{genre} {points(estimate)}" for genre, estimate in shape if stands_out(estimate)),
+        *(f"{genre} {points(estimate)}" for genre, estimate in shape if _stands_out(estimate)),
         *([f"accretion {points(accretion)}"] if accretion else []),
     ]
     return Entry("", f"{named(contrast)}: level {points(contrast.level)}", ", ".join(details))
@@ -173,9 +189,9 @@ def _bound(hypothesis: ExportedHypothesis) -> str:
     return f"{measure} is at most {100 * (hypothesis.at_most or 0):g} points."
 
 
-def _contributed(contribution: Contribution) -> Iterator[Entry]:
+def _contributed(contribution: Contribution, beings: set[str]) -> Iterator[Entry]:
     counted = ", ".join(f"{number} {status}" for status, number in contribution.statuses.items())
-    text = f"{contribution.household}: {counted or 'no rounds'}."
+    text = f"{contribution.household} ({', '.join(sorted(beings))}): {counted or 'no rounds'}."
     if contribution.key is None:
         yield Entry("table", text, "Unsigned, and measured by other means.")
         return

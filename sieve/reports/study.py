@@ -9,6 +9,7 @@ from sieve.records.studies import Plan, Study, TrialReport
 from sieve.reports.screen import Report, labelled, line, sections
 from sieve.reports.sections import Entry, Section
 from sieve.reports.wording import count
+from sieve.studies.analysis.planning import USUAL_EFFECT, USUAL_SPREAD, plan
 from sieve.studies.files import digest_of
 
 
@@ -21,6 +22,7 @@ def summary(study: Study) -> Report:
             f"A common memory of {count(len(study.material.memory), 'character')}, "
             f"and {count(len(study.material.sources), 'source')}."
         )
+    needed = plan(USUAL_EFFECT, USUAL_SPREAD, study.margin)
     rows = {
         "question": study.question,
         "digest": digest_of(study),
@@ -28,24 +30,24 @@ def summary(study: Study) -> Report:
         "material": material,
         "rounds": f"{study.rounds} for each being under each prompt{chained}.",
         "protocol": f"{study.protocol.name}, judged by {', '.join(study.protocol.judge.names)}.",
-        "margin": f"{study.margin:g}. For the rounds that an effect needs: sieve study power",
+        "margin": f"{study.margin:g}",
+        "power": f"A difference of {needed.effect:g} takes about {needed.to_find} rounds a cell. "
+        "For other sizes: sieve study power",
     }
     listed = labelled((line(label, "dim"), line(text)) for label, text in rows.items() if text)
     return Report(line(f"Study {study.name}", "bold"), listed)
 
 
-def rounds_needed(plan: Plan) -> Report:
+def rounds_needed(needed: Plan) -> Report:
     """Show a plan."""
 
     def rounds(number: int | None) -> str:
         return f"{number} rounds a cell" if number else "over 1,000 rounds a cell"
 
     return Report(
-        line(f"In a 2×2 whose rounds vary by {plan.spread:g}, for an 80% chance:"),
-        line(f"{rounds(plan.to_find)} find a difference in level of {plan.effect:g};"),
-        line(
-            f"{rounds(plan.to_show_shared)} show that the level is shared within {plan.margin:g}."
-        ),
+        line(f"In a 2×2 whose rounds vary by {needed.spread:g}, for an 80% chance:"),
+        line(f"{rounds(needed.to_find)} find a difference in level of {needed.effect:g};"),
+        line(f"{rounds(needed.to_show_shared)} show the level shared within {needed.margin:g}."),
         line("Shape needs more where a genre has few claims.", "dim"),
     )
 

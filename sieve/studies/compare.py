@@ -45,11 +45,12 @@ def compare(evidence: Evidence, margin: float | None = None) -> Comparison:
         if grid.is_confounded(list(usable))
         else conclude(analysis.effects, complete=len(counts) == len(beings) * len(prompts))
     )
+    is_general = analysis.general and verdict == "prompt"
     measured = cells.measures(usable)
     comparison = Comparison(
         verdict=verdict,
         statement=(),
-        scope="beings in general" if verdict == "prompt" and analysis.general else "these beings",
+        scope="beings in general" if is_general else "these beings",
         study=evidence.name,
         margin=margin,
         beings=beings,

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sieve.memory.decode import read_file
+from sieve.memory.decode import read_file, reading
+from sieve.memory.limits import MEGABYTE, check_size
 from sieve.records.comparisons import Contribution, Observation
-from sieve.records.errors import InputError
+from sieve.records.errors import InputError, VerificationError
 from sieve.records.exports import Export, ExportedRound, ExportedStudy
 from sieve.records.studies import Study
 from sieve.sealing.keys import fingerprint
@@ -16,6 +17,7 @@ from sieve.studies import files, signing, table
 from sieve.studies.observations import observations_of
 
 _STUDY = re.compile(r"""^\s*schema\s*=\s*["']sieve\.study/""", re.MULTILINE)
+_LARGEST_FILE = 64 * MEGABYTE
 _ENDED = ("scored", "failed", "abandoned")
 
 
@@ -39,6 +41,8 @@ def read_evidence(paths: Sequence[Path], *, pool: bool = False) -> Evidence:
     rows: list[table.Row] = []
     studies: dict[str, Study] = {}
     for path in paths:
+        with reading(path):
+            check_size(str(path), path.stat().st_size, _LARGEST_FILE)
         text = read_file(path)
         if text.lstrip().startswith("{"):
             exports.append(signing.opened(text, str(path)))
@@ -95,16 +99,18 @@ def _own(study: Study, *, pool: bool) -> Evidence:
 
 def _distinct(exports: Sequence[Export]) -> list[Export]:
     """Keep each household's latest report of a study, and drop copies signed anew."""
-    kept: list[Export] = []
-    keys: set[str] = set()
-    beings: set[str] = set()
-    for export in sorted(exports, key=_progress, reverse=True):
-        its = {each.being for each in export.report.rounds}
-        if export.key not in keys and not its & beings:
-            kept.append(export)
-            keys.add(export.key)
-            beings |= its
-    return sorted(kept, key=lambda export: export.key)
+    latest = {export.key: export for export in sorted(exports, key=_progress)}
+    kept = {export.report.to_bytes(): export for _, export in sorted(latest.items())}
+    owners: dict[str, str] = {}
+    for export in kept.values():
+        for being in {each.being for each in export.report.rounds}:
+            if owners.setdefault(being, export.key) != export.key:
+                raise VerificationError(
+                    f"The keys {fingerprint(owners[being])} and {fingerprint(export.key)} both "
+                    f"report on {being}, so one of the two reports is a changed copy.",
+                    hint="Ask the household which key is its own, and leave out the other report.",
+                )
+    return list(kept.values())
 
 
 def _progress(export: Export) -> tuple[int, int, int]:

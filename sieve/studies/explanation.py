@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from sieve.records.comparisons import Comparison, Conclusion, Effect
+from sieve.records.comparisons import Comparison, Conclusion
 from sieve.studies.evidence import Evidence
 
 _VERDICTS: dict[Conclusion, str] = {
@@ -16,7 +16,6 @@ _VERDICTS: dict[Conclusion, str] = {
     "shared": "The mesh is shared: no effect on its level or its shape is as large as the margin.",
     "undecided": "These rounds show neither a difference nor that there is none.",
 }
-_SUBJECTS = {"prompt": "The prompt", "being": "The being", "interaction": "Their interaction"}
 _MUCH_UNJUDGED = 0.1
 _NOTABLE_CORRELATION = 0.3
 _ROUNDS_TO_SEE_DEPENDENCE = 20
@@ -30,14 +29,15 @@ def statement(comparison: Comparison, evidence: Evidence, *, general: bool) -> I
     if not comparison.effects:
         yield _why_untested(comparison)
         return
-    yield " ".join(_effect(effect, comparison.margin) for effect in comparison.effects)
+    yield " ".join(_effects(comparison))
     found = {effect.factor for effect in comparison.effects if effect.found}
     if found - {"prompt"} and not (evidence.plan and evidence.plan.common_material):
         yield (
             "Nothing shows that the beings had common material, so an effect of the being is one "
             "of the being or its material."
         )
-    yield _scope(comparison, general and "prompt" in found)
+    if comparison.verdict != "undecided":
+        yield _scope(comparison, general and "prompt" in found)
 
 
 def caveats(comparison: Comparison, evidence: Evidence, correlation: float) -> Iterator[str]:
@@ -65,14 +65,23 @@ def _why_untested(comparison: Comparison) -> str:
     )
 
 
-def _effect(effect: Effect, margin: float) -> str:
-    subject, points = _SUBJECTS[effect.factor], f"{100 * margin:g} points"
-    if effect.found:
-        small = f", though by less than {points}" if effect.equivalent else ""
-        return f"{subject} changes the {' and the '.join(effect.found)}{small}."
-    if effect.equivalent:
-        return f"{subject} changes it by less than {points}."
-    return f"{subject} is not shown to matter, nor ruled out."
+def _effects(comparison: Comparison) -> Iterator[str]:
+    points = f"{100 * comparison.margin:g} points"
+    for effect in comparison.effects:
+        if effect.found:
+            small = f", though by less than {points}" if effect.equivalent else ""
+            yield f"The {effect.factor} changes its {' and its '.join(effect.found)}{small}."
+    for equivalent, said in (
+        (True, f"is under {points}"),
+        (False, "is neither shown nor ruled out"),
+    ):
+        rest = [
+            f"the {effect.factor}"
+            for effect in comparison.effects
+            if not effect.found and effect.equivalent == equivalent
+        ]
+        if rest:
+            yield f"Any effect of {' or '.join(rest)} {said}."
 
 
 def _scope(comparison: Comparison, general: bool) -> str:

@@ -75,6 +75,11 @@ def test_tiny_rounds_that_agree_by_luck_prove_nothing():
     assert compared(drawn).verdict == "undecided"
 
 
+def test_what_never_happened_is_not_ruled_out():
+    [cell] = compared([["h", "A", "p", n, "rule", 0, 5] for n in range(4)]).cells
+    assert cell.mesh["rule"].high >= 0.1611  # Wilson's bound for none in twenty.
+
+
 def test_rounds_that_agree_exactly_can_be_shared():
     drawn = [["h", b, p, n, "rule", 40, 40] for b, p, n in product("AB", "pq", range(5))]
     assert compared(drawn).verdict == "shared"

@@ -205,6 +205,13 @@ def test_older_reports_and_copies_under_another_key_count_once():
     assert evidence.caveats[0].endswith(": 3.")
 
 
+def test_a_stranger_cannot_push_a_report_out_with_a_longer_copy():
+    plan, identity = study(rounds=3), Identity.generate()
+    true, longer = (exported(plan, full(plan)[:count], identity) for count in (4, 6))
+    with pytest.raises(VerificationError, match="changed copy"):
+        gather([true, signing.signed(longer.report, Identity.generate())], [], plan, pool=False)
+
+
 @pytest.mark.parametrize("other", ["judge", "study"])
 def test_unlike_reports_are_pooled_only_on_request(other):
     plan = study(rounds=2)

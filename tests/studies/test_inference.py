@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import linalg, stats
 
 from sieve.records.errors import InputError
 from sieve.studies.analysis import grid, inference, profiles, serial
@@ -37,7 +37,6 @@ def test_a_small_cell_that_agrees_by_luck_gets_the_pooled_error():
     assert (found.values / found.errors)[0] == pytest.approx(stats.ttest_ind(second, first)[0])
 
 
-@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 @pytest.mark.parametrize("missing", [None, Place("c", "q")])
 def test_the_forms_are_type_two_sums_of_squares(missing):
     from statsmodels.regression.linear_model import OLS
@@ -49,7 +48,7 @@ def test_the_forms_are_type_two_sums_of_squares(missing):
 
     def residual(*keys):
         columns = [[key(p) == v for p in of] for key in keys for v in sorted({*map(key, of)})]
-        return OLS(y, np.array(columns, dtype=float).T).fit().ssr
+        return OLS(y, linalg.orth(np.array(columns, dtype=float).T)).fit().ssr
 
     being, prompt = (lambda p: p.being), (lambda p: p.prompt)
     means = np.array([values.mean() for values in data.values()])

@@ -4,6 +4,7 @@ import pytest
 
 from sieve.llm.budget import BudgetError
 from sieve.records.errors import InputError, UnavailableError
+from sieve.rounds.consolidate import ConsolidationError
 from sieve.rounds.summaries import summaries
 from sieve.rounds.verify import verify_household
 from sieve.studies import files
@@ -96,6 +97,14 @@ def test_a_failure_ends_its_chain_and_is_never_tried_again(keeper):
         report = running.run()
     assert report.failures == {"The model's answer was cut off.": 1}
     assert (statuses(keeper), len(server.asked)) == ([(1, "failed")], 1)
+
+
+def test_a_slip_in_the_command_does_not_use_up_the_study(keeper):
+    plan = study(rounds=4)
+    with pytest.raises(ConsolidationError, match="exited with status 7"):
+        trial(keeper, plan, [give_command(keeper, "raise SystemExit(7)")]).run()
+    assert 3 <= len(statuses(keeper)) < 8
+    assert trial(keeper, plan, [give_command(keeper)]).run(most=1).scored == 1
 
 
 def test_an_outage_stops_the_trial_and_costs_no_replicate(keeper):

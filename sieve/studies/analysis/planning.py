@@ -10,6 +10,7 @@ from sieve.records.studies import Plan
 from sieve.studies.analysis.effects import ALPHA
 
 POWER = 0.8
+USUAL_EFFECT, USUAL_SPREAD = 0.2, 0.12
 _TESTS = 6
 _EFFECTS = 3
 _MOST_ROUNDS = 1000

@@ -6,8 +6,9 @@ from statistics import fmean
 import numpy as np
 
 from sieve.records.comparisons import Estimate, Factor, Observation
+from sieve.scoring.intervals import wilson
 from sieve.studies.analysis import grid, inference, profiles
-from sieve.studies.analysis.effects import DIFFERENCE, SHARE, intervals
+from sieve.studies.analysis.effects import CONFIDENCE, DIFFERENCE, SHARE, intervals
 from sieve.studies.analysis.grid import Place
 
 Reading = Callable[[Observation], tuple[float, int] | None]
@@ -32,16 +33,24 @@ class Shares:
             series = [_profiles(read[place], cells[place]) for place in self._rounds]
             self._outcome = inference.outcome(series, np.ones((1, 1)))
             estimates = inference.estimate(self._outcome, np.eye(len(series)))
-            self.means |= dict(zip(self._rounds, intervals(estimates, SHARE), strict=True))
+            for place, estimate in zip(self._rounds, intervals(estimates, SHARE), strict=True):
+                self.means[place] = _no_surer_than_its_claims(estimate, read[place])
 
     def contrasts(self, factor: Factor) -> dict[tuple[tuple[str, ...], tuple[str, ...]], Estimate]:
-        """Return an effect's contrasts, by the beings and the prompts that they name."""
+        """Return an effect's contrasts, by the names in them; none for what never happened."""
         weightings = grid.weightings(self._rounds, factor) if self._rounds else []
-        if not weightings:
+        if not weightings or not any(mean.value for mean in self.means.values()):
             return {}
         weights = np.array([each.weights for each in weightings])
         estimates = intervals(inference.estimate(self._outcome, weights), DIFFERENCE)
         return {(w.beings, w.prompts): each for w, each in zip(weightings, estimates, strict=True)}
+
+
+def _no_surer_than_its_claims(estimate: Estimate, values: Sequence[tuple[float, int]]) -> Estimate:
+    """Rounds in which something never happened agree perfectly, and yet do not rule it out."""
+    claims = sum(count for _, count in values)
+    low, high = (round(each, 6) for each in wilson(estimate.value * claims, claims, CONFIDENCE))
+    return estimate.replace(low=min(low, estimate.low or 0), high=max(high, estimate.high or 0))
 
 
 def _profiles(

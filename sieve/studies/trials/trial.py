@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ from sieve.sealing.files import private_folder, write_private
 from sieve.sealing.seeds import shuffled
 from sieve.studies.files import digest_of, has_joined
 from sieve.studies.trials.links import Link, Subject, load_being, save_being
+
+_FAILURES_TO_STOP = 3
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Trial:
         for chain in self._chains:
             last = self._last(chain)
             if last and last.records.status == "failed":
-                failures[str(last.records.need("failed").body["reason"])] += 1
+                failures[_reason(last)] += 1
             elif last and last.records.is_open and last.records.of("waiting"):
                 counts["waiting"] += 1
             else:
@@ -142,17 +144,24 @@ class Trial:
     def _run_chains(self, chains: Sequence[_Chain], jobs: int, progress: Progress) -> None:
         self._stopping.clear()
         progress("Running the trial", 0, len(chains))
+        ended: dict[str, list[Round]] = defaultdict(list)
         with ThreadPoolExecutor(jobs) as pool:
             try:
-                running = [pool.submit(self._run_chain, chain) for chain in chains]
+                running = {pool.submit(self._run_chain, chain): chain for chain in chains}
                 for done, future in enumerate(as_completed(running), 1):
                     future.result()
                     progress("Running the trial", done, len(chains))
+                    if last := self._last(running[future]):
+                        its = ended[running[future].subject.name]
+                        its.append(last)
+                        _refuse_to_squander(its, left=len(chains) - done)
             except KeyboardInterrupt:
                 self._interrupted = True
                 self._stopping.set()
                 end_running_commands()
                 raise
+            finally:
+                self._stopping.set()
 
     def _run_chain(self, chain: _Chain) -> None:
         try:
@@ -189,6 +198,21 @@ class Trial:
             if self._interrupted:  # Sieve ended the command, so the being did not fail.
                 raise UnavailableError("The trial was interrupted.") from error
             raise
+
+
+def _refuse_to_squander(ended: Sequence[Round], *, left: int) -> None:
+    """Failed rounds are not run again, so a mere slip in the set-up must not use them all up."""
+    failed = [each for each in ended if each.records.status == "failed"]
+    if left and len(failed) == len(ended) == _FAILURES_TO_STOP:
+        raise ConsolidationError(
+            f"The trial stopped, as {_FAILURES_TO_STOP} rounds of one being failed in a row. "
+            f"{_reason(failed[-1])}\nSee why: sieve report {failed[-1].id}\n"
+            "Then run the trial again to go on."
+        )
+
+
+def _reason(failed: Round) -> str:
+    return str(failed.records.need("failed").body["reason"])
 
 
 def _resume(last: Round, link: Link) -> bool:
