@@ -26,6 +26,8 @@ def make_app(adjudicator: Adjudicator) -> Starlette:
     routes = [
         Route("/v1/hello", hello),
         Route("/v1/standing", _signed(adjudicator.witness), methods=["POST"]),
+        Route("/v1/rewind", _signed(adjudicator.rewind), methods=["POST"]),
+        Route("/v1/forget", _signed(adjudicator.forget), methods=["POST"]),
         Route("/v1/steps", _signed(adjudicator.take_step), methods=["POST"]),
     ]
     return Starlette(routes=routes, exception_handlers={SieveError: _refuse})

@@ -24,6 +24,8 @@ from sieve.records.wire import (
     Receipt,
     Reply,
     Request,
+    Rewind,
+    RoundCall,
     Standing,
     Step,
     Waiting,
@@ -83,9 +85,25 @@ class Adjudicator:
         """Note a ledger's head, and sign the furthest one seen."""
         household, call = self.authenticate(envelope, Call)
         with self.store.writing(household) as tables:
-            head = _note_head(tables, household, call.head)
-        standing = Standing(household=household, head=head, time=datetime.now(UTC))
-        return sign(standing, self.identity, STANDING)
+            return self._standing(tables, household, call.head)
+
+    def rewind(self, envelope: Envelope) -> Envelope:
+        """Let a household go on from an older backup. Its rounds keep their numbers."""
+        household, call = self.authenticate(envelope, Rewind)
+        with self.store.writing(household) as tables:
+            if tables.head(household) == call.lost:
+                tables.rewind(household, call.head)
+            return self._standing(tables, household, call.head)
+
+    def forget(self, envelope: Envelope) -> Envelope:
+        """Delete all that is left of a round that is over, but for its number."""
+        household, call = self.authenticate(envelope, RoundCall)
+        case = CaseId(household, call.being, call.number)
+        with self.store.writing(household) as tables:
+            if tables.step(case) not in ("reveal", "end"):
+                raise OrderError("The round is not over, so the adjudicator still needs its text.")
+            tables.clear(case.scope)
+            return self._standing(tables, household, call.head)
 
     def take_step(self, envelope: Envelope) -> Reply:
         """Take one step of a round, or repeat the reply if it was taken before."""
@@ -107,6 +125,15 @@ class Adjudicator:
                     case, request, _QUICK[request.step](case, request), reached
                 )
         return self._jobs.poll((case.id, request.step), partial(self._work, case.id, request))
+
+    def _standing(self, tables: Tables, household: str, shown: Head) -> Envelope:
+        standing = Standing(
+            household=household,
+            head=_note_head(tables, household, shown),
+            time=datetime.now(UTC),
+            rewinds=tables.rewinds(household),
+        )
+        return sign(standing, self.identity, STANDING)
 
     def _work(self, case_id: CaseId, request: Request, progress: Progress) -> Reply:
         with self.store.working_on(case_id) as ours:

@@ -25,7 +25,7 @@ def _table(name: str, columns: str) -> sa.TableClause:
     return sa.table(name, *map(sa.column, columns.split()))
 
 
-_HOUSEHOLDS = _table("households", "key head_seq head_digest")
+_HOUSEHOLDS = _table("households", "key head_seq head_digest rewinds")
 _CASES = _table("cases", "household being number step")
 _VAULT = _table("vault", "scope shelf name sealed")
 _MARKS = _table("marks", "token number")
@@ -109,6 +109,18 @@ class Tables:
     def set_head(self, household: str, head: Head) -> None:
         """Record a household's head, which pairs a household that is new."""
         self._upsert(_HOUSEHOLDS, {"key": household}, head_seq=head.seq, head_digest=head.digest)
+
+    def rewinds(self, household: str) -> int:
+        """Count the times that a household has declared entries lost."""
+        query = sa.select(_HOUSEHOLDS.c.rewinds).where(_HOUSEHOLDS.c.key == household)
+        return int(self._connection.scalar(query) or 0)
+
+    def rewind(self, household: str, head: Head) -> None:
+        """Go back to an earlier head, count that, and end the rounds that awaited a capture."""
+        self.set_head(household, head)
+        self._upsert(_HOUSEHOLDS, {"key": household}, rewinds=self.rewinds(household) + 1)
+        awaiting = _matching(_CASES, {"household": household, "step": "register"})
+        self._connection.execute(_CASES.update().where(*awaiting).values(step="end"))
 
     def step(self, case: CaseId) -> Step | None:
         """Return the last step that a round has taken."""

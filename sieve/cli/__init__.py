@@ -11,6 +11,7 @@ from sieve.cli import (
     adjudicator,
     diff,
     history,
+    hooks,
     household,
     judge,
     probes,
@@ -18,6 +19,7 @@ from sieve.cli import (
     rounds,
     studies,
     unattended,
+    upkeep,
 )
 from sieve.cli.output import complain
 from sieve.records.errors import SieveError
@@ -39,8 +41,10 @@ for group in (
     records,
     probes,
     unattended,
+    hooks,
     adjudicator,
     studies,
+    upkeep,
 ):
     app.add_typer(group.app)
 

@@ -26,3 +26,4 @@ ProtocolName = Annotated[
     str | None,
     typer.Option("--protocol", metavar="NAME|FILE", help="A shipped protocol, or a TOML file."),
 ]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why; it goes into the ledger.")]

@@ -1,19 +1,25 @@
 """Taking rounds: `run`, `register`, `close`, `amend`, `abandon` and `demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from sieve.cli.options import AsJson, BeingName, HtmlFile, JudgeName, ProtocolName, RoundName
+from sieve.cli.options import (
+    AsJson,
+    BeingName,
+    HtmlFile,
+    JudgeName,
+    ProtocolName,
+    Reason,
+    RoundName,
+)
 from sieve.cli.output import notice, print_json, progress, say, show, write_file
 
 if TYPE_CHECKING:
     from sieve.records.rounds import RoundReport
 
 app = typer.Typer()
-
-Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why; it goes into the ledger.")]
 
 
 @app.command()

@@ -33,3 +33,6 @@ class Being(Record):
     protocol: str = "default"
     judge: str | None = None
     """Takes the place of the protocol's judge."""
+    alarm: str | None = None
+    """A command of the keeper's, run when a pin is lost or something in `alarm_on` appears."""
+    alarm_on: tuple[str, ...] = ()

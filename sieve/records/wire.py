@@ -46,6 +46,12 @@ class Call(Record):
     head: Head
 
 
+class Rewind(Call):
+    """The household has lost the end of its ledger, and goes on from `head`."""
+
+    lost: Head
+
+
 class RoundCall(Call):
     """A message about one round."""
 
@@ -102,6 +108,8 @@ class Standing(Record):
     household: Hex32
     head: Head
     time: AwareDatetime
+    rewinds: int = 0
+    """How often the household has declared entries lost."""
 
 
 class Judges(Record):

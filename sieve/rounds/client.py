@@ -50,9 +50,9 @@ class AdjudicatorClient:
         body = sign(call, self._identity, REQUEST).model_dump_json()
         return self._exchange("POST", path, kind, body)
 
-    def witness(self) -> Envelope:
-        """Show the adjudicator the ledger's head; it signs the furthest one that it has seen."""
-        return self.post("/v1/standing", Call(adjudicator=self.key, head=self.head()), Envelope)
+    def witness(self) -> None:
+        """Show the adjudicator the ledger's head."""
+        self.post("/v1/standing", Call(adjudicator=self.key, head=self.head()), Envelope)
 
     def standing(self) -> Standing:
         """Return the furthest head that the adjudicator has seen, without showing it another."""

@@ -43,7 +43,7 @@ def _take_steps(captured: Round, being: Being, progress: Progress) -> str | None
         asked = records.questions.questions or records.questions.planted
         answers = probe_round(captured, being, progress) if asked else Answers()
         if answers is None:
-            return f"Waiting for {being.name} to answer its probes."
+            return f"Waiting for its answers; for the questions, run: sieve sheet {being.name}"
         captured.append("answered", blobs={"answers": Blob.of(answers)})
     captured.countersign("probe", blobs=records.need("answered").blobs)
     if waiting := captured.countersign("lock", progress=progress):

@@ -24,6 +24,7 @@ from sieve.sealing.keys import Identity
 from sieve.sealing.seeds import token
 
 KEY_FILE, SETTINGS_FILE, LEDGER_FILE = "key.json", "household.toml", "ledger.sqlite"
+_AFTER_A_LOSS = "Restore a newer backup; if there is none, run: sieve restore --accept-loss"
 
 
 class BusyError(UnavailableError):
@@ -101,7 +102,7 @@ class Household:
             if self._client is None:
                 client = self.connect()
                 if fault := self.missing_tail(client.standing().head):
-                    raise VerificationError(fault, hint="Restore the newest backup: sieve restore")
+                    raise VerificationError(fault, hint=_AFTER_A_LOSS)
                 self._client = client
             return self._client
 

@@ -54,10 +54,11 @@ def register(
     *,
     predictions: Predictions | None = None,
     study: StudyCell | None = None,
+    memory: Snapshot | None = None,
 ) -> Round:
     """Snapshot the memory, sign the preregistration and have it countersigned."""
     with household.lock(being.name):
-        commitment = commit(household, being, protocol)
+        commitment = commit(household, being, protocol, memory=memory)
         predictions = predictions or predict(
             being, protocol, commitment.shown.controls, commitment.memory
         )
@@ -76,11 +77,13 @@ def register(
         return registered
 
 
-def commit(household: Household, being: Being, protocol: Protocol) -> Commitment:
+def commit(
+    household: Household, being: Being, protocol: Protocol, *, memory: Snapshot | None = None
+) -> Commitment:
     """Have the adjudicator commit. Until the plan is signed, this can be asked again."""
     check_can_probe(being, protocol)
     check_can_stamp(household.settings.timestamps, protocol)
-    memory = read_memory(being.memory)
+    memory = memory or read_memory(being.memory)
     blobs = _texts(being, protocol, memory)
     number = _next_number(household, being.name)
     adjudicator = household.adjudicator

@@ -117,14 +117,20 @@ def _check_tail(household: Household, recheck: Recheck, adjudicators: Collection
         return
     try:
         adjudicator = household.connect()
-        head = adjudicator.standing().head
+        standing = adjudicator.standing()
     except SieveError as error:
         recheck.notes.append(f"The adjudicator's head could not be had, {_NO_HEAD} {error.cause}")
         return
     if adjudicators and adjudicator.key not in adjudicators:
         recheck.notes.append(f"The present adjudicator witnessed none of these rounds, {_NO_HEAD}")
+    if standing.rewinds:
+        times = "once" if standing.rewinds == 1 else f"{standing.rewinds} times"
+        recheck.notes.append(
+            f"This ledger went on from an older backup {times}; the rounds that it lost then "
+            "count as abandoned."
+        )
     try:
-        fault = household.missing_tail(head)
+        fault = household.missing_tail(standing.head)
     except SieveError as error:
         fault = error.cause
     if fault and fault not in recheck.faults:

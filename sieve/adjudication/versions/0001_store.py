@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("key", sa.Text, primary_key=True),
         sa.Column("head_seq", sa.BigInteger, nullable=False),
         sa.Column("head_digest", sa.Text, nullable=False),
+        sa.Column("rewinds", sa.Integer, nullable=False, server_default="0"),
     )
     op.create_table(
         "cases",

@@ -1,0 +1,64 @@
+"""Looking after a household's records: `backup`, `restore` and `erase`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sieve.cli.options import Reason
+from sieve.cli.output import notice, say
+
+app = typer.Typer()
+
+
+@app.command()
+def backup(
+    archive: Annotated[Path, typer.Argument(metavar="FILE", help="A new ZIP file.")],
+) -> None:
+    """Write the household's key, settings, beings and ledger to one file."""
+    from sieve.rounds.backups import back_up
+    from sieve.rounds.household import Household
+
+    with Household() as household:
+        back_up(household, archive)
+    say(f"Wrote {archive}. It holds the signing key and memory text: keep it private.")
+
+
+@app.command()
+def restore(
+    archive: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A backup.")] = None,
+    accept_loss: Annotated[
+        bool,
+        typer.Option("--accept-loss", help="Go on without the rounds made since the backup."),
+    ] = False,
+) -> None:
+    """Make the household from a backup, in a folder that is empty."""
+    from sieve.records.places import household_home
+    from sieve.rounds import backups
+    from sieve.rounds.household import Household
+
+    if not archive and not accept_loss:
+        raise typer.BadParameter("Name a backup, or give --accept-loss.")
+    if archive:
+        backups.restore(archive, household_home())
+        say(f"Restored the household in {household_home()}")
+        notice("To see whether the adjudicator knows of later rounds, run: sieve verify")
+    if accept_loss:
+        with Household() as household:
+            lost = backups.accept_loss(household)
+        say("The loss is on record, and rounds can go on." if lost else "Nothing is missing.")
+
+
+@app.command()
+def erase(
+    name: Annotated[str, typer.Argument(metavar="ROUND", help="A closed round, such as scout-3.")],
+    reason: Reason = "The keeper gave no reason.",
+) -> None:
+    """Destroy a round's text for good. Its counts stay, and the chain still verifies."""
+    from sieve.rounds.erase import erase as erase_round
+    from sieve.rounds.household import Household
+    from sieve.rounds.round import Round
+
+    with Household() as household:
+        erase_round(Round(household, name), reason)
+    say(f"Erased the text of {name}. Other rounds, reports and backups may hold the same words.")

@@ -1,0 +1,90 @@
+"""Backing a household up into one file, and restoring it."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+
+from sieve.records.errors import InputError, VerificationError
+from sieve.records.sealed import Envelope
+from sieve.records.wire import Rewind
+from sieve.rounds.ending import end
+from sieve.rounds.household import KEY_FILE, LEDGER_FILE, Household
+from sieve.rounds.round import open_rounds
+from sieve.sealing.files import private_folder
+
+_REMADE = {"locks"}
+"""Folders that hold nothing worth keeping."""
+
+
+def back_up(household: Household, archive: Path) -> None:
+    """Write the key, settings, beings and a consistent copy of the ledger to a new ZIP file."""
+    if archive.exists():
+        raise InputError(f"{archive} exists already.", hint="Name a new file for the backup.")
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    files = [path for path in sorted(household.home.rglob("*")) if _is_kept(path, household.home)]
+    with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
+        ledger, partial = Path(scratch, LEDGER_FILE), Path(scratch, "backup.zip")
+        household.ledger.backup(ledger)
+        partial.touch(mode=0o600)
+        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as backup:
+            backup.write(ledger, LEDGER_FILE)
+            for path in files:
+                backup.write(path, path.relative_to(household.home))
+        partial.replace(archive)
+
+
+def restore(archive: Path, home: Path) -> None:
+    """Make a household in an empty folder from a backup, whose ledger must verify."""
+    if home.exists() and any(home.iterdir()):
+        raise InputError(
+            f"{home} is not empty, and a restore overwrites nothing.",
+            hint="Move it aside, or point SIEVE_HOME at a new folder.",
+        )
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
+        draft = private_folder(Path(scratch, "household"))
+        _unpack(archive, draft)
+        ledger = (draft / LEDGER_FILE).replace(Path(scratch, LEDGER_FILE))
+        with Household(draft) as household:
+            # A ledger on PostgreSQL may have outlived the folder; it is then the newer one.
+            if not household.ledger.head().seq:
+                household.ledger.restore(ledger)
+        if home.exists():
+            home.rmdir()
+        draft.replace(home)
+
+
+def accept_loss(household: Household) -> bool:
+    """Declare that entries which the adjudicator has seen are gone; return whether any are."""
+    adjudicator = household.connect()
+    lost = adjudicator.standing().head
+    if not household.missing_tail(lost):
+        return False
+    household.ledger.append("restored", body={"lost": lost})
+    call = Rewind(adjudicator=adjudicator.key, head=adjudicator.head(), lost=lost)
+    adjudicator.post("/v1/rewind", call, Envelope)
+    for audited in open_rounds(household):
+        if audited.records.status == "registered":
+            end(audited, "abandoned", "The household was restored from an older backup.")
+    return True
+
+
+def _is_kept(path: Path, home: Path) -> bool:
+    top = path.relative_to(home).parts[0]
+    return path.is_file() and top not in _REMADE and not top.startswith(LEDGER_FILE)
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(archive) as backup:
+            if not {KEY_FILE, LEDGER_FILE} <= set(backup.namelist()):
+                raise InputError(f"{archive} is not a backup of a household.")
+            if sum(each.file_size for each in backup.infolist()) > shutil.disk_usage(folder).free:
+                raise InputError(f"There is no room to unpack {archive} in {folder.parent.parent}.")
+            backup.extractall(folder)
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise VerificationError(f"{archive} is damaged, or is no ZIP file: {error}.") from error
+    for path in folder.rglob("*"):
+        path.chmod(0o700 if path.is_dir() else 0o600)
