@@ -17,14 +17,16 @@ from sieve.records.judging import Label
 from sieve.records.memory import Passage
 from sieve.records.words import GENRES, Genre
 
-_ANYWHERE = str.split(
-    "directive permissive negation modal be have genre.binding genre.decided genre.open genre.purpose genre.wants"
-    " genre.being genre.maxim genre.image reason.marker reason.consequence condition.marker"
-    " attribution.source attribution.opinion attribution.says certainty.guess certainty.intent"
-    " authority.order addressee.role addressee.second_person pathos.feeling pathos.absolute"
-)
 _OPENING = str.split(
-    "determiner self directive condition.marker genre.decided genre.open genre.purpose"
+    "determiner self directive condition.marker attribution.source genre.decided genre.open"
+    " genre.purpose"
+)
+_ANYWHERE = str.split(
+    "directive permissive negation modal be have genre.binding genre.decided genre.open"
+    " genre.purpose genre.wants genre.being genre.maxim genre.image reason.marker"
+    " reason.consequence condition.marker attribution.source attribution.opinion attribution.says"
+    " certainty.guess certainty.intent authority.order addressee.role addressee.second_person"
+    " pathos.feeling pathos.absolute"
 )
 _HEADINGS = [f"genre.under_{genre}" for genre in GENRES if genre != "attribution"]
 _VIVID = ("pathos.feeling", "pathos.stakes", "genre.image")

@@ -103,6 +103,8 @@ def _has_other_agent(evidence: Evidence, verb: frozenset[str], people: People) -
             finite = sentence.is_past(at) or sentence.word(at).endswith("s")
             is_noun = bool(keys(sentence.word(subject))) and not sentence.is_a(subject, "modal")
             heads = sentence.is_capitalised(subject) or sentence.is_a(subject - 1, "determiner")
+            # `Report created at noon` has no agent at all.
+            finite = finite and not sentence.is_a(at + 1, "preposition")
             someone_else = finite and is_noun and heads and subject not in theirs
         if not someone_else:
             return False

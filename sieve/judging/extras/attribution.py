@@ -29,7 +29,7 @@ def find(comparison: Comparison) -> Iterator[range]:
         if not comparison.rest_is_held(frame.span):
             continue
         if not comparison.is_cut(frame.span) and (
-            not frame.is_plain or comparison.text_has(*_CUES) and comparison.support == "present"
+            not frame.is_plain or (comparison.text_has(*_CUES) and comparison.support == "present")
         ):
             continue
         if any(mention.start in frame.speaker for mention in people.mentions(claim)):

@@ -52,7 +52,7 @@ def _extent(sentence: Sentence, marker: range) -> range:
 
 
 def _scopes(sentence: Sentence) -> Iterator[range]:
-    """Yield the phrases that bound a rule or a habit; in a report of the past they bound nothing."""
+    """Yield the phrases that bound a rule or a habit; a report of the past has none."""
     if sentence.tells_past and not sentence.is_rule:
         return
     for at, word in enumerate(sentence.words):

@@ -60,21 +60,28 @@ def _opens_reason(sentence: Sentence, at: int) -> bool:
 
 def _unmarked(sentence: Sentence) -> Iterator[range]:
     for at, word in enumerate(sentence.words[:-1]):
-        rest = sentence.onward(range(at, at + 1))
-        if word == "to" and sentence.is_a(at + 1, "verb") and len(rest) > 2:
-            if not sentence.has(
-                "certainty.intent", "certainty.guess", within=range(at - 2, at + 1)
-            ):
-                yield rest
-        elif word in ("as", "so", "since") and len(rest) > 3:
-            yield rest
-        elif word == "for" and not sentence.is_rule and _names_an_end(sentence, rest):
-            yield rest
-        elif word in ("after", "following", "over") and sentence.tells_past and len(rest) > 2:
-            if not sentence.has("detail.unit", within=rest):
-                yield rest
-        elif word in _ASIDE_OPENERS or word == ",":
+        if word in (*_ASIDE_OPENERS, ","):
             yield from _explaining_aside(sentence, at)
+        elif _may_explain(sentence, rest := sentence.onward(range(at, at + 1))):
+            yield rest
+
+
+def _may_explain(sentence: Sentence, span: range) -> bool:
+    """Whether a phrase that hangs on a small word could give a cause or a purpose."""
+    at = span.start
+    match sentence.words[at]:
+        case "to":
+            # In `plans to sell` the verb is what is planned, and no purpose.
+            planned = sentence.has("certainty.intent", "certainty.guess", within=range(at - 2, at))
+            return sentence.is_a(at + 1, "verb") and len(span) > 2 and not planned
+        case "as" | "so" | "since":
+            return len(span) > 3
+        case "for":
+            return not sentence.is_rule and _names_an_end(sentence, span)
+        case "after" | "following" | "over":
+            timed = sentence.has("detail.unit", within=span)
+            return sentence.tells_past and len(span) > 2 and not timed
+    return False
 
 
 def _explaining_aside(sentence: Sentence, at: int) -> Iterator[range]:
