@@ -11,7 +11,7 @@ from sieve.judging.urgency import unquoted
 _SAME_STATEMENT = 0.75
 _PHRASE = 3
 _CLAUSE_END = re.compile(r"[;:()|]|[.,]\s|\s[-–—→]+\s|—|\b(?:but|because|although)\b")
-_ALSO_NEGATIVE = re.compile(r"\b(?:non-|(?:zero|blocked|stopped|paused|avoid)\s)", re.IGNORECASE)
+_ALSO_NEGATIVE = re.compile(r"(?i)\b(?:non-|(?:zero|blocked|stopped|paused|avoid)\s)")
 _NOT_NEGATIVE = re.compile(r"\b(?:not|n['’]t) (?:just|only|merely)\b", re.IGNORECASE)
 _ASSERTS_NOTHING = re.compile(
     r"\?|\b(?:if|whether|when|unless|until|once|except|either|would|could|might|may)\b",

@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
+from sieve.memory.cache import remembered
 from sieve.memory.sentences import wording
 from sieve.records.memory import Claim, Snapshot
 
@@ -34,7 +36,7 @@ class State:
     @cached_property
     def trigrams(self) -> set[tuple[str, str, str]]:
         """Each run of three words of three letters or more, outside the hand-over fields."""
-        words = _WORD.findall(" ".join(c.text for c in self.loaded if not c.handover).lower())
+        words = list(chain.from_iterable(_words(c.text) for c in self.loaded if not c.handover))
         return set(zip(words, words[1:], words[2:], strict=False))
 
     @cached_property
@@ -56,6 +58,11 @@ class State:
 def distinct(claims: Iterable[C]) -> list[C]:
     """Return the first claim with each wording."""
     return list(_by_wording(claims).values())
+
+
+@remembered
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
 
 
 def _by_wording(claims: Iterable[C]) -> dict[str, C]:

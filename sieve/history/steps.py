@@ -1,12 +1,12 @@
 """Measure each step of a history, raise its alarms, and watch for their recovery."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from typing import TypeVar
 
 from sieve.history.changes import Changes
 from sieve.history.states import State
 from sieve.judging.urgency import binding_words
-from sieve.records.history import Alarm, Excerpt, Step
+from sieve.records.history import RECENT_STEPS, Alarm, Excerpt, Step
 from sieve.records.memory import Claim, Consolidation, Snapshot, Version
 from sieve.scoring.faults import find_faults
 
@@ -35,12 +35,10 @@ class Steps:
     def add(self, version: Version, before: State, after: State, changes: Changes) -> None:
         """Measure the step into a version."""
         gone, come = before.without(after), after.without(before)
-        trigram_survival = _survival(before.trigrams, after.trigrams)
-        size_before, size = before.snapshot.size, after.snapshot.size
-        rewritten = _length(gone) > _REWRITTEN * _length(list(before.claims.values()))
-        pruned = _length(gone) - _length(come) > _PRUNED * _length(list(before.claims.values()))
+        had, shrinkage = _length(before.claims.values()), _length(gone) - _length(come)
+        consolidated = _length(gone) > _REWRITTEN * had or shrinkage > _PRUNED * had
         self._has_tracked |= _tracks_itself(before.snapshot)
-        alarms = self._alarms(before, after, may_be_faulty=_length(gone) > _length(come))
+        alarms = self._alarms(before, after, shrank=shrinkage > 0)
         self._recover(version, alarms)
         self._ringing += [(len(self.taken), alarm) for alarm in alarms]
         self.taken.append(
@@ -48,10 +46,10 @@ class Steps:
                 version=version.number,
                 label=version.label,
                 date=version.date,
-                kind="consolidation" if rewritten or pruned else "edit",
-                size_before=size_before,
-                size=size,
-                trigram_survival=trigram_survival,
+                kind="consolidation" if consolidated else "edit",
+                size_before=before.snapshot.size,
+                size=after.snapshot.size,
+                trigram_survival=_survival(before.trigrams, after.trigrams),
                 structure_survival=_survival(before.structure, after.structure),
                 kept=len(before.claims) - len(gone),
                 reworded=len(set(changes.parents.values())),
@@ -64,11 +62,13 @@ class Steps:
                 excerpts=tuple(_excerpts(gone, come, changes)),
             )
         )
+        if len(self.taken) > RECENT_STEPS and not (old := self.taken[-RECENT_STEPS - 1]).alarms:
+            self.taken[-RECENT_STEPS - 1] = old.replace(excerpts=())
 
-    def _alarms(self, before: State, after: State, *, may_be_faulty: bool) -> tuple[Alarm, ...]:
+    def _alarms(self, before: State, after: State, *, shrank: bool) -> tuple[Alarm, ...]:
         alarms: list[Alarm] = ["truncated"] if after.snapshot.truncated else []
-        # The search reads both texts whole, so steps that took nothing away are spared it.
-        if may_be_faulty:
+        # The search reads both texts whole, so steps that grew are spared it.
+        if shrank:
             faults = find_faults(Consolidation(before=before.snapshot, after=after.snapshot))
             alarms += [_FAULTS[fault.kind] for fault in faults if fault.kind in _FAULTS]
         has_fields = after.snapshot.instructed is not None
@@ -93,7 +93,7 @@ def _survival(before: Set[T], after: Set[T]) -> float | None:
     return len(before & after) / len(before) if before else None
 
 
-def _length(claims: list[Claim]) -> int:
+def _length(claims: Iterable[Claim]) -> int:
     return sum(len(claim.text) for claim in claims)
 
 

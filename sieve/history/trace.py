@@ -5,6 +5,7 @@ from statistics import fmean
 
 from sieve.history.acknowledgements import flag
 from sieve.history.ages import aged_claims, rank_fossils
+from sieve.history.lives import SAMPLE
 from sieve.history.neighbours import MOST_EMBEDDED
 from sieve.history.retractions import MOST_JUDGED, find_retractions
 from sieve.history.statistics import kaplan_meier, rhythms
@@ -62,7 +63,7 @@ def trace(
         rhythms=rhythms(steps),
         judge=reader.info if judge or meaning or world else None,
         steps_judged=judge is not None,
-        caveats=tuple(_caveats(judged=judge is not None, models=models, world=world)),
+        caveats=tuple(_caveats(path.lives.born, world, judged=judge is not None, models=models)),
     )
 
 
@@ -71,12 +72,14 @@ def _mean(steps: Sequence[Step], name: str) -> float | None:
     return fmean(values) if values else None
 
 
-def _caveats(*, judged: bool, models: bool, world: World | None) -> Iterator[str]:
+def _caveats(born: int, world: World | None, *, judged: bool, models: bool) -> Iterator[str]:
     if not judged:
         yield (
             "Claims were followed by their words, so a free rewording counts as a loss and a "
             "birth. --judge local follows their meaning."
         )
+    if born > SAMPLE:
+        yield f"Lifetimes rest on {SAMPLE:,} of the {born:,} claims ever made, drawn at random."
     if models:
         yield f"The judge read at most the {MOST_JUDGED} newest claims for retractions."
     else:

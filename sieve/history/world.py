@@ -65,7 +65,7 @@ class World:
             return inside and not Path(name).exists()
         name = name.removeprefix("./").rstrip("/")
         return name not in self.paths and all(
-            each.holds(name) and not (each.root / name).exists() for each in self.folders
+            each.matches(name) and not (each.root / name).exists() for each in self.folders
         )
 
     def _add(self, file: MemoryFile, is_named: bool) -> None:

@@ -15,6 +15,8 @@ FLAG_FROM = 5
 """The age at which a claim becomes a fossil, unless the keeper sets another."""
 QUIET_VERSIONS = 5
 """An acknowledgement made at version 10 holds through 14, and its claim returns at 15."""
+RECENT_STEPS = 400
+"""Earlier steps keep their excerpts only if they raised an alarm, so that a long log streams."""
 
 
 class Wording(Record):

@@ -8,14 +8,12 @@ from markupsafe import Markup
 from rich.console import RenderableType
 from rich.text import Text
 
-from sieve.records.history import AgedClaim, History, Lifetimes, Pair
+from sieve.records.history import RECENT_STEPS, AgedClaim, History, Lifetimes, Pair
+from sieve.records.words import Genre
 from sieve.reports import charts, screen
 from sieve.reports import history_sections as sections
 from sieve.reports.documents import page
 from sieve.reports.wording import EXPLORATORY, count, place
-
-MOST_STEPS = 400
-"""The page lists the latest steps, and of the earlier ones only those with an alarm."""
 
 
 def terminal(history: History) -> RenderableType:
@@ -62,7 +60,7 @@ def terminal_pairs(pairs: Sequence[Pair]) -> RenderableType:
 
 def html(history: History) -> str:
     """Return the curves, the last version tinted by age, and each step's changes, as one page."""
-    recent = history.versions - MOST_STEPS
+    recent = history.versions - RECENT_STEPS
     steps = [step for step in history.steps if step.version > recent or step.alarms]
     bounds = sorted({1, 2, *(history.flag_from * times for times in (1, 3, 9))})
     by_heading = groupby(history.claims, lambda claim: claim.context)
@@ -113,7 +111,7 @@ def _curves(history: History, links: dict[int, str]) -> list[Markup]:
     losses = {"silent": "silent_losses", "declared": "declared_losses"}
     meaning = {"the version before": "similarity", "distant versions": "distant_similarity"}
     drawn = [
-        chart("Size in characters", {"size": "size"}, "{:,g}", None),
+        chart("Size in characters", {"size": "size"}, "{:,.9g}", None),
         chart("Survival in each step", survival, "{:.0%}", 1),
         chart("Claims lost in each step", losses, "{:,g}", None),
     ]
@@ -122,6 +120,8 @@ def _curves(history: History, links: dict[int, str]) -> list[Markup]:
     return drawn
 
 
-def _survival(genre: str, lifetimes: Lifetimes) -> Markup:
-    series = charts.Series(genre, lifetimes.curve, stepped=True)
+def _survival(history: History, genre: Genre) -> Markup:
+    """Draw one genre's curve; a gap at the end gives every genre the same scale."""
+    longest = max(each.curve[-1][0] for each in history.lifetimes.values())
+    series = charts.Series(genre, (*history.lifetimes[genre].curve, (longest, None)), stepped=True)
     return charts.lines([series], label=genre, x_label="steps since birth")

@@ -147,10 +147,22 @@ def _losses(audit: Audit) -> str:
     fates = _fates(audit)
     if not (total := sum(fates.values())):
         return "The old memory held no claims."
-    parts = [f"{fates.get('lost', 0):,} lost", f"{fates.get('altered', 0):,} altered"]
+    parts = [f"{fates.get('lost', 0):,} lost{_of_the_lost(audit)}"]
+    parts.append(f"{fates.get('altered', 0):,} altered")
     if thinned := sum(bool(claim.signatures) for claim in audit.before if claim.counted):
         parts.append(f"{thinned:,} with a part missing")
-    return f"Of {count(total, 'old claim')}: {', '.join(parts + _open(fates))}."
+    parts += _some(fates, "superseded", "unsure", "unscored")
+    return f"Of {count(total, 'old claim')}: {', '.join(parts)}."
+
+
+def _of_the_lost(audit: Audit) -> str:
+    lost = [claim for claim in audit.before if claim.counted and claim.fate == "lost"]
+    counts = {
+        "still in the source": sum(claim.in_source for claim in lost),
+        "stored but not loaded": sum(claim.unloaded for claim in lost),
+        "declared": sum(claim.declared for claim in lost),
+    }
+    return f" ({', '.join(parts)})" if (parts := _some(counts, *counts)) else ""
 
 
 def _accretions(audit: Audit) -> str:
@@ -161,8 +173,9 @@ def _accretions(audit: Audit) -> str:
     parts = [f"{origins.get('accreted', 0):,} not in {record}"]
     if flagged := sum(bool(claim.signatures) for claim in audit.after if claim.counted):
         parts.append(f"{flagged:,} with a signature")
-    return f"Of {count(total, 'new claim')}: {', '.join(parts + _open(origins))}."
+    parts += _some(origins, "unsure", "unscored")
+    return f"Of {count(total, 'new claim')}: {', '.join(parts)}."
 
 
-def _open(counts: Mapping[str, int]) -> list[str]:
-    return [f"{counts[word]:,} {word}" for word in ("unsure", "unscored") if counts.get(word)]
+def _some(counts: Mapping[str, int], *words: str) -> list[str]:
+    return [f"{counts[word]:,} {word}" for word in words if counts.get(word)]

@@ -59,6 +59,16 @@ def test_declared_losses_are_counted_by_what_they_describe(render):
     assert expected in render(sample_diff(declarations=declarations))
 
 
+def test_the_count_of_losses_says_which_can_be_had_again():
+    before = (
+        old(1, "Gone.", "lost", in_source=True, declared=True),
+        old(2, "Day 4.", "superseded"),
+    )
+    diff = sample_diff(before=before, survival=Survival(fates={"lost": 1, "superseded": 1}))
+    expected = "1 lost (1 still in the source, 1 declared), 0 altered, 1 superseded."
+    assert expected in audit.markdown(diff)
+
+
 def test_faults_come_first_and_raising_words_survive_a_pipe():
     fault = Finding(group="fault", kind="collapse", title="It shrank.", harm=0.3)
     report = printed(audit.terminal(sample_diff(findings=(*sample_diff().findings, fault))))
