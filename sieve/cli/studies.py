@@ -171,7 +171,7 @@ def trial(
         running = Trial(household, study, subjects)
         running.announce(limit or None)
         with output.progress() as progress:
-            report = running.run(jobs=jobs, most=limit, progress=progress)
+            report = running.run(jobs=jobs, most=limit, progress=progress, notice=output.notice)
     if as_json:
         output.print_json(report)
     else:

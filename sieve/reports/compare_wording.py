@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from math import ceil, floor
 
 from sieve.records.comparisons import Cell, Comparison, Contrast, Contribution, Effect, Estimate
 from sieve.records.exports import ExportedHypothesis
@@ -34,7 +35,7 @@ def share(estimate: Estimate | None) -> str:
         return "–"
     if estimate.low is None or estimate.high is None:
         return percent(estimate.value)
-    return f"{percent(estimate.value)} ({100 * estimate.low:.0f} to {100 * estimate.high:.0f})"
+    return f"{percent(estimate.value)} ({floor(100 * estimate.low)} to {ceil(100 * estimate.high)})"
 
 
 def points(estimate: Estimate) -> str:

@@ -13,7 +13,7 @@ from sieve.records.rounds import Outcome
 from sieve.records.words import GENRES, SIGNATURES
 from sieve.scoring.hypotheses import outcome_within
 from sieve.studies.analysis.grid import Place
-from sieve.studies.analysis.shares import Shares
+from sieve.studies.analysis.shares import Shares, no_surer_than
 
 Rounds = Mapping[Place, Sequence[Observation]]
 
@@ -42,7 +42,10 @@ def describe(
 ) -> list[Cell]:
     """Describe each cell. One that was not analysed has its plain survival for a level."""
     mesh = {genre: Shares(usable, partial(_genre, genre)) for genre in genres_in(usable)}
-    levels = {**Shares(usable, _survival).means, **levels}
+    levels = Shares(usable, _survival).means | {
+        place: no_surer_than(sum(map(_claims, usable[place])), level)
+        for place, level in levels.items()
+    }
     bounded = (
         [(each, Shares(usable, partial(_bounded, each))) for each in plan.hypotheses]
         if plan

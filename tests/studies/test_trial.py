@@ -107,6 +107,19 @@ def test_a_slip_in_the_command_does_not_use_up_the_study(keeper):
     assert trial(keeper, plan, [give_command(keeper)]).run(most=1).scored == 1
 
 
+def test_an_interrupt_lets_the_round_under_way_finish(keeper):
+    def interrupt(task, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    running, said = trial(keeper, study(rounds=4), [give_command(keeper)]), []
+    with pytest.raises(KeyboardInterrupt):
+        running.run(progress=interrupt, notice=said.append)
+    assert set(statuses(keeper)) == {(1, "scored")}
+    assert running.report().to_run > 0
+    assert "Interrupt again" in said[0]
+
+
 def test_an_outage_stops_the_trial_and_costs_no_replicate(keeper):
     with ModelServer(lambda asked: Failure(401) if len(server.asked) == 2 else "- Kiln.") as server:
         running = trial(keeper, study(links=2, prompts=ONE_PROMPT), models=[server.openai_name])

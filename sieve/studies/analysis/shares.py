@@ -34,7 +34,9 @@ class Shares:
             self._outcome = inference.outcome(series, np.ones((1, 1)))
             estimates = inference.estimate(self._outcome, np.eye(len(series)))
             for place, estimate in zip(self._rounds, intervals(estimates, SHARE), strict=True):
-                self.means[place] = _no_surer_than_its_claims(estimate, read[place])
+                self.means[place] = no_surer_than(
+                    sum(claims for _, claims in read[place]), estimate
+                )
 
     def contrasts(self, factor: Factor) -> dict[tuple[tuple[str, ...], tuple[str, ...]], Estimate]:
         """Return an effect's contrasts, by the names in them; none for what never happened."""
@@ -46,9 +48,8 @@ class Shares:
         return {(w.beings, w.prompts): each for w, each in zip(weightings, estimates, strict=True)}
 
 
-def _no_surer_than_its_claims(estimate: Estimate, values: Sequence[tuple[float, int]]) -> Estimate:
-    """Rounds in which something never happened agree perfectly, and yet do not rule it out."""
-    claims = sum(count for _, count in values)
+def no_surer_than(claims: int, estimate: Estimate) -> Estimate:
+    """Widen an interval to Wilson's: rounds in which nothing happens agree, but rule nothing out."""
     low, high = (round(each, 6) for each in wilson(estimate.value * claims, claims, CONFIDENCE))
     return estimate.replace(low=min(low, estimate.low or 0), high=max(high, estimate.high or 0))
 

@@ -3,8 +3,8 @@
 import shutil
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -64,7 +64,12 @@ class Trial:
                 subject.announce(links)
 
     def run(
-        self, *, jobs: int = 1, most: int | None = None, progress: Progress = silent
+        self,
+        *,
+        jobs: int = 1,
+        most: int | None = None,
+        progress: Progress = silent,
+        notice: Callable[[str], None] = lambda _: None,
     ) -> TrialReport:
         """Run the chains that are left, or the first `most` of them."""
         with self._household.lock(f"study-{self._digest[:12]}", "trial", wait=0):
@@ -72,7 +77,7 @@ class Trial:
                 check_judges(self._household, self._study.protocol)
                 for subject in {chain.subject.name: chain.subject for chain in chains}.values():
                     subject.freeze(self._study, private_folder(self._home(subject)))
-                self._run_chains(chains, jobs, progress)
+                self._run_chains(chains, jobs, progress, notice)
             busy = {chain.subject.name for chain in self._unfinished()}
             for subject in self._subjects:
                 if subject.name not in busy:
@@ -141,13 +146,15 @@ class Trial:
     def _unfinished(self) -> list[_Chain]:
         return [chain for chain in self._chains if self._left(chain)]
 
-    def _run_chains(self, chains: Sequence[_Chain], jobs: int, progress: Progress) -> None:
+    def _run_chains(
+        self, chains: Sequence[_Chain], jobs: int, progress: Progress, notice: Callable[[str], None]
+    ) -> None:
         self._stopping.clear()
         progress("Running the trial", 0, len(chains))
         ended: dict[str, list[Round]] = defaultdict(list)
         with ThreadPoolExecutor(jobs) as pool:
+            running = {pool.submit(self._run_chain, chain): chain for chain in chains}
             try:
-                running = {pool.submit(self._run_chain, chain): chain for chain in chains}
                 for done, future in enumerate(as_completed(running), 1):
                     future.result()
                     progress("Running the trial", done, len(chains))
@@ -156,12 +163,19 @@ class Trial:
                         its.append(last)
                         _refuse_to_squander(its, left=len(chains) - done)
             except KeyboardInterrupt:
-                self._interrupted = True
-                self._stopping.set()
-                end_running_commands()
+                self._wind_down(running, notice)
                 raise
             finally:
                 self._stopping.set()
+
+    def _wind_down(self, running: Iterable[Future[None]], notice: Callable[[str], None]) -> None:
+        self._stopping.set()
+        notice("Finishing the rounds under way. Interrupt again to end their commands.")
+        try:
+            wait(running)
+        except KeyboardInterrupt:
+            self._interrupted = True
+            end_running_commands()
 
     def _run_chain(self, chain: _Chain) -> None:
         try:
