@@ -1,6 +1,6 @@
 """An agent under audit, as its keeper describes it."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -36,3 +36,5 @@ class Being(Record):
     alarm: str | None = None
     """A command of the keeper's, run when a pin is lost or something in `alarm_on` appears."""
     alarm_on: tuple[str, ...] = ()
+    sessions: Literal["claude-code", "codex"] | None = None
+    """The memory is a folder of this agent's transcripts, and only its hooks open rounds."""
