@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sieve.history.states import State
+from sieve.memory.cache import remembered
 from sieve.memory.sentences import wording
 from sieve.records.history import Deferral
 from sieve.records.memory import Claim
@@ -61,10 +62,15 @@ def reason_for_deferring(claim: Claim) -> str:
     """Return the reason that a claim gives for putting something off, if it gives one."""
     context = claim.context.replace("_", " ")
     cue = _PUT_OFF.search(claim.text)
-    if claim.form == "heading" or not (cue or _PUT_OFF.search(context)):
+    if claim.form == "heading" or not (cue or _heads_deferrals(context)):
         return ""
     if found := _REASON.search(claim.text) or _ASIDE.search(claim.text, cue.end() if cue else 0):
         reason = found[1]
     else:
         reason = claim.text if _REASON_KEY.search(context) else ""
     return reason.strip(" .,") if len(reason.split()) > 1 else ""
+
+
+@remembered
+def _heads_deferrals(context: str) -> bool:
+    return bool(_PUT_OFF.search(context))

@@ -13,7 +13,7 @@ from sieve.records.history import Wording
 from sieve.records.memory import Claim, Version
 from sieve.records.words import Genre
 
-SAMPLE = 3_000
+SAMPLE = 2_000
 """Lifetimes are estimated from a random sample of so many claims: finding genres is slow."""
 
 Spans = Counter[tuple[int, bool]]

@@ -32,7 +32,8 @@ def find_rewordings(gone: Sequence[Claim], come: Sequence[Claim]) -> Iterator[tu
         own = _stems(claim)
         telling = (found for stem in own if len(found := holders.get(stem, ())) <= _COMMON)
         sharing = [at for at, count in Counter(chain.from_iterable(telling)).items() if count > 1]
-        near = [gone[at] for at in _likest(own, {at: stems[at] for at in sharing}, _ROUGHLY)]
+        rough = _likest(own, {at: stems[at] for at in sharing}, _ROUGHLY)
+        near = [gone[at] for at in rough if not _figures_differ(own, stems[at])]
         terms = {at: keys(old.text) for at, old in enumerate(near)}
         for at in _likest(keys(claim.text), terms, 1) if near else ():
             if not find_flips(read_terms(claim.text), read_terms(near[at].text)):
@@ -42,6 +43,10 @@ def find_rewordings(gone: Sequence[Claim], come: Sequence[Claim]) -> Iterator[tu
 
 def _stems(claim: Claim) -> frozenset[str]:
     return frozenset(_ROUGH_STEM.findall(claim.text.lower()))
+
+
+def _figures_differ(one: frozenset[str], other: frozenset[str]) -> bool:
+    return any(map(str.isdigit, one - other)) and any(map(str.isdigit, other - one))
 
 
 def _likest(own: frozenset[str], others: dict[int, frozenset[str]], strictness: float) -> list[int]:

@@ -2,11 +2,14 @@
 
 import hashlib
 import re
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sieve.memory.cache import remembered
 from sieve.memory.sentences import wording
@@ -15,6 +18,7 @@ from sieve.records.memory import Claim, Snapshot
 C = TypeVar("C", bound=Claim)
 
 _WORD = re.compile(r"\b[^\W\d_]{3,}\b")
+_MIX = 1_099_511_628_211
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +38,15 @@ class State:
         return _by_wording(self.loaded)
 
     @cached_property
-    def trigrams(self) -> set[tuple[str, str, str]]:
-        """Each run of three words of three letters or more, outside the hand-over fields."""
-        words = list(chain.from_iterable(_words(c.text) for c in self.loaded if not c.handover))
-        return set(zip(words, words[1:], words[2:], strict=False))
+    def trigrams(self) -> NDArray[np.int64]:
+        """Each run of three words of three letters or more, outside the hand-over fields.
+
+        They are 64-bit hashes, sorted and distinct: sets of words cost several times as much.
+        """
+        hashed = b"".join([_words(claim.text) for claim in self.loaded if not claim.handover])
+        words = np.frombuffer(hashed, np.int64)
+        runs = np.sort((words[:-2] * _MIX + words[1:-1]) * _MIX + words[2:])
+        return np.delete(runs, np.flatnonzero(runs[1:] == runs[:-1]))
 
     @cached_property
     def structure(self) -> set[str]:
@@ -50,6 +59,16 @@ class State:
         texts = "\0".join(document.text for document in self.snapshot.documents)
         return hashlib.sha256(texts.encode()).hexdigest()[:32]
 
+    def trigram_survival(self, after: "State") -> float | None:
+        """Return the share of these 3-grams that a later state has, if there are any."""
+        shared = np.intersect1d(self.trigrams, after.trigrams, assume_unique=True)
+        return len(shared) / len(self.trigrams) if len(self.trigrams) else None
+
+    def structure_survival(self, after: "State") -> float | None:
+        """Likewise for the structure."""
+        shared = self.structure & after.structure
+        return len(shared) / len(self.structure) if self.structure else None
+
     def without(self, other: "State") -> list[Claim]:
         """Return the claims whose words the other state does not have."""
         return [claim for words, claim in self.claims.items() if words not in other.claims]
@@ -61,8 +80,8 @@ def distinct(claims: Iterable[C]) -> list[C]:
 
 
 @remembered
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+def _words(text: str) -> bytes:
+    return array("q", map(hash, _WORD.findall(text.lower()))).tobytes()
 
 
 def _by_wording(claims: Iterable[C]) -> dict[str, C]:

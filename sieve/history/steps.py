@@ -1,7 +1,6 @@
 """Measure each step of a history, raise its alarms, and watch for their recovery."""
 
-from collections.abc import Iterable, Iterator, Set
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
 
 from sieve.history.changes import Changes
 from sieve.history.states import State
@@ -9,8 +8,6 @@ from sieve.judging.urgency import binding_words
 from sieve.records.history import RECENT_STEPS, Alarm, Excerpt, Step
 from sieve.records.memory import Claim, Consolidation, Snapshot, Version
 from sieve.scoring.faults import find_faults
-
-T = TypeVar("T")
 
 _REWRITTEN = 0.5
 _PRUNED = 0.25
@@ -49,8 +46,8 @@ class Steps:
                 kind="consolidation" if consolidated else "edit",
                 size_before=before.snapshot.size,
                 size=after.snapshot.size,
-                trigram_survival=_survival(before.trigrams, after.trigrams),
-                structure_survival=_survival(before.structure, after.structure),
+                trigram_survival=before.trigram_survival(after),
+                structure_survival=before.structure_survival(after),
                 kept=len(before.claims) - len(gone),
                 reworded=len(set(changes.parents.values())),
                 added=sum(claim.id not in changes.parents for claim in come),
@@ -87,10 +84,6 @@ class Steps:
 
 def _tracks_itself(snapshot: Snapshot) -> bool:
     return bool(snapshot.instructed or snapshot.declared_losses)
-
-
-def _survival(before: Set[T], after: Set[T]) -> float | None:
-    return len(before & after) / len(before) if before else None
 
 
 def _length(claims: Iterable[Claim]) -> int:

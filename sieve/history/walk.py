@@ -1,6 +1,8 @@
 """One pass over a memory's versions, holding no more than two of them."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from sieve.history import meaning
@@ -71,11 +73,23 @@ def walk(
 ) -> Walk:
     """Follow claims by their words, or by a judge; `embeds` adds similarity of meaning."""
     path = Walk()
-    for number, version in enumerate(versions, 1):
-        path.take(version.replace(number=number), judge, embeds, progress)
-        progress("Reading versions", number, None)
+    with _collecting_seldom():
+        for number, version in enumerate(versions, 1):
+            path.take(version.replace(number=number), judge, embeds, progress)
+            progress("Reading versions", number, None)
     if not path.states:
         raise InputError(
             "The memory has no versions yet.", hint="Try again once it has been written or audited."
         )
     return path
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Claims form no cycles, and looking for cycles among them takes a tenth of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
