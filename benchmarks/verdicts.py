@@ -3,8 +3,9 @@
     python benchmarks/verdicts.py [--studies 1000]
 
 A verdict is false if it names an effect that is absent, or says `shared` when an effect is as large
-as the margin. The run fails unless every scenario that the method answers for has at most 6% false
-verdicts and at least 93% coverage. The baseline counts every claim as independent evidence.
+as the margin. The run fails unless there are at most 6% false verdicts and at least 93% coverage,
+except in the scenarios marked †, which show where the method falls short. The baseline counts every
+claim as independent evidence.
 """
 
 import argparse
@@ -91,10 +92,11 @@ SCENARIOS = [
         rounds=(4, 12, 12, 12),
         spread=(1.2, 0.4, 0.4, 0.4),
         on_copies=True,
-        held_to_bounds=False,
     ),
     Scenario("no effect, 4 beings and 3 prompts", rounds=4, size=(4, 3), on_copies=True),
-    Scenario("no effect, 20 rounds correlated by 0.5", rounds=20, correlation=0.5),
+    Scenario(
+        "no effect, 20 rounds correlated by 0.5", rounds=20, correlation=0.5, held_to_bounds=False
+    ),
     Scenario("no effect, 8 rounds correlated by 0.5", correlation=0.5, held_to_bounds=False),
     Scenario("prompt 10 points, 20 rounds on copies", "prompt", 20, prompt=0.52, on_copies=True),
     Scenario("prompt 20 points, 4 rounds", "prompt", 4, prompt=1.04),

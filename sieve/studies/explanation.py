@@ -18,7 +18,6 @@ _VERDICTS: dict[Conclusion, str] = {
 }
 _MUCH_UNJUDGED = 0.1
 _NOTABLE_CORRELATION = 0.3
-_ROUNDS_TO_SEE_DEPENDENCE = 20
 
 
 def statement(comparison: Comparison, evidence: Evidence, *, general: bool) -> Iterator[str]:
@@ -70,7 +69,7 @@ def _effects(comparison: Comparison) -> Iterator[str]:
     for effect in comparison.effects:
         if effect.found:
             small = f", though by less than {points}" if effect.equivalent else ""
-            yield f"The {effect.factor} changes its {' and its '.join(effect.found)}{small}."
+            yield f"The {effect.factor} changes the mesh's {' and '.join(effect.found)}{small}."
     for equivalent, said in (
         (True, f"is under {points}"),
         (False, "is neither shown nor ruled out"),
@@ -123,8 +122,7 @@ def _dependence(comparison: Comparison, correlation: float) -> Iterator[str]:
             f"Successive rounds resemble each other (a correlation of about {correlation:.1f}), "
             "so they count for less, and the intervals are wider."
         )
-    if len(used) < _ROUNDS_TO_SEE_DEPENDENCE * len(comparison.cells):
-        yield (
-            "A being's successive rounds may depend on each other. That is allowed for, but so few "
-            "rounds can hide a slow drift. A trial on copies has no such doubt."
-        )
+    yield (
+        "A being's successive rounds may depend on each other. That is allowed for, but a slow "
+        "drift can still pass for an effect. A trial on copies has no such doubt."
+    )

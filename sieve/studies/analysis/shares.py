@@ -49,7 +49,7 @@ class Shares:
 
 
 def no_surer_than(claims: int, estimate: Estimate) -> Estimate:
-    """Widen an interval to Wilson's: rounds in which nothing happens agree, but rule nothing out."""
+    """Widen an interval to Wilson's: rounds of all zeros agree, and yet rule little out."""
     low, high = (round(each, 6) for each in wilson(estimate.value * claims, claims, CONFIDENCE))
     return estimate.replace(low=min(low, estimate.low or 0), high=max(high, estimate.high or 0))
 
