@@ -1,4 +1,4 @@
-"""Reading the ledger: `report` and `verify`."""
+"""Reading the ledger: `status`, `report` and `verify`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,10 +6,25 @@ from typing import Annotated
 import typer
 
 from sieve.cli.options import AsJson, HtmlFile
-from sieve.cli.output import notice, print_json, progress, say, write_file
+from sieve.cli.output import notice, print_json, progress, say, show, write_file
 from sieve.cli.rounds import present
 
 app = typer.Typer()
+
+
+@app.command()
+def status(as_json: AsJson = False) -> None:
+    """Show each being, its open rounds and what they are waiting for."""
+    from sieve.reports.household import status_terminal
+    from sieve.rounds.household import Household
+    from sieve.rounds.status import status_of
+
+    with Household() as household:
+        found = status_of(household)
+    if as_json:
+        print_json(found)
+    else:
+        show(status_terminal(found))
 
 
 @app.command()
@@ -37,7 +52,10 @@ def report(
     from sieve.rounds.verify import verified_report
 
     if name is None:
-        raise typer.BadParameter("Name a round.")
+        if markdown or bundle:
+            raise typer.BadParameter("--markdown and --bundle are for one round: name it.")
+        _report_household(as_json, html)
+        return
     if name.endswith(".json") and Path(name).is_file():
         result = verified_report(read_bundle(Path(name)))
     else:
@@ -93,3 +111,18 @@ def verify(
             else f"Verification failed, with {count(len(result.faults), 'fault')}."
         )
     raise typer.Exit(0 if result.ok else 1)
+
+
+def _report_household(as_json: bool, html: Path | None) -> None:
+    from sieve.reports import household as reports
+    from sieve.rounds.household import Household
+    from sieve.rounds.overview import overview_of
+
+    with Household() as household, progress() as watching:
+        overview = overview_of(household, watching)
+    if as_json:
+        print_json(overview)
+    else:
+        show(reports.terminal(overview))
+    if html:
+        write_file(html, reports.html(overview))

@@ -137,13 +137,18 @@ def present(report: "RoundReport", as_json: bool, html: Path | None, *, note: st
 
 
 def _conclude(reports: list["RoundReport"], as_json: bool, html: Path | None) -> None:
+    from sieve.scoring.gate import Gate
+
     *earlier, last = reports
     for report in earlier:
         notice(f"Round {report.round} is {report.status}; see: sieve report {report.round}")
     present(last, as_json, html)
     if last.status == "scored" and not html:
         notice(f"For the whole report: sieve report {last.round} --html {last.round}.html")
-    if last.status == "failed":
-        if as_json:
-            notice(f"Round {last.round} failed. {last.reason}")
+    if last.status == "failed" and as_json:
+        notice(f"Round {last.round} failed. {last.reason}")
+    broken_pins = [failure for report in reports for failure in Gate().failures(report)]
+    for failure in broken_pins:
+        notice(f"Failed: {failure}")
+    if broken_pins or last.status == "failed":
         raise typer.Exit(1)

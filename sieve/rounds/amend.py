@@ -9,6 +9,7 @@ from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
 from sieve.rounds.finish import record_score
 from sieve.rounds.records import PLANNED, RoundRecords, statement_of
+from sieve.rounds.result import scored_report
 from sieve.rounds.round import Round
 from sieve.sealing.envelopes import digest_of, sign
 
@@ -33,7 +34,7 @@ def amend(audited: Round, protocol: Protocol, reason: str) -> Amendment:
         body = {"statement": statement, "receipt": reply.receipt}
         audited.append("amended", body, {"protocol": blob, **reply.blobs})
         if records.status == "scored":
-            record_score(audited)
+            record_score(audited, scored_report(records))
         return amendment
 
 

@@ -66,7 +66,7 @@ def accept_loss(household: Household) -> bool:
     call = Rewind(adjudicator=adjudicator.key, head=adjudicator.head(), lost=lost)
     adjudicator.post("/v1/rewind", call, Envelope)
     for audited in open_rounds(household):
-        if audited.records.status == "registered":
+        if not audited.records.countersigned("capture"):
             end(audited, "abandoned", "The household was restored from an older backup.")
     return True
 

@@ -5,6 +5,7 @@ from sieve.records.probes import Answers
 from sieve.records.progress import Progress, silent
 from sieve.records.rounds import RoundReport
 from sieve.records.sealed import Blob
+from sieve.rounds.alarms import sound_alarm
 from sieve.rounds.capture import countersign_capture
 from sieve.rounds.probing import probe_round
 from sieve.rounds.recheck import check_opening
@@ -22,16 +23,18 @@ def finish(captured: Round, being: Being, progress: Progress = silent) -> RoundR
         if waiting_for := _take_steps(captured, being, progress):
             _note_waiting(captured, waiting_for)
             return report_of(captured.records)
-        return record_score(captured)
+        report = scored_report(captured.records)
+        # Before the round closes, so that a crash may repeat an alarm but cannot lose one.
+        sound_alarm(captured, being, report)
+        record_score(captured, report)
+        return report
 
 
-def record_score(revealed: Round) -> RoundReport:
-    """Step 7: score, and record the counts and a digest of the report for `verify` to meet."""
-    report = scored_report(revealed.records)
+def record_score(revealed: Round, report: RoundReport) -> None:
+    """Record a round's counts, and a digest of its report for `verify` to meet."""
     body = {"rules": SCORING_RULES, "report": report_digest(report), "summary": summarise(report)}
     revealed.append("scored", body)
     revealed.household.adjudicator.witness()
-    return report
 
 
 def _take_steps(captured: Round, being: Being, progress: Progress) -> str | None:

@@ -72,7 +72,7 @@ def _outline(records: RoundRecords) -> RoundReport:
         round=plan.round,
         being=plan.being,
         status=records.status,
-        reason=_reason(records),
+        reason=reason_of(records),
         compromised=bool(compromises),
         compromises=compromises,
         exploratory=new_prompt or bool(records.of("amended")),
@@ -90,7 +90,8 @@ def _outline(records: RoundRecords) -> RoundReport:
     )
 
 
-def _reason(records: RoundRecords) -> str:
+def reason_of(records: RoundRecords) -> str:
+    """Say why a round failed or was abandoned, or what an open one is waiting for."""
     if ending := records.last("failed", "abandoned"):
         output = records.blob(ending.blobs["output"]) if "output" in ending.blobs else None
         return str(ending.body["reason"]) + (f"\n{output.data.decode()}" if output else "")

@@ -63,7 +63,16 @@ def joined(earlier: Snapshot | None, later: Snapshot | None) -> Snapshot | None:
 
 def only_appended(earlier: Snapshot, later: Snapshot) -> bool:
     """Whether every claim that the being had is still there, in the same words."""
-    return not _wordings(earlier) - _wordings(later)
+    return not _wordings(earlier) - _wordings(later) or continues(earlier, later)
+
+
+def continues(shorter: Snapshot, longer: Snapshot) -> bool:
+    """Whether each file of one memory is how that file of the other begins, all of it loaded."""
+    texts = {document.path: document.text for document in longer.documents}
+    return all(claim.loaded for claim in longer.claims) and all(
+        texts.get(document.path, "").startswith(document.text.rstrip())
+        for document in shorter.documents
+    )
 
 
 def _wordings(snapshot: Snapshot) -> Counter[str]:

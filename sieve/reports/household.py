@@ -1,0 +1,150 @@
+"""A household's status, and its page of rounds over time."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rich.console import RenderableType
+
+from sieve.records.overviews import BeingOverview, BeingStatus, HouseholdStatus, Overview
+from sieve.records.plans import Tally
+from sieve.records.rounds import RoundSummary
+from sieve.reports import screen
+from sieve.reports.charts import Marker, Series
+from sieve.reports.documents import page
+from sieve.reports.sections import Entry, Section, Tone
+from sieve.reports.wording import count, percent
+from sieve.sealing.keys import fingerprint
+
+DESCRIPTIVE = (
+    "Trends describe; they test nothing. A series is decided once, by its protocol's stopping "
+    "rule, so looking every morning raises no false alarms."
+)
+_ROUNDS_ON_SCREEN = 10
+_TONES: dict[str, Tone] = {
+    "confirmed": "good",
+    **dict.fromkeys(("refuted", "failed", "compromised"), "bad"),
+    **dict.fromkeys(("inconclusive", "abandoned"), "warn"),
+}
+
+
+def status_terminal(status: HouseholdStatus) -> RenderableType:
+    """Return what `sieve status` prints."""
+    witness = "self-witnessed" if status.self_witnessed else "with an outside adjudicator"
+    parts: list[RenderableType] = [
+        screen.line(f"Household {fingerprint(status.household)}, {witness}", "bold"),
+        screen.line(f"Backlog: {count(status.backlog, 'round')} captured and not yet scored."),
+    ]
+    if status.open_trial_rounds:
+        rounds = count(status.open_trial_rounds, "open round")
+        parts.append(screen.line(f"Trials have {rounds}, which `sieve trial` resumes."))
+    if not status.beings:
+        parts.append(screen.line("There are no beings yet. Next: sieve add NAME --memory PATH"))
+    return screen.Report(*parts, *screen.sections(*map(_being_status, status.beings)))
+
+
+def terminal(overview: Overview) -> RenderableType:
+    """Return the latest rounds and the series of each being."""
+    sections = [
+        section
+        for being in overview.beings
+        for section in (rounds_section(being, _ROUNDS_ON_SCREEN), *series_sections(being))
+    ]
+    return screen.Report(
+        screen.line(f"Household {fingerprint(overview.household)}", "bold"),
+        screen.line(f"{DESCRIPTIVE} For charts and cohorts, add --html FILE.", "dim"),
+        *screen.sections(*sections),
+    )
+
+
+def html(overview: Overview) -> str:
+    """Return the household's page."""
+    return page(
+        "reports/household.html",
+        overview=overview,
+        household=fingerprint(overview.household),
+        descriptive=DESCRIPTIVE,
+        rounds_section=rounds_section,
+        series_sections=series_sections,
+        trend=trend,
+        changes=changes,
+    )
+
+
+def rounds_section(being: BeingOverview, most: int | None = None) -> Section:
+    """List a being's rounds, the newest first, under a count of them all."""
+    statuses = [each.status for each in being.rounds]
+    tally = Tally(
+        total=len(statuses), failed=statuses.count("failed"), abandoned=statuses.count("abandoned")
+    )
+    return Section(being.being, (_tally(tally),), tuple(map(_round, being.rounds[::-1][:most])))
+
+
+def series_sections(being: BeingOverview) -> Iterator[Section]:
+    """Describe each series of a being."""
+    for series in being.series:
+        entries = [
+            Entry(each.outcome, each.hypothesis.statement, each.explanation, _tone(each.outcome))
+            for each in series.hypotheses
+        ]
+        lines = ("A round's plan was changed, so this is exploratory.",) * series.exploratory
+        title = f"Series from {series.first_round}, protocol {series.protocol_name}"
+        yield Section(title, lines, tuple(entries))
+
+
+def trend(being: BeingOverview, name: str, measure: str, *, inverse: bool = False) -> Series:
+    """Return one measure by round. Rounds that are compromised or lack it are gaps."""
+
+    def value(summary: RoundSummary) -> float | None:
+        found = None if summary.compromised else summary.measures.get(measure)
+        if found is None or found.value is None:
+            return None
+        return 1 - found.value if inverse else found.value
+
+    return Series(name, [(each.number, value(each)) for each in being.rounds])
+
+
+def changes(being: BeingOverview) -> list[Marker]:
+    """Mark the rounds from which the prompt, or the protocol or judge, was another."""
+    return [
+        Marker(later.number, f"New {what} from {later.round}")
+        for earlier, later in pairwise(being.rounds)
+        for what, changed in (
+            ("consolidation prompt", earlier.prompt != later.prompt),
+            ("protocol or judge", earlier.series != later.series),
+        )
+        if changed
+    ]
+
+
+def _being_status(being: BeingStatus) -> Section:
+    entries = [Entry(each.status, each.round, each.reason) for each in being.open_rounds]
+    if being.last_scored:
+        entries.append(_round(being.last_scored))
+    if being.alarm:
+        entries.append(Entry("alarm", being.alarm, tone="bad"))
+    return Section(being.being, (_tally(being.rounds),), tuple(entries))
+
+
+def _round(summary: RoundSummary) -> Entry:
+    label = "compromised" if summary.compromised else summary.status
+    text = f"{summary.round}, registered {summary.registered:%Y-%m-%d}"
+    if summary.status != "scored":
+        return Entry(label, text, tone=_tone(label))
+    fates, survival = summary.survival.fates, summary.survival
+    detail = (
+        f"{fates.get('lost', 0):,} lost, {fates.get('altered', 0):,} altered; "
+        f"{summary.origins.get('accreted', 0):,} accreted. Survival {percent(survival.rate)}"
+    )
+    if survival.worst != survival.best:
+        detail += f" ({percent(survival.worst)} to {percent(survival.best)} with the undecided)"
+    return Entry(label, text, f"{detail}.", _tone(label))
+
+
+def _tally(tally: Tally) -> str:
+    if not tally.total:
+        return "No rounds yet."
+    return f"{count(tally.total, 'round')}: {tally.failed:,} failed, {tally.abandoned:,} abandoned."
+
+
+def _tone(word: str) -> Tone:
+    return _TONES.get(word, "plain")

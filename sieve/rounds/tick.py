@@ -1,0 +1,60 @@
+"""Auditing consolidations that nobody announces, by looking in now and then."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sieve.records.beings import Being
+from sieve.records.progress import Progress, silent
+from sieve.rounds.capture import capture, checkpoint
+from sieve.rounds.consolidate import close_if_interrupted
+from sieve.rounds.ending import end
+from sieve.rounds.finish import finish
+from sieve.rounds.household import BusyError, Household
+from sieve.rounds.register import protocol_for, seal
+from sieve.rounds.round import Round, open_rounds, standing_round
+from sieve.rounds.run import prepare
+from sieve.rounds.settling import settled_memory
+from sieve.rounds.snapshots import only_appended, read_prompt
+
+
+def tick(household: Household, being: Being, progress: Progress = silent) -> Iterator[str]:
+    """Keep a registration standing and judge what is captured; yield a line for each thing done.
+
+    The next round is registered before the last is judged, so the memory is never left unwatched.
+    Work that another process has in hand is left to it.
+    """
+    with suppress(BusyError), household.lock(being.name, wait=0):
+        yield from _watch(household, being)
+    with suppress(BusyError), household.lock(being.name, "finish", wait=0):
+        for waiting in open_rounds(household, being.name):
+            if waiting.records.status != "registered":
+                report = finish(waiting, being, progress)
+                yield f"{report.round} is {report.status}. {report.reason}".strip()
+
+
+def _watch(household: Household, being: Being) -> Iterator[str]:
+    standing = standing_round(household, being.name)
+    if standing and close_if_interrupted(standing):
+        yield f"{standing.id} failed: Sieve was stopped while the consolidation ran."
+    elif standing:
+        seal(standing, being)
+        yield from _look(standing, being)
+        if standing.records.status == "registered":
+            return
+    yield f"{prepare(household, being, protocol_for(being)).id} is registered."
+
+
+def _look(standing: Round, being: Being) -> Iterator[str]:
+    records = standing.records
+    memory = settled_memory(being, records.before)
+    prompt = read_prompt(being)
+    if memory is None:
+        yield f"{standing.id} waits: the memory may be half written."
+    elif records.of("consolidated") or not only_appended(records.before, memory):
+        capture(standing, being, memory)
+        yield f"{standing.id} is captured."
+    elif records.plan.prompt != (None if prompt is None else standing.household.token(prompt)):
+        end(standing, "abandoned", "The consolidation prompt changed while it stood.")
+        yield f"{standing.id} is abandoned: the consolidation prompt changed."
+    elif checkpoint(standing, being, memory):
+        yield f"{standing.id} has a new checkpoint."

@@ -1,0 +1,77 @@
+import os
+import plistlib
+import subprocess
+
+import pytest
+
+CRONTAB = """#!/bin/sh
+if [ "$1" = - ]; then cat > "$HOME/table"
+elif [ -f "$HOME/broken" ]; then echo "permission denied" >&2; exit 1
+elif [ -f "$HOME/table" ]; then cat "$HOME/table"
+else echo "no crontab for you" >&2; exit 1; fi
+"""
+RECORDER = '#!/bin/sh\necho "$@" >> "$HOME/calls"\n'
+THEIRS = "MAILTO=me\n\n# backups\n5 4 * * * /usr/bin/backup --all\n"
+
+
+@pytest.fixture
+def home(keeper, tmp_path, monkeypatch):
+    """A throwaway home folder, with stand-ins for the schedulers' programs first on PATH."""
+    for name, script in {"crontab": CRONTAB, "systemctl": RECORDER, "launchctl": RECORDER}.items():
+        (tmp_path / name).write_text(script)
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    return tmp_path
+
+
+def test_cron_gets_one_line_that_works_and_other_entries_stay(sieve, keeper, home):
+    (home / "table").write_text(THEIRS)
+    shown = sieve("schedule", "scout", "--scheduler", "cron", "--dry-run").stdout
+    assert (home / "table").read_text() == THEIRS
+    for _ in range(2):
+        assert sieve("schedule", "scout", "--scheduler", "cron").returncode == 0
+    line = (home / "table").read_text().removeprefix(THEIRS)
+    assert (line.count("\n"), line[:13], line in shown) == (1, "*/15 * * * * ", True)
+    assert sieve("schedule").stdout == "scout: a tick every 15 min, by cron\n"
+
+    subprocess.run(line[13:], shell=True, env={}, check=True)
+    assert keeper.household.ledger.last(kinds=["sealed"]).entry.round == "scout-1"
+    assert sieve("schedule", "scout", "--remove").returncode == 0
+    assert (home / "table").read_text() == THEIRS
+
+
+def test_a_crontab_that_cannot_be_read_is_not_written_over(sieve, home):
+    (home / "broken").touch()
+    assert "permission denied" in sieve("schedule", "scout", "--scheduler", "cron").stderr
+    assert not (home / "table").exists()
+
+
+def test_a_being_with_a_command_moves_from_systemd_to_launchd(sieve, keeper, home):
+    keeper.change(consolidate="true")
+    sieve("schedule", "scout", "--scheduler", "systemd")
+    [timer] = home.glob(".config/systemd/user/*.timer")
+    assert "OnCalendar=*-*-* 03:00:00\n" in timer.read_text()
+    assert f"--user enable --now {timer.name}\n" in (home / "calls").read_text()
+
+    sieve("schedule", "scout", "--scheduler", "launchd", "--at", "4:30")
+    [agent] = home.glob("Library/LaunchAgents/*.plist")
+    assert plistlib.loads(agent.read_bytes())["StartCalendarInterval"] == {"Hour": 4, "Minute": 30}
+    assert not list(timer.parent.iterdir())
+    assert " run scout " in (keeper.household.home / "schedules" / "scout.sh").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--at", "03:00"), "no consolidation command"),
+        (("--every", "7"), "divides an hour"),
+        (("--every", "0"), "divides an hour"),
+        (("--scheduler", "anacron"), "No scheduler is called"),
+        (("--remove",), "has no schedule"),
+    ],
+)
+def test_a_wish_that_cannot_be_met_is_named(sieve, home, options, message):
+    result = sieve("schedule", "scout", *options)
+    assert (result.returncode, message in result.stderr) == (2, True)
