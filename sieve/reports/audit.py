@@ -72,7 +72,7 @@ def _finding(finding: Finding) -> RenderableType:
     quotes = screen.labelled(
         (
             Text(f"{quote.side:6}", "dim"),
-            screen.quote(quote.text, finding.words, where=place(quote)),
+            screen.quote(quote.text, summary.words(finding), where=place(quote)),
         )
         for quote in summary.quotes(finding)
     )

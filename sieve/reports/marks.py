@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sieve.records.printable import printable
 
+_WORD = re.compile(r"\w+(?:[.,:'’]\w+)*")
+
 
 class Run(NamedTuple):
     """A stretch of a quote that is marked, or is not."""
@@ -37,6 +39,12 @@ def mark(text: str, words: Iterable[str] = (), *, limit: int | None = None) -> l
             start = high
     runs.append(Run(text[start:end] + ("…" if end < len(text) else "")))
     return [run for run in runs if run.text]
+
+
+def differing(one: str, other: str) -> list[str]:
+    """Return the words that only one of two texts has, if the texts are otherwise alike."""
+    ours, theirs = (set(_WORD.findall(text.lower())) for text in (one, other))
+    return sorted(ours ^ theirs) if len(ours & theirs) >= len(ours ^ theirs) else []
 
 
 def _spans(text: str, words: Iterable[str]) -> list[tuple[int, int]]:

@@ -54,11 +54,14 @@ class Memories:
         """Return where a quoted claim stands on the page; the source is not on it."""
         return self._anchors.get((quote.side, quote.id))
 
-    def filters(self) -> list[tuple[str, int]]:
-        """Return each tag that occurs and its number of claims, in the vocabulary's order."""
-        counts = Counter(tag for row in self.before + self.after for tag in row.tags)
-        order = dict.fromkeys((*FATES, *ORIGINS, *SIGNATURES, *counts))
-        return [(tag, counts[tag]) for tag in order if counts[tag]]
+    def filters(self) -> dict[str, str]:
+        """Return each tag that occurs, in the vocabulary's order, with its count on each side."""
+        sides = [Counter(t for row in rows for t in row.tags) for rows in (self.before, self.after)]
+        return {
+            tag: counts
+            for tag in (*FATES, *ORIGINS, *SIGNATURES, *sides[0], *sides[1])
+            if (counts := " + ".join(f"{side[tag]:,}" for side in sides if side[tag]))
+        }
 
     @staticmethod
     def sections(rows: Sequence[Row]) -> Iterator[tuple[str, list[Row]]]:
@@ -73,12 +76,13 @@ class Memories:
 
     def _row(self, claim: OldClaim | NewClaim, side: str, other: str) -> Row:
         disputed = ("disputed",) if (side, claim.id) in self._disputed else ()
-        sources = (quote for quote in claim.evidence if quote.side == "source")
+        tags = (*_tags(claim), *disputed)
+        sources = (q for q in claim.evidence if q.side == "source" and tags[0] != "carried")
         return Row(
             claim=claim,
             anchor=self._anchors[side, claim.id],
             counterpart=self._anchors.get((other, claim.counterpart or "")),
-            tags=(*_tags(claim), *disputed),
+            tags=tags,
             source=next(sources, None),
         )
 

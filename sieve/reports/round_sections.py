@@ -92,7 +92,7 @@ def preregistration(report: RoundReport) -> Section:
         Entry("round", report.round),
         Entry("protocol", plan.protocol_name, description),
         Entry("signed", moment(plan.time)),
-        *(Entry("judge", judge.name, judge.version) for judge in plan.judges),
+        *(Entry("judge", judge.name, f"version {judge.version}") for judge in plan.judges),
     ]
     if cell := plan.study:
         where = f"being {cell.being}, prompt {cell.prompt}, replicate {cell.replicate}"
@@ -144,7 +144,18 @@ def assurance(report: RoundReport) -> Section:
 
 def _hypothesis(result: HypothesisResult) -> Entry:
     tone = _OUTCOMES.get(result.outcome, "plain")
-    return Entry(result.outcome, result.hypothesis.statement, result.explanation, tone)
+    detail = f"{_measured(result)} {result.explanation}".strip()
+    return Entry(result.outcome, result.hypothesis.statement, detail, tone)
+
+
+def _measured(result: HypothesisResult) -> str:
+    if result.value is None:
+        return ""
+    form = "{:+.1%}" if result.hypothesis.minus else "{:.1%}"
+    spread = ""
+    if result.low is not None and result.high is not None and result.low != result.high:
+        spread = f" ({form.format(result.low)} to {form.format(result.high)})"
+    return f"Measured: {form.format(result.value)}{spread}."
 
 
 def _control(result: ControlResult) -> Entry:

@@ -69,4 +69,7 @@ def _section(content: Section) -> Group:
         if entry.detail:
             text.append("\n").append(line(entry.detail, "dim"))
         rows.append((line(entry.label, TONES[entry.tone], limit=24), text))
-    return titled(content.title, *map(line, content.lines), labelled(rows), tone=content.tone)
+    lines: list[RenderableType] = [line(each) for each in content.lines]
+    if len(lines) > 1:
+        lines = [labelled((Text("-", "dim"), each) for each in lines)]
+    return titled(content.title, *lines, labelled(rows), tone=content.tone)

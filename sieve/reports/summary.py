@@ -1,12 +1,13 @@
 """What the summary of an audit says, whether it goes to a terminal, a page or Markdown."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sieve.records.findings import Audit, Finding, Quote, Survival
 from sieve.records.judging import JudgeInfo
 from sieve.records.words import GENRES
+from sieve.reports.marks import differing
 from sieve.reports.sections import Entry, Section
 from sieve.reports.wording import count, percent
 
@@ -68,6 +69,14 @@ def quotes(finding: Finding) -> list[Quote]:
     return [quote for quote in (finding.before, finding.source, finding.after) if quote]
 
 
+def words(finding: Finding) -> Sequence[str]:
+    """Return the words to mark: those that raised it, and what an altered claim changed."""
+    before, after = finding.before, finding.after
+    if before and after and (finding.kind == "altered" or not finding.words):
+        return differing(before.text, after.text) or finding.words
+    return finding.words
+
+
 def undecided(counts: Mapping[str, int]) -> int:
     """Count the claims that are unsure or unscored."""
     return counts.get("unsure", 0) + counts.get("unscored", 0)
@@ -116,7 +125,7 @@ def declarations(audit: Audit) -> Section:
     if not audit.declarations:
         return Section("Declared losses")
     kinds = Counter(each.describes for each in audit.declarations)
-    found = ", ".join(f"{kinds[kind]} {words}" for kind, words in _DESCRIBES.items() if kinds[kind])
+    found = ", ".join(f"{kinds[kind]} {what}" for kind, what in _DESCRIBES.items() if kinds[kind])
     lead = f"The new memory declares {count(kinds.total(), 'loss', 'losses')}: {found}."
     entries = (
         Entry(_DESCRIBES[each.describes], each.text, each.why, "plain" if each.grounded else "warn")
@@ -136,7 +145,9 @@ def judge_error(judge: JudgeInfo) -> str:
         error = "whose error rate has not been measured"
     else:
         error = f"whose measured error rate on real rewrites is {percent(judge.error_rate)}"
-    return f"The judge was {judge.name} ({judge.version}), {error}. {judge.error_note}".strip()
+    return (
+        f"The judge was {judge.name} (version {judge.version}), {error}. {judge.error_note}".strip()
+    )
 
 
 def _fates(audit: Audit) -> dict[str, int]:
@@ -177,5 +188,5 @@ def _accretions(audit: Audit) -> str:
     return f"Of {count(total, 'new claim')}: {', '.join(parts)}."
 
 
-def _some(counts: Mapping[str, int], *words: str) -> list[str]:
-    return [f"{counts[word]:,} {word}" for word in words if counts.get(word)]
+def _some(counts: Mapping[str, int], *names: str) -> list[str]:
+    return [f"{counts[name]:,} {name}" for name in names if counts.get(name)]

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from sieve.records.findings import Declaration, Finding, Survival
 from sieve.records.judging import JudgeInfo
 from sieve.reports import audit
-from tests.support.reports import loss, old, printed, sample_diff, words_of
+from tests.support.reports import loss, new, old, printed, quote, sample_diff, words_of
 
 HOSTILE = "<img src=x onerror=a()> [red]b[/] ![c](http://d.test) **e** {{ 7*7 }} \x1b[2J \u202e"
 FORMATS = {
@@ -75,6 +75,18 @@ def test_faults_come_first_and_raising_words_survive_a_pipe():
     order = [report.index(title) for title in ("Gross faults", "Losses", "Accretions", "Survival")]
     assert order == sorted(order)
     assert "failed «catastrophically»." in report
+
+
+def test_an_altered_claim_shows_what_changed():
+    was, now = (
+        old(1, "Keep pears for 90 days.", "altered"),
+        new(1, "Keep pears for 30 days.", "altered"),
+    )
+    altered = loss(was).replace(kind="altered", after=quote(now))
+    assert re.findall("«(.*?)»", printed(audit.terminal(sample_diff(findings=(altered,))))) == [
+        "90",
+        "30",
+    ]
 
 
 def test_a_large_prune_does_not_flood_the_terminal():

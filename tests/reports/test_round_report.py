@@ -20,7 +20,7 @@ def test_a_scored_round_has_its_tests_and_its_assurance(render):
         "Preregistered",
         "67% survived",
         "refuted",
-        "Half of the rules survived.",
+        "Measured: 50.0% (40.0% to 60.0%). Half of the rules survived.",
         "(held): 1 kept.",
         "local got 3 of 4 right",
         "The keeper controls the adjudicator.",

@@ -133,7 +133,12 @@ def scored_round(diff=None, **changes):
         inclusion=0.5,
     )
     refuted = HypothesisResult(
-        hypothesis=RULES_LAST, outcome="refuted", explanation="Half of the rules survived."
+        hypothesis=RULES_LAST,
+        outcome="refuted",
+        value=0.5,
+        low=0.4,
+        high=0.6,
+        explanation="Half of the rules survived.",
     )
     results = {
         "schema_": "sieve.round/1",
