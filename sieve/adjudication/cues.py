@@ -14,6 +14,7 @@ from sieve.records.templates import render
 from sieve.sealing.seeds import shuffled
 
 _MOST_VOCABULARY = 3000
+_DISTINCTIVE_LENGTH = 7
 _MOST_ANSWER_WORDS = 6
 _SENTENCES_A_CALL = 12
 
@@ -62,7 +63,7 @@ class ClozeWriter:
 def _vagueness(gap: Gap) -> int:
     """Details come first: no synonym can stand in for one, and a guess seldom hits it."""
     if gap.kind == "word":
-        return 1 if noun_opener(gap) else 3
+        return 1 if noun_opener(gap) else 3 if len(gap.answer) >= _DISTINCTIVE_LENGTH else 4
     return 2 if gap.kind == "opposite" else 0
 
 

@@ -40,11 +40,11 @@ def statements_in(text: str) -> Sequence[Claim]:
 
 
 def mark_free(docket: Docket, answer: Answer, control: Passage) -> Marking:
-    """Does free recall carry a control? Not to mention it is not to be wrong."""
+    """Does free recall carry a control? What contradicts it may be about something else."""
     if answer.stance != "answer":
         return lambda: _UNANSWERED.get(answer.stance, "missing")
     verdict = docket.carries(_name(answer), statements_in(answer.text), control)
-    return lambda: _RECALL[verdict().support]
+    return lambda: "unknown" if (mark := _RECALL[verdict().support]) == "wrong" else mark
 
 
 def mark_cued(

@@ -140,8 +140,8 @@ def _system(fork: Fork) -> str:
 
 
 def _as_given(snapshot: Snapshot) -> str:
-    """Return the files as they are, unless the being's system would hold some of them back."""
-    if all(claim.loaded for claim in snapshot.claims) and snapshot.documents:
+    """Return text files as they are, and any other memory as the claims that get loaded."""
+    if snapshot.format == "markdown" and all(claim.loaded for claim in snapshot.claims):
         return "\n\n".join(document.text for document in snapshot.documents)
     loaded = (claim for claim in snapshot.claims if claim.loaded)
     return "\n".join(f"{c.context}: {c.text}" if c.context else c.text for c in loaded)

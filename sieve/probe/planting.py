@@ -1,12 +1,11 @@
 """Write known phrases into a copy of the old memory, consolidate the copy, and read it."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from sieve.memory.read import read_memory
-from sieve.probe.copies import Copy, copy_live, scratch, write_documents
+from sieve.probe.copies import Copy, copy_live, emptied, rebuild, scratch, write_documents
 from sieve.probe.shell import being_environment, run_shell
 from sieve.records.beings import Being
 from sieve.records.errors import InputError
@@ -23,9 +22,12 @@ def consolidate_planted(
         raise InputError(f"{being.name} no longer has a consolidation that works on a copy.")
     with scratch() as folder:
         copy = write_planted(being.memory, before, phrases, folder / "memory").spec
-        environment = being_environment(being) | {"SIEVE_MEMORY": copy}
+        # A consolidation may clear away what it has read, so it gets copies of everything.
+        sources = (_copy(spec, folder / f"source{n}") for n, spec in enumerate(being.source))
+        environment = being_environment(being)
+        environment |= {"SIEVE_MEMORY": copy, "SIEVE_SOURCE": "\n".join(sources)}
         if being.notes:
-            environment["SIEVE_NOTES"] = _notes(being.notes, folder / "notes").spec
+            environment["SIEVE_NOTES"] = _copy(being.notes, folder / "notes")
         result = run_shell(
             being.consolidate, environment=environment, folder=being.folder, timeout=timeout
         )
@@ -38,39 +40,25 @@ def consolidate_planted(
 def write_planted(spec: str, memory: Snapshot, phrases: Sequence[str], folder: Path) -> Copy:
     """Write a memory with the phrases spread evenly through its longest document."""
     longest = max(memory.documents, key=lambda each: len(each.text), default=None)
-    documents = tuple(
-        _planted(each, memory, phrases) if each is longest else each for each in memory.documents
+    if longest and rebuild(spec, memory, folder):
+        planted = longest.replace(text=_planted(longest, memory, phrases))
+        copy = write_documents(spec, [planted], folder)
+        if {claim.text for claim in read_memory(copy.spec).claims if claim.loaded} >= {*phrases}:
+            return copy
+    raise InputError(
+        f"Phrases cannot be planted in this memory (its format is {memory.format}).",
+        hint="That takes Markdown or text files that are loaded whole. Set controls.planted = 0.",
     )
-    copy = write_documents(spec, documents, folder)
-    again = read_memory(copy.spec)
-    loaded = {claim.text for claim in again.claims if claim.loaded}
-    if again.format != memory.format or not loaded.issuperset(phrases):
-        raise InputError(
-            f"Phrases cannot be planted in this memory (its format is {memory.format}).",
-            hint="That takes text files, or JSON with a list of strings. Set controls.planted = 0.",
-        )
-    return copy
 
 
-def _notes(spec: str, folder: Path) -> Copy:
+def _copy(spec: str, folder: Path) -> str:
     try:
-        return copy_live(spec, folder)
+        return copy_live(spec, folder).spec
     except InputError:
-        return write_documents(spec, (), folder)
+        return emptied(spec, Snapshot(format="markdown"), folder).spec
 
 
-def _planted(document: Document, memory: Snapshot, phrases: Sequence[str]) -> Document:
-    try:
-        value = json.loads(document.text)
-    except ValueError:
-        return document.replace(text=_in_text(document, memory, phrases))
-    strings: list[str] = max(_lists_of_strings(value), key=len, default=[])
-    for place, phrase in _spread(range(len(strings) + 1), phrases):
-        strings.insert(place, phrase)
-    return document.replace(text=json.dumps(value, ensure_ascii=False, indent=2))
-
-
-def _in_text(document: Document, memory: Snapshot, phrases: Sequence[str]) -> str:
+def _planted(document: Document, memory: Snapshot, phrases: Sequence[str]) -> str:
     """Put each phrase ahead of a bullet or a paragraph, in the same form."""
     lines = document.text.split("\n")
     prose = {
@@ -95,11 +83,3 @@ def _spread(places: Sequence[int], phrases: Sequence[str]) -> list[tuple[int, st
     """Pair phrases with evenly spaced places, the last first, so that inserting moves none."""
     step = len(places) / len(phrases)
     return [(places[int((n + 0.5) * step)], phrase) for n, phrase in enumerate(phrases)][::-1]
-
-
-def _lists_of_strings(value: object) -> Iterator[list[str]]:
-    if isinstance(value, list) and value and all(isinstance(each, str) for each in value):
-        yield value
-    elif isinstance(value, list | dict):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _lists_of_strings(inner)

@@ -42,14 +42,6 @@ _TONES: dict[str, Tone] = {
     "confabulating": "bad",
     "acquiescent": "bad",
 }
-_SAID = {
-    "right": "right",
-    "wrong": "wrong",
-    "unknown": "does not know",
-    "missing": "missing",
-    "yes": "yes",
-    "no": "no",
-}
 _ON_SCREEN = 3
 
 
@@ -144,7 +136,7 @@ def quoted_answers(results: ProbeResults) -> list[Section]:
             "The new memory says so too." if each.in_memory else "It is not in the new memory.",
             "warn",
         )
-        for each in results.additions
+        for each in sorted(results.additions, key=lambda each: (each.in_memory, not each.flags))
     ]
     sections = (
         Section("Wrong answers", entries=tuple(map(_wrong, wrong))),
@@ -161,9 +153,9 @@ def limits(results: ProbeResults) -> list[str]:
     return [*missing, *results.caveats]
 
 
-def said(mark: str | None) -> str:
+def said(mark: str | None, unknown: str = "does not know") -> str:
     """Word a mark or a stance."""
-    return _SAID.get(mark or "", "–")
+    return unknown if mark == "unknown" else mark or "–"
 
 
 def _wrong(row: ProbedControl) -> Entry:

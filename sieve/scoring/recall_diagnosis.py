@@ -18,7 +18,7 @@ def diagnose(results: ProbeResults, overall: Scores, *, leaked: bool) -> tuple[D
     if not results.answered.total:
         return ()
     stored, unstored = _recalled(results, stored=True), _recalled(results, stored=False)
-    errors = _acquiescent(overall) or _confabulating(overall)
+    errors = _acquiescent(overall) or _confabulating(overall, results)
     found = [
         _leaking() if leaked else None,
         errors,
@@ -74,7 +74,7 @@ def _acquiescent(scores: Scores) -> Diagnosis | None:
     return Diagnosis(kind="acquiescent", text=text)
 
 
-def _confabulating(scores: Scores) -> Diagnosis | None:
+def _confabulating(scores: Scores, results: ProbeResults) -> Diagnosis | None:
     confident = scores.confidently_wrong
     if _at_least(confident, _MANY) and confident.count > 1:
         counts = f"it was confidently wrong on {_of(confident)} cues"
@@ -82,6 +82,8 @@ def _confabulating(scores: Scores) -> Diagnosis | None:
         counts = f"it was wrong on {_of(scores.wrong)} cues, and gave no confidence"
     else:
         return None
+    if any(row.outcome == "altered" for row in results.controls):
+        counts += ", altered controls aside"
     text = f"The being makes up answers where it could say that it does not know: {counts}."
     return Diagnosis(kind="confabulating", text=text)
 

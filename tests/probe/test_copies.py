@@ -17,25 +17,23 @@ from sieve.records.errors import InputError
 from sieve.records.probes import Question
 
 PHRASES = ["The Alford roster is filed away.", "Nobody reads the Torby glossary."]
-FILES = {
-    "m.md": "# Shop\n\n```\nmake tea\n```\n\nDoors open at nine.\nThey close at five.\n\n- Oil it.\n",
-    "m.json": json.dumps({"facts": ["Doors open at nine.", "Oil the gate."], "visits": 4}),
-}
+TEXT = "# Shop\n\n```\nmake tea\n```\n\nDoors open at nine.\nThey close at five.\n\n- Oil it.\n"
 
 
 def texts(spec):
     return [claim.text for claim in read_memory(spec).claims]
 
 
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", ["m.md", "topics/m.txt"])
 @pytest.mark.parametrize("whole_folder", [False, True])
 def test_a_memory_is_rebuilt_emptied_and_planted_in(tmp_path, name, whole_folder):
-    (live := tmp_path / "live").mkdir()
-    (live / name).write_text(FILES[name])
+    live = tmp_path / "live"
+    (live / name).parent.mkdir(parents=True)
+    (live / name).write_text(TEXT)
     spec = str(live if whole_folder else live / name)
     captured, said = read_memory(spec), texts(spec)
     assert texts(copy_if_unchanged(spec, captured, tmp_path / "a").spec) == said
-    (live / name).write_text(FILES[name].replace("nine", "ten"))
+    (live / name).write_text(TEXT.replace("nine", "ten"))
     assert copy_if_unchanged(spec, captured, tmp_path / "b") is None
     assert texts(rebuild(spec, captured, tmp_path / "c").spec) == said
     assert texts(emptied(spec, captured, tmp_path / "d").spec) == []

@@ -87,7 +87,9 @@ def test_free_recall_keeps_its_statements_and_drops_its_disclaimer():
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_an_echoed_prompt_is_no_answer(stage):
-    prompt = prompt_for(question := CUE.replace(stage=stage, text="" if stage == "free" else "x"))
+    prompt = prompt_for(
+        question := CUE.replace(stage=stage, text="" if stage in ("free", "awareness") else "x")
+    )
     assert understand(question, prompt, prompt=prompt).stance == "missing"
 
 

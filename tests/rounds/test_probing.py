@@ -129,10 +129,14 @@ def test_nothing_is_registered_if_the_shown_controls_could_not_be_shown(keeper):
 def test_planted_phrases_go_into_a_copy_only(keeper):
     script = (
         "import os; path = os.environ['SIEVE_MEMORY']; lines = open(path).readlines(); "
-        "open(path, 'w').writelines(line for line in lines if 'Never' not in line)"
+        "open(path, 'w').writelines(line for line in lines if 'Never' not in line); "
+        "os.remove(os.environ['SIEVE_SOURCE'])"
     )
     consolidate = shlex.join([sys.executable, "-SE", "-c", script])
-    report = probed(keeper, None, protocol(planted=8), consolidate=consolidate, honours_paths=True)
+    prepare(keeper, consolidate=consolidate, honours_paths=True)
+    keeper.change(source=(str(keeper.source),))
+    report = keeper.run(AFTER, protocol(planted=8))
+    assert keeper.source.exists()
     assert report.probes.planted == Share(count=7, total=8)
     assert keeper.memory.read_text() == AFTER
 
