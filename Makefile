@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --all-extras
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs
 
 demo: $(UV)
 	$(UV) run --locked --no-dev sieve demo
@@ -16,6 +16,9 @@ lint: $(UV)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports
+
+docs: $(UV)
+	$(RUN) python docs/commands.py > docs/commands.md
 
 $(UV):
 	$(PYTHON) -m venv .tools

@@ -10,24 +10,31 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sieve.audit.check import check
     from sieve.audit.diff import diff
+    from sieve.memory.draft import Place
+    from sieve.memory.file import MemoryFile
     from sieve.memory.readers.base import Reader
+    from sieve.probe.channels import Channel, Reply
+    from sieve.probe.copies import Fork
     from sieve.records.bundles import Verification
     from sieve.records.errors import SieveError
     from sieve.records.findings import Check, Diff
     from sieve.records.judging import Item, Judge, JudgeInfo, Verdict
-    from sieve.records.memory import Claim, Document, Snapshot
+    from sieve.records.memory import Snapshot
     from sieve.records.rounds import RoundReport
     from sieve.rounds.api import audited, report, run, verify
 
 __all__ = [
+    "Channel",
     "Check",
-    "Claim",
     "Diff",
-    "Document",
+    "Fork",
     "Item",
     "Judge",
     "JudgeInfo",
+    "MemoryFile",
+    "Place",
     "Reader",
+    "Reply",
     "RoundReport",
     "SieveError",
     "Snapshot",
@@ -44,12 +51,16 @@ __all__ = [
 _HOMES = {
     "audit.check": ("check",),
     "audit.diff": ("diff",),
+    "memory.draft": ("Place",),
+    "memory.file": ("MemoryFile",),
     "memory.readers.base": ("Reader",),
+    "probe.channels": ("Channel", "Reply"),
+    "probe.copies": ("Fork",),
     "records.bundles": ("Verification",),
     "records.errors": ("SieveError",),
     "records.findings": ("Check", "Diff"),
     "records.judging": ("Item", "Judge", "JudgeInfo", "Verdict"),
-    "records.memory": ("Claim", "Document", "Snapshot"),
+    "records.memory": ("Snapshot",),
     "records.rounds": ("RoundReport",),
     "rounds.api": ("audited", "report", "run", "verify"),
 }
