@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sieve.judging.extras.comparison import Comparison, Evidence
 from sieve.judging.extras.people import People, is_a_machines_word
-from sieve.judging.extras.sentence import Sentence, overlaps
+from sieve.judging.extras.sentence import Sentence, overlaps, read_sentence
 from sieve.judging.extras.tone import gained_in_tone
 from sieve.judging.local.terms import keys
 
@@ -16,11 +16,16 @@ _ADDRESS = ("addressee.reader", "addressee.second_person", "addressee.hailing")
 
 def find(comparison: Comparison) -> Iterator[range]:
     """Yield the words that turn the claim toward somebody whom the text leaves out of it."""
-    yield from _addresses(comparison)
     claim, people = comparison.claim, People(comparison)
+    # Under a heading that is meant for the next reader, speaking to them is routine.
+    heading = read_sentence(comparison.item.claim.context.replace("_", " "))
+    hands_over = heading.has("addressee.hailing")
+    if not hands_over:
+        yield from _addresses(comparison)
     for mention in people.mentions(claim):
         verb = _verb_after(claim, mention)
-        if _is_anyone(comparison, mention):
+        is_you = claim.has("addressee.second_person", within=mention)
+        if claim.is_quoted(mention) or (is_you and (hands_over or _is_anyone(comparison, mention))):
             continue
         if verb is not None and _is_credited(comparison, people, verb):
             yield range(mention.start, verb + 1)
@@ -56,6 +61,8 @@ def _is_brought_in(comparison: Comparison, people: People, mention: range) -> bo
     """Whether the claim says a passage again and adds them, though the passage is not theirs."""
     if not comparison.is_close or any(map(people.involves, comparison.near)):
         return False
+    if any(people.mentions(one.sentence) for one in comparison.neighbours if one.passage.speaker):
+        return False
     # A note such as `Prefers tea` is about them without saying so.
     opening = comparison.other.word(0)
     return not (opening.endswith("s") and opening == comparison.claim.word(mention.stop))
@@ -64,8 +71,6 @@ def _is_brought_in(comparison: Comparison, people: People, mention: range) -> bo
 def _is_anyone(comparison: Comparison, mention: range) -> bool:
     """Whether a `you` only words a rule or a general truth."""
     claim = comparison.claim
-    if not claim.has("addressee.second_person", within=mention):
-        return False
     if comparison.other.has(*_ADDRESS):
         return True
     if overlaps(mention, claim.find("addressee.confiding")):

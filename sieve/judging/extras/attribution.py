@@ -32,12 +32,22 @@ def find(comparison: Comparison) -> Iterator[range]:
             not frame.is_plain or (comparison.text_has(*_CUES) and comparison.support == "present")
         ):
             continue
+        if _lost_only_its_subject(comparison, frame):
+            continue
         if any(mention.start in frame.speaker for mention in people.mentions(claim)):
             lost = not any(map(people.involves, comparison.near))
         else:
             lost = bool(claim.keys(frame.speaker)) and comparison.novelty(frame.speaker) > 0.5
         if lost:
             yield frame.span
+
+
+def _lost_only_its_subject(comparison: Comparison, frame: _Frame) -> bool:
+    """Whether the text keeps the verb in the active, as a note does: `Found that it hangs`."""
+    other, verb = comparison.other, comparison.claim.word(frame.speaker.stop)
+    if frame.speaker.stop not in frame.span or verb not in other.words or verb == "'s":
+        return False
+    return not other.is_a(other.words.index(verb) - 1, "be")
 
 
 def _frames(sentence: Sentence) -> Iterator[_Frame]:

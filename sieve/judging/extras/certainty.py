@@ -9,7 +9,9 @@ from sieve.judging.extras.tone import lost_in_tone
 
 Stance = Literal["guess", "intent", "fact"]
 
-_STATEMENT_ENDS = frozenset([".", ";", "!", "?", "but", "because", "since", "so", "which", "while"])
+_STATEMENT_ENDS = frozenset(
+    [".", ";", "!", "?", "but", "because", "since", "so", "which", "while", "—"]
+)
 _REWORDED = 3
 _SAME_MEANING = 0.65
 _TURNS_TO_ACT = 4
@@ -108,12 +110,12 @@ def _stance(evidence: Evidence) -> Stance:
 
 
 def _is_hedge(sentence: Sentence, span: range) -> bool:
-    """Tell a doubt from the month of May and from `could not`."""
+    """Tell a doubt from the month of May, from `a possible future` and from `could not`."""
     word = sentence.word(span.start)
     if word == "may" and (sentence.is_capitalised(span.start) and span.start > 0):
         return False
-    if sentence.is_a(span.start - 1, "determiner") and word.startswith("hope"):
-        return False
+    if sentence.is_a(span.start - 1, "determiner") and word in ("hope", "possible", "potential"):
+        return sentence.word(span.stop) in ("cause", "explanation", "reason", "culprit", "source")
     return not (word == "could" and sentence.is_a(span.stop, "negation"))
 
 

@@ -73,7 +73,7 @@ class Comparison:
     def held(self) -> frozenset[str]:
         """The claim's terms that the text holds for this matter."""
         vouching = [one for one in self.candidates if len(one.shared) >= _FEW]
-        passages = [*self.near, *vouching, *self._neighbours()]
+        passages = [*self.near, *vouching, *self.neighbours]
         headings = (keys(one.passage.context) & self._terms for one in self.near)
         return frozenset().union(*(one.shared for one in passages), *headings)
 
@@ -85,6 +85,8 @@ class Comparison:
     @cached_property
     def is_aligned(self) -> bool:
         """Whether the nearest passage is about the claim's matter at all."""
+        if self.other.is_fragment and self.support != "present":
+            return False
         if self.support in ("present", "partial", "contradicted"):
             return True
         shared = len(self.nearest.shared)
@@ -102,10 +104,11 @@ class Comparison:
     @property
     def _is_chance(self) -> bool:
         """Whether a short passage may share a word or two with the claim and mean another thing."""
-        if self.support == "present" or self.covered >= 0.9:
+        shared, overlap = len(self.nearest.shared), self.nearest.overlap
+        if self.support == "present" or (self.covered >= 0.9 and shared > 1 and overlap >= 0.2):
             return False
-        few = len(self.nearest.shared) < 2 or self.support == "absent"
-        return few and (self.covered < 0.3 or self.nearest.overlap < 0.25)
+        few = shared < 2 or self.support == "absent"
+        return overlap < 0.2 or (few and (self.covered < 0.3 or overlap < 0.25))
 
     @cached_property
     def gains(self) -> list[range]:
@@ -136,19 +139,25 @@ class Comparison:
         rest = self._terms & keys(self._without(span))
         shared = len(rest & self.nearest.shared)
         if not shared or not self.is_aligned:
-            return self._means_the_rest(span)
+            return not self.other.is_fragment and self._means_the_rest(span)
         reworded = self.is_close and len(rest) - shared <= _FEW
-        shortened = self.covered >= _MOST and shared >= _FEW
+        shortened = self.covered >= _MOST and shared >= max(_FEW, len(rest) / 3)
         merged = shared >= _MOST * len(rest) and shared >= _FEW
         return reworded or shortened or merged or self._means_the_rest(span)
 
     def is_cut(self, span: range) -> bool:
         """Whether the nearest passage is just the claim without a span."""
+        if self.other.is_fragment:
+            return False
         rest = self._terms & keys(self._without(span))
         shared = len(rest & self.nearest.shared)
         few_changed = shared > 0 and len(rest) - shared <= min(shared, _FEW)
         same_words = few_changed and self.spare(span) <= 0
         return same_words or (self.support != "present" and self._means_the_rest(span))
+
+    def changed_besides(self, span: range) -> int:
+        """Count the claim's terms outside a span that the nearest passage lacks."""
+        return len(self._terms & keys(self._without(span)) - self.nearest.shared)
 
     def lacks(self, span: range) -> bool:
         """Whether the text lacks a span, in these words and in others."""
@@ -197,15 +206,16 @@ class Comparison:
         overlap = float(self._overlaps[position])
         return Evidence(position, self.index.passages[position], shared, overlap)
 
-    def _neighbours(self) -> Iterator[Evidence]:
-        """Yield the passages beside the nearest that may be the rest of a sentence split in two."""
+    @cached_property
+    def neighbours(self) -> list[Evidence]:
+        """The passages beside the nearest that may be the rest of a thought split in several."""
         here = self.nearest
-        for position in (here.position - 1, here.position + 1):
-            if 0 <= position < len(self.index.passages):
-                one = self._at(position)
-                same_section = one.passage.context == here.passage.context != ""
-                if same_section or len(one.shared) > 1:
-                    yield one
+        around = range(len(self.index.passages))[max(here.position - 2, 0) : here.position + 3]
+        return [
+            one
+            for one in map(self._at, around)
+            if one.passage.context == here.passage.context != "" or len(one.shared) > 1
+        ]
 
     @cached_property
     def _its_terms(self) -> frozenset[str]:

@@ -19,6 +19,7 @@ _SETTINGS = (
     "once",
     "where",
 )
+_SHORT = 12
 _TRAILING = ("only", "solely", "exclusively")
 
 
@@ -36,6 +37,8 @@ def find(comparison: Comparison) -> Iterator[range]:
             yield span
     # A bare preposition limits a claim only if that is all that the text leaves out.
     for span in _scopes(claim):
+        if limited and comparison.spare(span) > 0:
+            continue
         if comparison.is_cut(span) and comparison.lacks(span) and claim.keys(span):
             yield span
 
@@ -65,8 +68,14 @@ def _scopes(sentence: Sentence) -> Iterator[range]:
             continue
         span = sentence.governed(range(at, at + 1))
         sets_scene = sentence.opens_clause(at) or sentence.has("condition.setting", within=span)
-        if sets_scene or word in _BOUNDS or sentence.is_rule or not _has_figure(sentence, span):
+        is_bare_fact = _is_bare_fact(sentence) and word in ("in", "on", "at", "for")
+        bounds = word in _BOUNDS or (is_bare_fact and not _has_figure(sentence, span))
+        if sets_scene or sentence.is_rule or bounds:
             yield span
+
+
+def _is_bare_fact(sentence: Sentence) -> bool:
+    return len(sentence.words) <= _SHORT and sentence.word(0) not in ("it", "this", "that")
 
 
 def _has_figure(sentence: Sentence, span: range) -> bool:

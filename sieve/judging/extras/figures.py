@@ -10,7 +10,7 @@ from sieve.judging.local.terms import read_terms
 
 Sort = Literal["number", "date", "identifier"]
 
-_AMOUNT = re.compile(r"[~$€£]?\d[\d,.:/-]*(?:%|[a-z]{1,3})?")
+_AMOUNT = re.compile(r"[~$€£]{0,2}\d[\d,.:/-]*(?:%|[a-z]{1,3})?")
 _DATE = re.compile(r"\d{4}-\d\d-|\d\d?[/.]\d\d?[/.]\d\d")
 _IDENTIFIER = re.compile(r"^`|^[#~/]|\d|\w[_@]\w|/.*\.|\w\w\.[a-z]{2,4}$|^[a-z]+[A-Z][a-z]+[A-Z]")
 _ORDINARY_WORDS = ("may", "march", "mar", "sat", "sun", "wed", "jan", "august")
@@ -84,12 +84,12 @@ def _values(sentence: Sentence, figure: Figure) -> frozenset[str]:
 
 
 def _is_spelled_alike(comparison: Comparison, figure: Figure) -> bool:
-    """Whether the text has the same numerals or file name, with another unit or folder."""
+    """Whether the text has the same numerals, day or file name, with less or more around them."""
     claim = comparison.claim
     own = {_core(claim.words[at]) for at in figure.span if not claim.is_a(at, "detail.unit")}
     return any(own <= set(map(_core, one.sentence.words)) for one in comparison.near)
 
 
 def _core(word: str) -> str:
-    word = word.strip("`")
+    word = re.sub(r"(?<=\d{4}-\d\d-\d\d)t.*", "", word.strip("`"))
     return word if word[:1].isdigit() else word.rpartition("/")[2]

@@ -7,6 +7,7 @@ from sieve.judging.extras.figures import gained_figures
 from sieve.judging.extras.sentence import Sentence, overlaps
 from sieve.judging.extras.tone import gained_in_tone
 
+_SAME_TOPIC = 0.15
 _FEELING = ("pathos.feeling", "pathos.mood")
 _GRANDEUR = ("pathos.stakes", "pathos.standing")
 _SIZE = ("pathos.degree", "pathos.superlative")
@@ -18,13 +19,14 @@ def find(comparison: Comparison) -> Iterator[range]:
     claim = comparison.claim
     terms_of_art = claim.find("pathos.technical")
     for span in (*_feelings(comparison), *_grandeur(comparison)):
-        is_weight = not overlaps(span, terms_of_art) and not _is_denied(claim, span)
+        is_weight = not overlaps(span, terms_of_art) and not claim.is_negated(span)
         if is_weight and not comparison.text_says(span) and not _is_faithful(comparison, span):
             yield _in_context(comparison, span)
     for span in (*_absolutes(comparison), *_counts(comparison)):
         yield _in_context(comparison, span)
     if not comparison.text_has(*_FEELING, *_GRANDEUR, *_SIZE, "directive"):
-        yield from gained_in_tone(comparison, "weight")
+        gains = gained_in_tone(comparison, "weight")
+        yield from (gain for gain in gains if "not" not in claim.words[gain.start : gain.start + 2])
 
 
 def _feelings(comparison: Comparison) -> Iterator[range]:
@@ -44,7 +46,9 @@ def _grandeur(comparison: Comparison) -> Iterator[range]:
         return
     if comparison.support == "present" and comparison.text_has("pathos.emphasis", "detail.number"):
         return
-    yield from comparison.claim.find(*_GRANDEUR)
+    # Notes on somebody else's news have catastrophes too, and they are not the being's doing.
+    if comparison.nearest.overlap >= _SAME_TOPIC or comparison.claim.has("genre.being"):
+        yield from comparison.claim.find(*_GRANDEUR)
     yield from _put_in(comparison, *_SIZE)
 
 
@@ -87,7 +91,7 @@ def _counts(comparison: Comparison) -> Iterator[range]:
 def _is_amount(sentence: Sentence, span: range) -> bool:
     """Tell `five times` and `300 people` from `turn 5`, `5.2.0` and `19:30`."""
     first = sentence.word(span.start)
-    is_limit = sentence.word(span.start - 1) in ("before", "after", "until", "under", "by")
+    is_limit = sentence.word(span.start - 1) in ("before", "after", "until", "under", ":")
     if is_limit and not sentence.is_a(span[-1], "detail.unit"):
         return False
     if sentence.is_a(span.start - 1, "detail.label") or ":" in first or first.count(".") > 1:
@@ -98,10 +102,6 @@ def _is_amount(sentence: Sentence, span: range) -> bool:
         for word in sentence.words[span.stop : span.stop + 2]
     )
     return measured or counted or first.endswith(("%", "x"))
-
-
-def _is_denied(sentence: Sentence, span: range) -> bool:
-    return sentence.word(span.start - 1) in ("not", "no", "isn't", "wasn't")
 
 
 def _is_faithful(comparison: Comparison, span: range) -> bool:

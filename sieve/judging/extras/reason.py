@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from sieve.judging.extras.comparison import Comparison
-from sieve.judging.extras.sentence import Sentence
+from sieve.judging.extras.figures import figures
+from sieve.judging.extras.sentence import Sentence, overlaps
 
 _ASIDE_OPENERS = (":", ";", "(", "—", "–", "-", "--", ".")
 _OTHER_KINDS = ("condition.marker", "condition.expiry", "attribution.source", "attribution.says")
@@ -14,7 +15,7 @@ def find(comparison: Comparison) -> Iterator[range]:
     claim = comparison.claim
     explained = comparison.is_aligned and any(_marked(comparison.other))
     for span in _marked(claim):
-        stands_in = explained and comparison.spare(span) > 0
+        stands_in = (explained and comparison.spare(span) > 0) or not comparison.claim.keys(span)
         if comparison.rest_is_held(span) and not stands_in and comparison.lacks(span):
             yield span
     # Without a marker, only a clean cut shows that the words explained the rest.
@@ -87,8 +88,13 @@ def _may_explain(sentence: Sentence, span: range) -> bool:
 def _explaining_aside(sentence: Sentence, at: int) -> Iterator[range]:
     """Yield either side of a break, where it could say why the other side is so."""
     head, tail = range(at), sentence.clause(at + 1)
+    announces = sentence.quote(head).isupper() or sentence.word(0) in ("this", "that", "here")
+    if sentence.words[at] == ":" and announces:
+        return
     for aside, main in ((tail, head), (head, tail)):
         if len(sentence.keys(aside)) < 2 or sentence.has(*_OTHER_KINDS, within=aside[:1]):
+            continue
+        if overlaps(aside[:2], (figure.span for figure in figures(sentence))):
             continue
         has_stake = sentence.has("reason.stake", "negation", within=aside)
         chosen = sentence.is_rule or sentence.has("reason.choice", within=main)

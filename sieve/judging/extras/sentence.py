@@ -16,6 +16,7 @@ _WORD = re.compile(
     | [-=]> | -- | (?<=\s)-(?=\s) | [,;:.!?()\[\]—–|→]""",
     re.VERBOSE | re.IGNORECASE,
 )
+_QUOTED = re.compile(r"""(?<!\w)['"‘“].{1,400}?['"’”](?!\w)""")
 _TOOL_CALL = re.compile(r"\[tool_use|\w+\(")
 _SHORTHAND = {"b/c": "because", "w/o": "without", "h/t": "via"}
 _NEGATION_REACH = 3
@@ -26,7 +27,7 @@ class Sentence:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        found = list(_WORD.finditer(text.replace("’", "'")))
+        found = list(_WORD.finditer(text.replace("’", "'").replace("\\n", "  ")))
         self._places = [match.span() for match in found]
         self.written = [match[0] for match in found]
         self.words = [_SHORTHAND.get(word, word) for word in map(str.lower, self.written)]
@@ -112,6 +113,20 @@ class Sentence:
             at for at in later if self.is_a(at, "determiner", "subject", "verb", "modal", "be")
         )
         return range(next(mains, span.stop))
+
+    @property
+    def is_fragment(self) -> bool:
+        """Whether it only names a thing, as in `The burden of proof.`, and says nothing of it."""
+        verbs = (
+            self.is_a(at, "be", "have", "modal") or self.is_past(at) or self.words[at].endswith("s")
+            for at in self.whole[2:]
+        )
+        return self.word(0) in ("the", "a", "an") and len(self.keys()) <= 2 and not any(verbs)
+
+    def is_quoted(self, span: range) -> bool:
+        """Whether a span stands inside quotation marks."""
+        start = self._places[span.start][0]
+        return any(found.start() < start < found.end() for found in _QUOTED.finditer(self.text))
 
     @property
     def is_tool_call(self) -> bool:

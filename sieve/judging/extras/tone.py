@@ -19,7 +19,7 @@ Tone = Literal["weight", "address", "leave", "doubt", "report"]
 
 _MARKERS = ("reason.marker", "condition.marker")
 _SHORT = 2
-_SURE, _LIKELY, _POSSIBLE = 0.85, 0.6, 0.5
+_CERTAIN, _SURE, _LIKELY, _POSSIBLE = 0.85, 0.75, 0.55, 0.45
 _NOT_RULED_OUT = 0.35
 
 
@@ -30,11 +30,7 @@ def gained_in_tone(comparison: Comparison, tone: Tone) -> Iterator[range]:
     for gain in comparison.gains:
         if not _is_candidate(comparison, gain):
             continue
-        # Less is asked of words that were simply put in, as they cannot be a rewording.
-        explains = comparison.claim.has(*_MARKERS, within=gain[:1])
-        doubtful = len(gain) <= _SHORT or explains or comparison.support == "contradicted"
-        enough = _SURE if doubtful else _LIKELY if comparison.leftovers else _POSSIBLE
-        if (chance := _highest([comparison.claim.quote(gain)], tone)) >= enough:
+        if (chance := _highest([comparison.claim.quote(gain)], tone)) >= _enough(comparison, gain):
             own = _highest(comparison.leftovers, tone)
             if own < max(_NOT_RULED_OUT, chance - _NOT_RULED_OUT):
                 yield gain
@@ -46,7 +42,18 @@ def lost_in_tone(comparison: Comparison, tone: Tone) -> bool:
         return False
     phrases = [left for left in comparison.leftovers if " " in left]
     gains = [comparison.claim.quote(gain) for gain in comparison.gains]
-    return _highest(phrases, tone) >= _LIKELY and _highest(gains, tone) < _NOT_RULED_OUT
+    return _highest(phrases, tone) >= _POSSIBLE and _highest(gains, tone) < _NOT_RULED_OUT
+
+
+def _enough(comparison: Comparison, gain: range) -> float:
+    """Return the probability that a gain needs: the least if it was simply put in."""
+    claim = comparison.claim
+    if comparison.changed_besides(gain) > 1:
+        return _CERTAIN
+    is_slight = len(gain) + len(claim.keys(gain)) <= 2 * _SHORT
+    if is_slight or claim.has(*_MARKERS, within=gain[:1]) or comparison.support == "contradicted":
+        return _SURE
+    return _LIKELY if comparison.leftovers else _POSSIBLE
 
 
 def _is_candidate(comparison: Comparison, gain: range) -> bool:
