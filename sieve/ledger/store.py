@@ -24,6 +24,14 @@ _PAGE = 256
 _SEQ = tables.entries.c.seq
 _ENTRIES = tables.select(tables.entries)
 _NEWEST = _ENTRIES.order_by(_SEQ.desc()).limit(1)
+# Built once: making a statement costs more than running it, and every append runs these.
+_ERASED_BY = sa.select(tables.blobs.c.erased_by).where(tables.blobs.c.digest == sa.bindparam("of"))
+_COUNT_ONE = (
+    tables.tallies.update()
+    .where(tables.tallies.c.being == sa.bindparam("whose"))
+    .where(tables.tallies.c.kind == sa.bindparam("which"))
+    .values(entries=tables.tallies.c.entries + 1)
+)
 
 
 class Ledger:
@@ -217,17 +225,14 @@ def _head(last: SignedEntry | None) -> Head:
 
 
 def _store_blob(connection: sa.Connection, digest: str, blob: Blob) -> None:
-    this = tables.blobs.c.digest == digest
     content = {"salt": blob.salt, "data": blob.data, "erased_by": None}
-    stored = connection.execute(sa.select(tables.blobs.c.erased_by).where(this)).first()
+    stored = connection.execute(_ERASED_BY, {"of": digest}).first()
     if stored is None:
         connection.execute(tables.blobs.insert(), content | {"digest": digest})
     elif stored.erased_by is not None:
-        connection.execute(tables.blobs.update().where(this), content)
+        connection.execute(tables.blobs.update().where(tables.blobs.c.digest == digest), content)
 
 
 def _tally(connection: sa.Connection, being: str, kind: str) -> None:
-    columns = tables.tallies.c
-    this = tables.tallies.update().where(columns.being == being, columns.kind == kind)
-    if not connection.execute(this.values(entries=columns.entries + 1)).rowcount:
+    if not connection.execute(_COUNT_ONE, {"whose": being, "which": kind}).rowcount:
         connection.execute(tables.tallies.insert(), {"being": being, "kind": kind, "entries": 1})
