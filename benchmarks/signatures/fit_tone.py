@@ -23,7 +23,6 @@ from sieve.judging.local.embedder import Embedder
 from sieve.judging.local.models import EMBEDDING
 from sieve.memory.versions import read_step
 
-
 VERSIONS = (5, 25, 45, 65, 88, 93, 103)
 STRETCHES = 500
 WEIGHT = ("pathos.feeling", "pathos.mood", "pathos.stakes", "pathos.standing", "pathos.degree")

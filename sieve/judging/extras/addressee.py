@@ -96,7 +96,7 @@ def _verb_after(sentence: Sentence, mention: range) -> int | None:
 def _has_other_agent(evidence: Evidence, verb: frozenset[str], people: People) -> bool:
     """Whether a passage has this verb with somebody else for its subject."""
     sentence = evidence.sentence
-    places = [at for at, word in enumerate(sentence.written) if verb and keys(word) == verb]
+    places = [at for at, terms in enumerate(sentence.keys_by_word) if verb and terms == verb]
     theirs = {mention[-1] for mention in people.mentions(sentence)}
     for at in places:
         subject = at - 1

@@ -18,6 +18,8 @@ _CANDIDATES = 16
 _RIVAL = 0.6
 """A passage with this much of the nearest one's overlap is about the same matter."""
 _MOST = 0.7
+_NEARLY_ALL = 0.69
+"""Just under the worth of a term in a heading, so that headings count."""
 _FEW = 3
 """So many terms change in a rewording; so many shared are no coincidence."""
 _LONGEST_GAIN = 8
@@ -70,6 +72,17 @@ class Comparison:
         ]
 
     @cached_property
+    def neighbours(self) -> list[Evidence]:
+        """The passages beside the nearest that may be the rest of a thought split in several."""
+        here = self.nearest
+        around = range(len(self.index.passages))[max(here.position - 2, 0) : here.position + 3]
+        return [
+            one
+            for one in map(self._at, around)
+            if one.passage.context == here.passage.context != "" or len(one.shared) > 1
+        ]
+
+    @cached_property
     def held(self) -> frozenset[str]:
         """The claim's terms that the text holds for this matter."""
         vouching = [one for one in self.candidates if len(one.shared) >= _FEW]
@@ -101,15 +114,6 @@ class Comparison:
         more = len(self._terms - self.nearest.shared)
         return said_again and more <= _LONGEST_GAIN and self.is_aligned and not self._is_chance
 
-    @property
-    def _is_chance(self) -> bool:
-        """Whether a short passage may share a word or two with the claim and mean another thing."""
-        shared, overlap = len(self.nearest.shared), self.nearest.overlap
-        if self.support == "present" or (self.covered >= 0.9 and shared > 1 and overlap >= 0.2):
-            return False
-        few = shared < 2 or self.support == "absent"
-        return overlap < 0.2 or (few and (self.covered < 0.3 or overlap < 0.25))
-
     @cached_property
     def gains(self) -> list[range]:
         """The stretches of the claim that hold nothing of the text's."""
@@ -136,7 +140,7 @@ class Comparison:
 
     def rest_is_held(self, span: range) -> bool:
         """Whether the nearest passage is the claim apart from one span."""
-        rest = self._terms & keys(self._without(span))
+        rest = self._rest(span)
         shared = len(rest & self.nearest.shared)
         if not shared or not self.is_aligned:
             return not self.other.is_fragment and self._means_the_rest(span)
@@ -149,7 +153,7 @@ class Comparison:
         """Whether the nearest passage is just the claim without a span."""
         if self.other.is_fragment:
             return False
-        rest = self._terms & keys(self._without(span))
+        rest = self._rest(span)
         shared = len(rest & self.nearest.shared)
         few_changed = shared > 0 and len(rest) - shared <= min(shared, _FEW)
         same_words = few_changed and self.spare(span) <= 0
@@ -157,7 +161,7 @@ class Comparison:
 
     def changed_besides(self, span: range) -> int:
         """Count the claim's terms outside a span that the nearest passage lacks."""
-        return len(self._terms & keys(self._without(span)) - self.nearest.shared)
+        return len(self._rest(span) - self.nearest.shared)
 
     def lacks(self, span: range) -> bool:
         """Whether the text lacks a span, in these words and in others."""
@@ -191,12 +195,28 @@ class Comparison:
         words = f" {' '.join(self.claim.words[span.start : span.stop])} "
         return any(words in f" {' '.join(one.sentence.words)} " for one in self.near)
 
+    def likeness(self, one: str, other: str) -> float:
+        """Return the cosine of two wordings; without models, 0."""
+        if not self.models:
+            return 0.0
+        vectors = Embedder().embed([one, other])
+        return float(vectors[0] @ vectors[1])
+
+    @property
+    def _is_chance(self) -> bool:
+        """Whether a short passage may share a word or two with the claim and mean another thing."""
+        shared, overlap = len(self.nearest.shared), self.nearest.overlap
+        if self.support == "present" or (self.covered >= 0.9 and shared > 1 and overlap >= 0.2):
+            return False
+        few = shared < 2 or self.support == "absent"
+        return overlap < 0.2 or (few and (self.covered < 0.3 or overlap < 0.25))
+
     def _says_elsewhere(self, terms: frozenset[str]) -> bool:
         """Whether any passage has the terms along with others of the claim's.
 
         A claim that is one passage said again takes more to show that a second bears on it.
         """
-        holders = np.flatnonzero(self.index.overlap(terms)[0] >= _MOST - 0.01)
+        holders = np.flatnonzero(self.index.overlap(terms)[0] > _NEARLY_ALL)
         others = self._terms - terms - keys(" ".join(self.item.present))
         needed = 2 if self.is_close else 1
         return any(len(self.index.keys[at] & others) >= needed for at in holders)
@@ -207,47 +227,30 @@ class Comparison:
         return Evidence(position, self.index.passages[position], shared, overlap)
 
     @cached_property
-    def neighbours(self) -> list[Evidence]:
-        """The passages beside the nearest that may be the rest of a thought split in several."""
-        here = self.nearest
-        around = range(len(self.index.passages))[max(here.position - 2, 0) : here.position + 3]
-        return [
-            one
-            for one in map(self._at, around)
-            if one.passage.context == here.passage.context != "" or len(one.shared) > 1
-        ]
-
-    @cached_property
     def _its_terms(self) -> frozenset[str]:
         """The nearest passage's terms, without a speaker's name that opens it."""
         named = self.other.word(1) == ":" and self.other.is_capitalised(0)
         return self.other.keys(self.other.whole[2:] if named else None)
 
-    def _without(self, span: range) -> str:
-        claim = self.claim
-        rest = f"{claim.quote(range(span.start))} {claim.quote(claim.whole[span.stop :])}"
-        return rest.strip(" ,:;()—")
+    def _rest(self, span: range) -> frozenset[str]:
+        """Return the claim's terms outside a span."""
+        by_word = self.claim.keys_by_word
+        outside = frozenset().union(*by_word[: span.start], *by_word[span.stop :])
+        return self._terms - (self.claim.keys(span) - outside)
 
     def _means_the_rest(self, span: range) -> bool:
         """Whether a short passage is more like the claim without a span than with it."""
-        rest = self._without(span)
-        if max(len(self._its_terms - self._terms), len(keys(rest) - self._its_terms)) > _FEW:
+        claim, passage = self.claim, self.other.text
+        if max(len(self._its_terms - self._terms), self.changed_besides(span)) > _FEW:
             return False
-        without = self.likeness(rest, self.other.text)
-        return without >= _SAME_MATTER and without > self.likeness(self.claim.text, self.other.text)
-
-    def likeness(self, one: str, other: str) -> float:
-        """Return the cosine of two wordings; without models, 0."""
-        if not self.models:
-            return 0.0
-        vectors = Embedder().embed([one, other])
-        return float(vectors[0] @ vectors[1])
+        rest = f"{claim.quote(range(span.start))} {claim.quote(claim.whole[span.stop :])}"
+        without = self.likeness(rest.strip(" ,:;()—"), passage)
+        return without >= _SAME_MATTER and without > self.likeness(claim.text, passage)
 
 
 def _unmatched(sentence: Sentence, matched: frozenset[str]) -> Iterator[range]:
     """Yield the longest stretches within a clause that have terms, and none that is matched."""
-    whole = sentence.keys()
-    terms = [keys(word) for word in sentence.written]
+    whole, terms = sentence.keys(), sentence.keys_by_word
     free = (
         at
         for at in sentence.whole

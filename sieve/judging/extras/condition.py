@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from sieve.judging.extras.comparison import Comparison
-from sieve.judging.extras.figures import figures
-from sieve.judging.extras.sentence import Sentence, overlaps
+from sieve.judging.extras.figures import has_figure
+from sieve.judging.extras.sentence import Sentence
 
 _BOUNDS = ("before", "after", "within", "outside", "inside", "under", "over", "above", "below")
 _SETTINGS = (
@@ -69,14 +69,10 @@ def _scopes(sentence: Sentence) -> Iterator[range]:
         span = sentence.governed(range(at, at + 1))
         sets_scene = sentence.opens_clause(at) or sentence.has("condition.setting", within=span)
         is_bare_fact = _is_bare_fact(sentence) and word in ("in", "on", "at", "for")
-        bounds = word in _BOUNDS or (is_bare_fact and not _has_figure(sentence, span))
+        bounds = word in _BOUNDS or (is_bare_fact and not has_figure(sentence, span))
         if sets_scene or sentence.is_rule or bounds:
             yield span
 
 
 def _is_bare_fact(sentence: Sentence) -> bool:
     return len(sentence.words) <= _SHORT and sentence.word(0) not in ("it", "this", "that")
-
-
-def _has_figure(sentence: Sentence, span: range) -> bool:
-    return overlaps(span, (figure.span for figure in figures(sentence)))

@@ -33,6 +33,11 @@ def figures(sentence: Sentence) -> Iterator[Figure]:
         yield Figure(range(run.start, run.stop + has_unit), sort)
 
 
+def has_figure(sentence: Sentence, span: range) -> bool:
+    """Whether any word of a span is part of a figure."""
+    return any(_sort(sentence, at) for at in span)
+
+
 def gained_figures(comparison: Comparison) -> Iterator[Figure]:
     """Yield the claim's figures that the text lacks, and for which it has no other value.
 

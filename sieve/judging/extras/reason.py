@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from sieve.judging.extras.comparison import Comparison
-from sieve.judging.extras.figures import figures
-from sieve.judging.extras.sentence import Sentence, overlaps
+from sieve.judging.extras.figures import has_figure
+from sieve.judging.extras.sentence import Sentence
 
 _ASIDE_OPENERS = (":", ";", "(", "—", "–", "-", "--", ".")
 _OTHER_KINDS = ("condition.marker", "condition.expiry", "attribution.source", "attribution.says")
@@ -94,7 +94,7 @@ def _explaining_aside(sentence: Sentence, at: int) -> Iterator[range]:
     for aside, main in ((tail, head), (head, tail)):
         if len(sentence.keys(aside)) < 2 or sentence.has(*_OTHER_KINDS, within=aside[:1]):
             continue
-        if overlaps(aside[:2], (figure.span for figure in figures(sentence))):
+        if has_figure(sentence, aside[:2]):
             continue
         has_stake = sentence.has("reason.stake", "negation", within=aside)
         chosen = sentence.is_rule or sentence.has("reason.choice", within=main)

@@ -44,7 +44,8 @@ class Sentence:
 
     def has(self, *names: str, within: range | None = None) -> bool:
         """Whether one of the classes starts in the sentence, or in a span of it."""
-        return any(within is None or span.start in within for span in self.find(*names))
+        spans = (span for name in names for span in self._classes.get(name, ()))
+        return any(within is None or span.start in within for span in spans)
 
     def word(self, at: int) -> str:
         """Return a word in lower case; beyond either end, a full stop."""
@@ -82,6 +83,11 @@ class Sentence:
     def keys(self, span: range | None = None) -> frozenset[str]:
         """Return the terms of a span, or of the sentence, as the judge's index spells them."""
         return keys(self.text if span is None else self.quote(span))
+
+    @cached_property
+    def keys_by_word(self) -> list[frozenset[str]]:
+        """The terms of each word, taken alone."""
+        return [keys(word) for word in self.written]
 
     def clause(self, at: int, breaks: frozenset[str] = BREAKS) -> range:
         """Return the words around a place, from break to break."""
