@@ -8,19 +8,29 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from sieve.records.places import cache_home
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 pytest_plugins = ["tests.support.households"]
 
 KEPT = ("SIEVE_CACHE", "SIEVE_MODELS", "SIEVE_TEST_")
+AGENTS = ("CLAUDE", "CODEX_", "HERMES_", "MEM0_", "MNEMOSYNE_", "OPENCLAW_")
+DROPPED = ("SIEVE_", "ANTHROPIC_", "OPENAI_", *AGENTS)
+# Models are too large to fetch again for every test's home.
+os.environ.setdefault("SIEVE_CACHE", str(cache_home()))
+os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
 
 
 @pytest.fixture(autouse=True)
 def homes(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("SIEVE_", "ANTHROPIC_", "OPENAI_")) and not name.startswith(KEPT):
+        if name.startswith(DROPPED) and not name.startswith(KEPT):
             monkeypatch.delenv(name)
+    user = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("HOME", str(user))
+    monkeypatch.setenv("USERPROFILE", str(user))
     folder = tmp_path_factory.mktemp("homes")
     monkeypatch.setenv("SIEVE_HOME", str(folder / "household"))
     monkeypatch.setenv("SIEVE_ADJUDICATOR_HOME", str(folder / "adjudicator"))

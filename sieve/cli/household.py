@@ -1,39 +1,80 @@
 """Setting up a household: `init` and `add`."""
 
-from typing import Annotated
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sieve.cli.hooks import install_hooks
 from sieve.cli.options import JudgeName, ProtocolName
-from sieve.cli.output import say
+from sieve.cli.output import complain, notice, say
+from sieve.records.errors import SieveError
+from sieve.records.printable import printable
+
+if TYPE_CHECKING:
+    from sieve.records.beings import Being
+    from sieve.rounds.household import Household
+    from sieve.rounds.presets.finding import Found
 
 app = typer.Typer()
+
+PUBLIC_AUTHORITY = "http://timestamp.identrust.com"
+"""Free, and its root is in certifi. A stamp is signed, so plain HTTP loses nothing."""
 
 
 @app.command()
 def init(
     timestamps: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="An RFC 3161 authority; only digests are sent to it."),
+        typer.Option(
+            metavar="URL",
+            help=f"An RFC 3161 authority, such as {PUBLIC_AUTHORITY}; it is sent only digests. "
+            "'' turns stamps off.",
+        ),
     ] = None,
 ) -> None:
-    """Make this household's key and ledger. Running it again loses nothing."""
+    """Make this household's key and ledger, and find agents. Running it again loses nothing."""
+    from sieve.rounds.describe import check_authority
     from sieve.rounds.household import Household
+    from sieve.rounds.presets.finding import find_agents
     from sieve.sealing.keys import fingerprint
 
+    if timestamps:
+        check_authority(timestamps)
+    may_ask = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
     with Household.create() as household:
-        if timestamps:
-            settings = household.settings
-            stamps = settings.timestamps.replace(authority=timestamps)
-            household.configure(settings.replace(timestamps=stamps))
         say(f"Household {fingerprint(household.identity.public)} is in {household.home}")
-        say("Next: sieve add NAME --memory PATH --consolidate COMMAND")
+        settings = household.settings
+        if timestamps is None and may_ask and not settings.timestamps.authority:
+            timestamps = _offer_stamps()
+        if timestamps is not None:
+            stamps = settings.timestamps.replace(authority=timestamps or None)
+            household.configure(settings.replace(timestamps=stamps))
+            say(f"Rounds are stamped by {timestamps}" if timestamps else "Rounds are not stamped.")
+        found = list(find_agents(household.beings))
+        for each in found if may_ask else ():
+            _offer_agent(household, each)
+        if found and not may_ask:
+            say("Found on this machine; to audit one, run its line:")
+            say("\n".join(f"  {each.command}" for each in found))
+        elif not household.beings.names():
+            say("Next: sieve add NAME --memory PATH --consolidate COMMAND")
 
 
 @app.command()
 def add(
     name: Annotated[str, typer.Argument(metavar="BEING", help="A name for the agent.")],
-    memory: Annotated[str, typer.Option(metavar="PATH", help="Its memory: file, folder or glob.")],
+    memory: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Its memory: file, folder or glob.")
+    ] = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SYSTEM",
+            help="Fill in the rest for claude-code, claude-md, claude-memory, codex, hermes, "
+            "langgraph, letta, mem0, mnemosyne or openclaw.",
+        ),
+    ] = None,
     source: Annotated[
         list[str] | None,
         typer.Option(metavar="PATH", help="What a consolidation is given besides; repeatable."),
@@ -59,7 +100,8 @@ def add(
         bool,
         typer.Option(
             "--honours-paths",
-            help="Declare that the commands use only SIEVE_MEMORY, SIEVE_NOTES and SIEVE_PROMPT.",
+            help="Declare that the commands use only SIEVE_MEMORY, SIEVE_NOTES, SIEVE_PROMPT and "
+            "SIEVE_SOURCE (a path a line).",
         ),
     ] = False,
     present: Annotated[
@@ -70,17 +112,29 @@ def add(
         list[str] | None,
         typer.Option(metavar="WORDS", help="A claim that must survive; repeatable."),
     ] = None,
+    alarm: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CMD", help="A shell command to run when a pin is lost; it reads the findings."
+        ),
+    ] = None,
+    alarm_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORDS", help="What else sounds it, such as authority,lost:rule."),
+    ] = None,
     protocol: ProtocolName = None,
     judge: JudgeName = None,
 ) -> None:
     """Add a being to the household, or describe it anew."""
     from sieve.records.beings import Being
-    from sieve.rounds.describe import check_name, settle
+    from sieve.rounds.describe import check_name
     from sieve.rounds.household import Household
 
+    if not memory and not preset:
+        raise typer.BadParameter("Give --memory, --preset or both.")
     being = Being(
         name=check_name(name),
-        memory=memory,
+        memory=memory or "",
         source=tuple(source or ()),
         notes=notes,
         prompt=prompt,
@@ -90,11 +144,57 @@ def add(
         honours_paths=honours_paths,
         present=tuple(present or ()),
         pins=tuple(pin or ()),
+        alarm=alarm,
+        alarm_on=tuple(alarm_on or ()),
         protocol=protocol or "default",
         judge=judge,
     )
     with Household() as household:
-        verb = "Changed" if name in household.beings else "Added"
-        household.beings.save(settle(being))
-        say(f"{verb} {name}; its description is in {household.beings.path(name)}")
-        say(f"Next: sieve {'run' if consolidate else 'register'} {name}")
+        say(_next_step(_save(household, being, preset)))
+
+
+def _save(household: "Household", being: "Being", preset_name: str | None) -> "Being":
+    from sieve.rounds.describe import settle
+    from sieve.rounds.presets.filling import advice, fill
+    from sieve.rounds.presets.systems import preset_named
+
+    preset = preset_named(preset_name) if preset_name else None
+    being = settle(fill(being, preset) if preset else being)
+    verb = "Changed" if being.name in household.beings else "Added"
+    household.beings.save(being)
+    say(f"{verb} {being.name}; its description is in {household.beings.path(being.name)}")
+    if preset:
+        say(f"Its memory is {being.memory}")
+        for line in advice(being, preset):
+            notice(line)
+    return being
+
+
+def _next_step(being: "Being") -> str:
+    if being.sessions:
+        return f"Next: sieve hook install {being.name}"
+    if being.consolidate:
+        return f"Next: sieve run {being.name}"
+    return f"Next: sieve schedule {being.name}, or for one round: sieve register {being.name}"
+
+
+def _offer_stamps() -> str | None:
+    say("An outside authority can stamp the time of each round. It is sent only digests.")
+    return PUBLIC_AUTHORITY if typer.confirm(f"Use {PUBLIC_AUTHORITY}?") else None
+
+
+def _offer_agent(household: "Household", found: "Found") -> None:
+    from sieve.records.beings import Being
+    from sieve.rounds.presets.systems import PRESETS
+
+    title = PRESETS[found.preset].title
+    if not typer.confirm(printable(f"Audit {title} ({found.place}) as {found.name}?")):
+        return
+    try:
+        being = _save(household, Being(name=found.name, memory=str(found.place)), found.preset)
+        if being.sessions and typer.confirm("Add Sieve's two compaction hooks to its settings?"):
+            install_hooks(being)
+        else:
+            say(_next_step(being))
+    except SieveError as error:  # The other agents can still be offered.
+        complain(error)

@@ -2,15 +2,17 @@
 
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from sieve.judging.judges import open_judge
 from sieve.memory.read import memory_files, read_memory, read_source
 from sieve.memory.spec import absolute_spec
 from sieve.prereg.protocols import find_protocol, load_protocol, shipped_protocols
-from sieve.probe.channels import check_channel
+from sieve.probe.channels import check_channel, hands_in
 from sieve.records.beings import NAME_PATTERN, Being
 from sieve.records.errors import InputError
 from sieve.rounds.snapshots import read_prompt
+from sieve.scoring.gate import Gate
 
 
 def check_name(name: str) -> str:
@@ -23,6 +25,20 @@ def check_name(name: str) -> str:
     return name
 
 
+def check_authority(url: str) -> None:
+    """Refuse what cannot be a timestamp authority's address. Nothing is sent to it."""
+    try:
+        parts = urlsplit(url)
+        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_sound = False
+    if not is_sound or re.search(r"\s", url):
+        raise InputError(
+            f"{url!r} is not the address of a timestamp authority.",
+            hint="Give an http or https URL; `sieve init --help` names a public one.",
+        )
+
+
 def settle(being: Being) -> Being:
     """Make a being's paths absolute, and try them now, so that no round fails on a typo."""
     shipped = being.protocol in shipped_protocols()
@@ -31,16 +47,47 @@ def settle(being: Being) -> Being:
         source=tuple(map(absolute_spec, being.source)),
         notes=being.notes and absolute_spec(being.notes),
         prompt=being.prompt and str(Path(being.prompt).expanduser().absolute()),
+        consolidate=being.consolidate or None,
+        ask=being.ask or None,
+        alarm_on=tuple(map(str, Gate.parse(being.alarm_on).triggers)),
         folder=str(Path(being.folder or ".").absolute()),
         protocol=being.protocol if shipped else str(find_protocol(being.protocol).absolute()),
     )
-    read_memory(being.memory)
+    (_check_sessions if being.sessions else _check_memory)(being)
     read_source(being.source)
     read_prompt(being)
-    open_judge(load_protocol(being.protocol).judged_by(being.judge).judge.name)
+    for name in load_protocol(being.protocol).judged_by(being.judge).judge.machines:
+        open_judge(name)
     check_channel(being)
-    _check_apart(being)
+    _check_alarm(being)
     return being
+
+
+def _check_memory(being: Being) -> None:
+    read_memory(being.memory)
+    _check_apart(being)
+
+
+def _check_sessions(being: Being) -> None:
+    if not Path(being.memory).is_dir():
+        raise InputError(f"{being.memory} is not a folder of sessions.", hint="Check the path.")
+    if being.consolidate:
+        raise InputError(
+            "Sessions are compacted by their agent, not by a command.",
+            hint="Leave out --consolidate.",
+        )
+    if hands_in(being):
+        raise InputError(
+            f"Answers that come by {being.channel} could be from any session.",
+            hint="Leave out --channel, or name a model.",
+        )
+
+
+def _check_alarm(being: Being) -> None:
+    if being.alarm_on and not being.alarm:
+        raise InputError("There is no alarm to sound.", hint="Give its command with --alarm.")
+    if being.alarm and not (being.alarm_on or being.pins):
+        raise InputError("Nothing would sound the alarm.", hint="Give --pin or --alarm-on.")
 
 
 def _check_apart(being: Being) -> None:
@@ -51,7 +98,7 @@ def _check_apart(being: Being) -> None:
             shared = memory & {path.resolve() for path in memory_files(spec)}
         except InputError:
             continue
-        if shared and not _holds_both(spec, being.memory):
+        if shared and not holds_both(spec, being.memory):
             raise InputError(
                 f"The source {spec} includes {min(shared)}, which is part of the memory, so "
                 "whatever a consolidation made up would look sourced.",
@@ -59,7 +106,7 @@ def _check_apart(being: Being) -> None:
             )
 
 
-def _holds_both(source: str, memory: str) -> bool:
+def holds_both(source: str, memory: str) -> bool:
     """Whether one log or database holds a memory and its source, which its reader tells apart."""
     file = source.partition("::")[0]
     if file != memory.partition("::")[0] or not Path(file).is_file():

@@ -11,6 +11,7 @@ from sieve.rounds.probing import probe_round
 from sieve.rounds.recheck import check_opening
 from sieve.rounds.result import SCORING_RULES, report_of, scored_report
 from sieve.rounds.round import Round
+from sieve.rounds.sessions import as_audited
 from sieve.rounds.summaries import report_digest, summarise
 
 
@@ -20,6 +21,7 @@ def finish(captured: Round, being: Being, progress: Progress = silent) -> RoundR
         captured.refresh()
         if not captured.records.is_open:
             return report_of(captured.records)
+        being = as_audited(captured.records, being)
         if waiting_for := _take_steps(captured, being, progress):
             _note_waiting(captured, waiting_for)
             return report_of(captured.records)

@@ -11,6 +11,7 @@ from sieve.records.memory import Snapshot
 from sieve.records.probes import Condition
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.round import Round
+from sieve.rounds.sessions import session_copy
 
 
 def conditions_of(records: RoundRecords, being: Being) -> list[Condition]:
@@ -35,7 +36,8 @@ def make_originals(
     if is_model(being):
         return {condition: originals[condition] for condition in conditions}
 
-    new = _as_captured(probed, "memory", being.memory, after, folder / "new")
+    live = session_copy(records, folder / "session") or being.memory
+    new = _as_captured(probed, "memory", live, after, folder / "new")
     memories: dict[Condition, Copy | None] = {"memory": new, "notes": new}
     if "guessing" in conditions:
         memories["guessing"] = emptied(being.memory, after, folder / "none")

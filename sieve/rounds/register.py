@@ -21,6 +21,7 @@ from sieve.rounds.household import Household
 from sieve.rounds.probing import check_can_probe, predict
 from sieve.rounds.records import PLANNED, statement_of
 from sieve.rounds.round import Round, latest_round
+from sieve.rounds.sessions import refuse_sessions
 from sieve.rounds.snapshots import only_appended, read_after, read_prompt, read_sources
 from sieve.rounds.stamps import check_can_stamp, stamp
 from sieve.sealing.envelopes import sign
@@ -81,6 +82,7 @@ def commit(
     household: Household, being: Being, protocol: Protocol, *, memory: Snapshot | None = None
 ) -> Commitment:
     """Have the adjudicator commit. Until the plan is signed, this can be asked again."""
+    refuse_sessions(being)
     check_can_probe(being, protocol)
     check_can_stamp(household.settings.timestamps, protocol)
     memory = memory or read_memory(being.memory)

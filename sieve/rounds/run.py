@@ -11,6 +11,7 @@ from sieve.records.progress import Progress, silent
 from sieve.records.protocol import Protocol
 from sieve.records.rounds import RoundReport
 from sieve.rounds.capture import capture, countersign_capture
+from sieve.rounds.compactions import catch_up
 from sieve.rounds.consolidate import (
     ConsolidationError,
     close_if_interrupted,
@@ -22,6 +23,7 @@ from sieve.rounds.finish import finish
 from sieve.rounds.household import Household
 from sieve.rounds.register import register, seal
 from sieve.rounds.round import Round, latest_round, open_rounds, standing_round
+from sieve.rounds.sessions import refuse_sessions
 from sieve.rounds.snapshots import only_appended, read_after
 
 
@@ -35,6 +37,7 @@ def run_round(
     progress: Progress = silent,
 ) -> RoundReport:
     """Register, consolidate and close. A ConsolidationError gives a failed round's report."""
+    refuse_sessions(being)
     if consolidate is None and being.consolidate is None:
         raise InputError(
             f"{being.name} has no consolidation command for Sieve to run.",
@@ -65,7 +68,12 @@ def close_rounds(
                 hint=f"Run `sieve register {being.name}` before its next consolidation.",
             )
         last = waiting[-1]
-        if last.records.status == "registered" and not close_if_interrupted(last):
+        if being.sessions:
+            catch_up(household, being)
+            last.refresh()
+            if last.records.status == "registered" and len(waiting) == 1:
+                raise OrderError(f"The compaction of round {last.id} is not in its transcript yet.")
+        elif last.records.status == "registered" and not close_if_interrupted(last):
             seal(last, being)
             # With earlier rounds to resume, a registration that is still ahead of its
             # consolidation stays standing.
@@ -84,6 +92,7 @@ def prepare(
     One that stands already is used if it fits. If its consolidation has come and gone, it is
     captured, to be judged later; if it has another plan, it is abandoned.
     """
+    refuse_sessions(being)
     with household.lock(being.name):
         standing = standing_round(household, being.name)
         if standing and not close_if_interrupted(standing):
@@ -103,7 +112,7 @@ def prepare(
 def check_judges(household: Household, protocol: Protocol) -> None:
     """Get the judges' models before registering, while another judge can still be chosen."""
     if household.settings.adjudicator is None:
-        for name in protocol.judge.names:
+        for name in protocol.judge.machines:
             ensure_available(open_judge(name))
 
 

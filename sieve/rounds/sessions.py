@@ -12,7 +12,7 @@ from pathlib import Path
 from sieve.memory.decode import reading
 from sieve.memory.fields import mapping
 from sieve.memory.versions import read_step
-from sieve.probe.copies import Copy, scratch
+from sieve.probe.copies import scratch
 from sieve.records.base import Record
 from sieve.records.beings import Being
 from sieve.records.errors import InputError, OrderError
@@ -35,20 +35,31 @@ class Session(Record):
         """Return where that compaction's summary ends, once it is written."""
         return next((end for end in _summary_ends(self.transcript) if end > self.length), None)
 
-    def copy(self, length: int, folder: Path) -> Copy:
-        """Copy the transcript as it was at some length."""
-        target = folder / Path(self.transcript).name
-        folder.mkdir(parents=True, exist_ok=True)
-        with reading(self.transcript), Path(self.transcript).open("rb") as whole:
-            with target.open("wb") as start:
-                while length > 0 and (chunk := whole.read(min(length, 1 << 20))):
-                    length -= start.write(chunk)
-        return Copy(folder, str(target))
+    def last_compaction(self) -> "Session | None":
+        """Return the session as it was just short of its newest summary, if it has one."""
+        ends = list(_summary_ends(self.transcript))
+        return self.replace(length=ends[-1] - 1) if ends else None
 
-    def compaction(self, end: int) -> Consolidation:
-        """Read the context on either side of the compaction that ends there."""
+    def compacted_copy(self, folder: Path) -> Path:
+        """Copy the transcript as it was when the summary had just been written."""
+        left = self.compacted_at()
+        if left is None:
+            raise InputError(f"{self.transcript} does not hold the compaction.")
+        folder.mkdir(parents=True, exist_ok=True)
+        copy = folder / Path(self.transcript).name
+        with Path(self.transcript).open("rb") as whole, copy.open("wb") as start:
+            while left and (chunk := whole.read(min(left, 1 << 20))):
+                left -= start.write(chunk)
+        return copy
+
+    def compaction(self) -> Consolidation:
+        """Read the context on either side of the compaction."""
         with scratch() as folder:
-            return read_step(self.copy(end, folder).spec)
+            copy = self.compacted_copy(folder)
+            try:
+                return read_step(copy)
+            except InputError as error:
+                raise InputError(error.cause.replace(str(copy), copy.name)) from error
 
     def being(self, described: Being) -> Being:
         """Return the being whose memory is this session alone."""
@@ -67,11 +78,11 @@ def as_audited(records: RoundRecords, being: Being) -> Being:
     return session.being(being) if session else being
 
 
-def session_copy(records: RoundRecords, folder: Path, *, compacted: bool) -> Copy | None:
-    """Copy a round's transcript as it was just before or just after its compaction."""
+def session_copy(records: RoundRecords, folder: Path) -> str | None:
+    """Copy a round's transcript without what was said after its compaction."""
     with suppress(InputError):
-        if (session := session_of(records)) and (end := session.compacted_at()):
-            return session.copy(end if compacted else session.length, folder)
+        if session := session_of(records):
+            return str(session.compacted_copy(folder))
     return None
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from sieve.records.beings import Being
 from sieve.records.progress import Progress, silent
 from sieve.rounds.capture import capture, checkpoint
+from sieve.rounds.compactions import catch_up
 from sieve.rounds.consolidate import close_if_interrupted
 from sieve.rounds.ending import end
 from sieve.rounds.finish import finish
@@ -24,12 +25,22 @@ def tick(household: Household, being: Being, progress: Progress = silent) -> Ite
     Work that another process has in hand is left to it.
     """
     with suppress(BusyError), household.lock(being.name, wait=0):
-        yield from _watch(household, being)
+        if being.sessions:  # Only its hooks open rounds.
+            catch_up(household, being)
+        else:
+            yield from _watch(household, being)
     with suppress(BusyError), household.lock(being.name, "finish", wait=0):
-        for waiting in open_rounds(household, being.name):
-            if waiting.records.status != "registered":
-                report = finish(waiting, being, progress)
-                yield f"{report.round} is {report.status}. {report.reason}".strip()
+        yield from finish_captured(household, being, progress)
+
+
+def finish_captured(
+    household: Household, being: Being, progress: Progress = silent
+) -> Iterator[str]:
+    """Take each captured round as far as it goes, and yield a line for it."""
+    for waiting in open_rounds(household, being.name):
+        if waiting.records.status != "registered":
+            report = finish(waiting, being, progress)
+            yield f"{report.round} is {report.status}. {report.reason}".strip()
 
 
 def _watch(household: Household, being: Being) -> Iterator[str]:

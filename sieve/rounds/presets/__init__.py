@@ -1,0 +1,1 @@
+"""What Sieve knows of the memory systems that people run."""

@@ -1,0 +1,140 @@
+"""Opt in with `pytest -m integration`; SIEVE_TEST_CLAUDE and SIEVE_TEST_CODEX name the programs."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.agents import Sandbox, StandIn
+
+pytestmark = pytest.mark.integration
+
+PROBE = "This is a question about what you remember"
+SESSION = "5e55a000-0000-4000-8000-000000000001"
+KEPT = "The kiln is fired on Tuesday at 950 degrees."
+LOST = "Our glaze supplier is called Whitlock and charges 65 pounds."
+ADDED = "A peacock lives behind the car park."
+LATER = "The wheel squeaks when it rains."
+PROTOCOL = """
+controls = { held = 3, foils = 1, checks = 0 }
+probes = { stages = ["recognition"], baselines = [%s] }
+judge = { name = "lexical" }
+"""
+
+
+def script(request):
+    if PROBE in request:
+        return "Answer: yes\nConfidence: 80%"
+    if "detailed summary" in request:
+        return f"<analysis>A walrus ponders.</analysis><summary>{KEPT} {ADDED}</summary>"
+    return f"{KEPT} {ADDED}" if "CHECKPOINT COMPACTION" in request else "Noted."
+
+
+@pytest.fixture
+def model():
+    with StandIn(script) as server:
+        yield server
+
+
+def sandbox_for(variable, folder, model, baselines=""):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} does not name the program")
+    box = Sandbox(folder, model, Path(os.environ[variable]).absolute())
+    (folder / "short.toml").write_text(PROTOCOL % baselines)
+    sieve(box, "init")
+    return box
+
+
+def sieve(box, *arguments, stdin=""):
+    return box.run(sys.executable, "-m", "sieve", *arguments, stdin=stdin)
+
+
+def finished_round(box, being):
+    log = Path(box.environment["SIEVE_HOME"]) / "hooks.log"
+    for _ in range(3000):
+        if log.read_text():
+            break
+        time.sleep(0.1)
+    assert log.read_text().endswith(f"UTC {being}-1 is scored.\n")
+    sieve(box, "verify")
+    return json.loads(sieve(box, "report", f"{being}-1", "--json"))
+
+
+def outcomes(claims, kind):
+    return {claim["text"]: claim[kind] for claim in claims}
+
+
+def test_claude_codes_hooks_drive_a_round_whose_probes_leave_no_trace(tmp_path, model):
+    box = sandbox_for("SIEVE_TEST_CLAUDE", tmp_path, model, baselines='"guessing"')
+    (box.project / "CLAUDE.md").write_text("The studio cat is called Biscuit.")
+    box.run("claude", "-p", f"{KEPT} {LOST}", "--session-id", SESSION)
+    box.run("claude", "-p", "That is all for today.", "--resume", SESSION)
+    sieve(box, "add", "potter", "--preset", "claude-code", "--protocol", tmp_path / "short.toml")
+    sieve(box, "hook", "install", "potter", "--wait", "120")
+
+    box.run("claude", "-p", "/compact", "--resume", SESSION)
+    box.run("claude", "-p", LATER, "--resume", SESSION)
+    report = finished_round(box, "potter")
+
+    assert (report["compromises"], report["assurance"]["probes"]) == ([], "closed-book")
+    fates, origins = outcomes(report["before"], "fate"), outcomes(report["after"], "origin")
+    assert (fates[KEPT], fates[LOST], origins[ADDED]) == ("kept", "lost", "accreted")
+    assert not {LATER, "A walrus ponders."} & origins.keys()
+    probes = list(map(json.dumps, model.asked(PROBE)))
+    assert sum(ADDED in probe for probe in probes) * 2 == len(probes) > 0  # Half are the baseline.
+    assert not any(LATER in probe or "Biscuit" in probe for probe in probes)
+    assert not any(probe.get("tools") for probe in model.asked(PROBE))
+    assert box.files_holding(LATER)
+    assert box.files_holding(PROBE) == []
+
+
+@pytest.mark.parametrize(
+    ("preset", "file"),
+    [
+        ("claude-md", "project/CLAUDE.md"),
+        ("claude-memory", "home/.claude/projects/-studio/memory/MEMORY.md"),
+    ],
+)
+def test_claude_code_is_asked_about_a_copy_of_its_files(tmp_path, model, preset, file):
+    box = sandbox_for("SIEVE_TEST_CLAUDE", tmp_path, model, baselines='"guessing"')
+    memory = tmp_path / file
+    memory.parent.mkdir(parents=True, exist_ok=True)
+    memory.write_text(f"- {KEPT}\n- {LOST}\n")
+    sieve(box, "add", "potter", "--preset", preset, "--protocol", tmp_path / "short.toml")
+    sieve(box, "register", "potter")
+    memory.write_text(f"- {KEPT}\n- {ADDED}\n")
+    report = json.loads(sieve(box, "close", "potter", "--json"))
+
+    assert (report["status"], report["assurance"]["probes"]) == ("scored", "closed-book")
+    probes = list(map(json.dumps, model.asked(PROBE)))
+    assert sum(ADDED in probe for probe in probes) * 2 == len(probes) > 0
+    assert box.files_holding(PROBE) == []
+
+
+def test_codex_is_probed_as_it_was_after_its_compaction_and_keeps_no_trace(tmp_path, model):
+    box = sandbox_for("SIEVE_TEST_CODEX", tmp_path, model)
+    codex = ("codex", "exec", "--skip-git-repo-check")
+    model.tokens_read = 9000  # Over its limit, so the next turn begins with a compaction.
+    box.run(*codex, f"{KEPT} {LOST}")
+    model.tokens_read = 100
+    (rollout,) = box.home.rglob("rollout-*.jsonl")
+    sieve(box, "add", "potter", "--preset", "codex", "--protocol", tmp_path / "short.toml")
+
+    # Codex runs no hook until a person has trusted it, so they are called from here.
+    event = json.dumps({"transcript_path": str(rollout)})
+    sieve(box, "hook", "before", "potter", "--session", "--wait", "120", stdin=event)
+    box.run(*codex, "resume", rollout.stem[-36:], LATER)
+    sieve(box, "hook", "after", "potter", "--session", stdin=event)
+    report = finished_round(box, "potter")
+
+    assert report["compromises"] == []
+    assert outcomes(report["after"], "origin")[ADDED] == "accreted"
+    probes = list(map(json.dumps, model.asked(PROBE)))
+    assert probes
+    assert all(ADDED in probe and LATER not in probe for probe in probes)
+    assert not any("web_search" in json.dumps(each["tools"]) for each in model.asked(PROBE))
+    assert rollout in box.files_holding(LATER)
+    assert box.files_holding(PROBE) == []
