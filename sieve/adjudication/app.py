@@ -1,67 +1,113 @@
-"""The adjudicator's HTTP routes."""
+"""The adjudicator's HTTP routes. `docs/adjudicator.md` describes them."""
 
+import base64
+import hashlib
+import re
 from collections.abc import Awaitable, Callable
+from functools import cache
 
+from rfc8785 import CanonicalizationError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import Response
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from sieve.adjudication import seats
+from sieve.adjudication.limits import LARGEST_MESSAGE, LARGEST_STEP, Rate, read_body
 from sieve.adjudication.service import Adjudicator
 from sieve.records.base import Record
-from sieve.records.errors import InputError, SieveError
+from sieve.records.errors import SieveError
+from sieve.records.panels import CHOICES, EXAMPLE, Move
 from sieve.records.sealed import Envelope
-from sieve.records.wire import HTTP_STATUS, Hello, Refusal
+from sieve.records.wire import CALLER, HTTP_STATUS, Call, Hello, Refusal
 
-LARGEST_REQUEST = 512 * 2**20
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+_Handler = Callable[[str, bytes], Record | Response]
+"""Answers a request, given its bearer's secret and its body. It runs in a thread."""
 
 
-def make_app(adjudicator: Adjudicator) -> Starlette:
+def make_app(adjudicator: Adjudicator, rate: Rate | None = None) -> Starlette:
     """Return the web application of an adjudicator."""
+    store = adjudicator.store
+    handlers: dict[str, _Handler] = {
+        "GET /v1/hello": lambda *_: Hello(key=adjudicator.identity.public),
+        "POST /v1/pair": _signed(adjudicator.redeem),
+        "POST /v1/standing": _signed(adjudicator.witness),
+        "POST /v1/rewind": _signed(adjudicator.rewind),
+        "POST /v1/forget": _signed(adjudicator.forget),
+        "POST /v1/steps": _signed(adjudicator.take_step),
+        "POST /v1/invitations": _signed(adjudicator.invite),
+        "GET /judge": lambda *_: HTMLResponse(*_page()),
+        "GET /v1/seat": lambda secret, _: seats.position_of(store, secret),
+        "GET /v1/seat/packet": lambda secret, _: seats.packet_for(store, secret),
+        "POST /v1/seat/moves": lambda secret, body: seats.make_move(
+            store, secret, Move.from_bytes(body, what="The request")
+        ),
+    }
 
-    async def hello(request: Request) -> Response:
-        return _json(Hello(key=adjudicator.identity.public))
+    def endpoint(handle: _Handler) -> Callable[[Request], Awaitable[Response]]:
+        async def respond(request: Request) -> Response:
+            if rate:
+                rate.count(request.client.host if request.client else "")
+            body = await read_body(request, await _allowance(adjudicator, request))
+            secret = request.headers.get("authorization", "").removeprefix("Bearer ")
+            return await run_in_threadpool(lambda: _response(handle(secret, body)))
+
+        return respond
 
     routes = [
-        Route("/v1/hello", hello),
-        Route("/v1/standing", _signed(adjudicator.witness), methods=["POST"]),
-        Route("/v1/rewind", _signed(adjudicator.rewind), methods=["POST"]),
-        Route("/v1/forget", _signed(adjudicator.forget), methods=["POST"]),
-        Route("/v1/steps", _signed(adjudicator.take_step), methods=["POST"]),
+        Route(route.split()[1], endpoint(handle), methods=route.split()[:1])
+        for route, handle in handlers.items()
     ]
-    return Starlette(routes=routes, exception_handlers={SieveError: _refuse})
+    expected = (SieveError, HTTPException, ClientDisconnect, CanonicalizationError)
+    return Starlette(routes=routes, exception_handlers=dict.fromkeys(expected, _refuse))
 
 
-async def read_body(request: Request, most: int) -> bytes:
-    """Read a request's body, and refuse one over the limit without reading it all."""
-    too_large = InputError(f"The request is over the limit of {most:,} bytes.")
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > most:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            raise too_large
-    return bytes(body)
+def _signed(handle: Callable[[Envelope], Record]) -> _Handler:
+    return lambda _, body: handle(Envelope.from_bytes(body, what="The request"))
 
 
-def _signed(handle: Callable[[Envelope], Record]) -> Callable[[Request], Awaitable[Response]]:
-    def respond(body: bytes) -> Response:
-        return _json(handle(Envelope.from_bytes(body, what="The request")))
+async def _allowance(adjudicator: Adjudicator, request: Request) -> int:
+    """Return the most that will be read: a stranger cannot make the adjudicator hold much."""
+    caller = request.headers.get(CALLER)
+    if caller is None or request.scope["path"] != "/v1/steps":
+        return LARGEST_MESSAGE
+    envelope = Envelope.from_bytes(caller.encode(), what=f"The header {CALLER}")
+    await run_in_threadpool(adjudicator.authenticate, envelope, Call)
+    return LARGEST_STEP
 
-    async def endpoint(request: Request) -> Response:
-        return await run_in_threadpool(respond, await read_body(request, LARGEST_REQUEST))
 
-    return endpoint
+@cache
+def _page() -> tuple[str, int, dict[str, str]]:
+    """Return the judging page, under a policy that admits its own style and script alone."""
+    from sieve.records.templates import render
+
+    page = render("judging/page.html", choices=CHOICES, example=EXAMPLE)
+    policy = [
+        "default-src 'none'; connect-src 'self'",
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ]
+    for tag, inline in re.findall(r"<(style|script)>(.*?)</\1>", page, re.DOTALL):
+        digest = base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()
+        policy.append(f"{tag}-src 'sha256-{digest}'")
+    return page, 200, {**_HEADERS, "Content-Security-Policy": "; ".join(policy)}
 
 
 def _refuse(request: Request, error: Exception) -> Response:
-    assert isinstance(error, SieveError)
-    status = next((code for kind, code in HTTP_STATUS.items() if isinstance(error, kind)), 400)
-    return _json(Refusal(cause=error.cause, hint=error.hint), status)
+    if isinstance(error, HTTPException):
+        response = _response(Refusal(cause=error.detail), error.status_code)
+        response.headers.update(error.headers or {})
+        return response
+    if isinstance(error, SieveError):
+        status = next((code for kind, code in HTTP_STATUS.items() if isinstance(error, kind)), 400)
+        return _response(Refusal(cause=error.cause, hint=error.hint), status)
+    return _response(Refusal(cause="The request is cut short, or has too large a number."), 400)
 
 
-def _json(record: Record, status: int = 200) -> Response:
-    return Response(record.model_dump_json(), status, media_type="application/json")
+def _response(answer: Record | Response, status: int = 200) -> Response:
+    if isinstance(answer, Response):
+        return answer
+    return Response(answer.model_dump_json(), status, _HEADERS, "application/json")

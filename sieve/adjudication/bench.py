@@ -7,8 +7,9 @@ from sieve.adjudication.blinding import BlindJudge, Ruling
 from sieve.adjudication.store import CaseId, Store
 from sieve.judging.judges import open_judge
 from sieve.records.base import Record
-from sieve.records.errors import UnavailableError
+from sieve.records.errors import OrderError, UnavailableError
 from sieve.records.judging import JudgeInfo
+from sieve.records.panels import PERSON
 from sieve.records.protocol import Protocol
 from sieve.records.wire import Judges, round_id
 
@@ -35,12 +36,15 @@ class StoredDocket:
         """Add rulings."""
         batch = _Rulings(rulings=tuple(rulings))
         with self._store.writing(self._case.household) as tables:
+            if tables.step(self._case) == "end":
+                raise OrderError("The round was ended while it was being judged.")
             tables.put(self._case.scope, self._shelf, secrets.token_hex(8), batch)
 
 
 def describe_judges(protocol: Protocol) -> Judges:
     """Say who would judge under a protocol. This loads no model."""
-    return Judges(judges=tuple(open_judge(name).info for name in protocol.judge.names))
+    names = protocol.judge.names
+    return Judges(judges=tuple(PERSON if n == PERSON.name else open_judge(n).info for n in names))
 
 
 def seat(

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from sieve.adjudication.store import Tables
 from sieve.memory.redact import redact
 from sieve.records.base import Record
+from sieve.records.errors import InputError
 
 _SHELF, _NAME = "phrases", "next"
+_MOST, _LONGEST = 500, 1000
 
 
 class _Phrases(Record):
@@ -17,6 +19,10 @@ def hold(tables: Tables, household: str, being: str, phrases: Iterable[str]) -> 
     """Add phrases, and return how many now await the being's next round."""
     given = (redact(phrase.strip())[0] for phrase in phrases)
     waiting = tuple(filter(None, dict.fromkeys((*held(tables, household, being), *given))))
+    if len(waiting) > _MOST or any(len(phrase) > _LONGEST for phrase in waiting):
+        raise InputError(
+            f"A round can hold {_MOST} phrases of up to {_LONGEST:,} characters, so none was added."
+        )
     tables.put(f"{household}/{being}", _SHELF, _NAME, _Phrases(phrases=waiting))
     return len(waiting)
 

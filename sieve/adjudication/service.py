@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 
-from sieve.adjudication import steps, work
+from sieve.adjudication import pairing, seats, steps, work
 from sieve.adjudication.cases import Case, sent
 from sieve.adjudication.jobs import Jobs
 from sieve.adjudication.steps import Result
@@ -21,6 +21,9 @@ from sieve.records.wire import (
     REQUEST,
     STANDING,
     Call,
+    Invitation,
+    Invite,
+    Pair,
     Receipt,
     Reply,
     Request,
@@ -68,18 +71,24 @@ class Adjudicator:
             if tables.head(household) is None:
                 tables.set_head(household, Head())
 
+    def redeem(self, envelope: Envelope) -> Envelope:
+        """Pair a household that has a code, and sign its standing to show that we hold our key."""
+        household = signer_of(envelope)
+        call = self._open(envelope, Pair)
+        pairing.redeem(self.store, household, call.secret)
+        with self.store.writing(household) as tables:
+            return self._standing(tables, household, call.head)
+
     def authenticate(self, envelope: Envelope, kind: type[C]) -> tuple[str, C]:
         """Return who signed a message and what it says, if they are paired and it is for us."""
         household = signer_of(envelope)
         with self.store.reading() as tables:
             if tables.head(household) is None:
                 raise VerificationError(
-                    f"The household {fingerprint(household)} is not paired with this adjudicator."
+                    f"The household {fingerprint(household)} is not paired with this adjudicator.",
+                    hint="Ask its keeper for a code, then run: sieve adjudicator pair URL CODE",
                 )
-        call = open_envelope(envelope, kind, REQUEST, signer=household)
-        if call.adjudicator != self.identity.public:
-            raise VerificationError("The request is meant for another adjudicator.")
-        return household, call
+        return household, self._open(envelope, kind)
 
     def witness(self, envelope: Envelope) -> Envelope:
         """Note a ledger's head, and sign the furthest one seen."""
@@ -105,6 +114,12 @@ class Adjudicator:
             tables.clear(case.scope)
             return self._standing(tables, household, call.head)
 
+    def invite(self, envelope: Envelope) -> Invitation:
+        """Give a household the secret that opens a seat of one of its own rounds."""
+        household, call = self.authenticate(envelope, Invite)
+        case = CaseId(household, call.being, call.number)
+        return seats.invite(self.store, case, call.seat, call.days)
+
     def take_step(self, envelope: Envelope) -> Reply:
         """Take one step of a round, or repeat the reply if it was taken before."""
         household, request = self.authenticate(envelope, Request)
@@ -117,14 +132,21 @@ class Adjudicator:
                 return self._countersign(case, request, steps.commit(case, request), "commit")
             case = Case(tables, CaseId(household, request.being, request.number))
             if reply := _repeated(case, request):
-                self._jobs.forget((case.id, request.step))
                 return reply
             reached = advance(case.step, request.step)
             if request.step in _QUICK:
                 return self._countersign(
                     case, request, _QUICK[request.step](case, request), reached
                 )
+            if waiting := seats.waiting(tables, case.id):
+                return Reply(waiting=waiting)
         return self._jobs.poll((case.id, request.step), partial(self._work, case.id, request))
+
+    def _open(self, envelope: Envelope, kind: type[C]) -> C:
+        call = open_envelope(envelope, kind, REQUEST, signer=signer_of(envelope))
+        if call.adjudicator != self.identity.public:
+            raise VerificationError("The request is meant for another adjudicator.")
+        return call
 
     def _standing(self, tables: Tables, household: str, shown: Head) -> Envelope:
         standing = Standing(
@@ -151,7 +173,7 @@ class Adjudicator:
                 case = Case(tables, case_id)
                 reached = advance(case.step, request.step)
                 if case.blob("protocol").digest != brief.plan:
-                    return Reply(waiting=Waiting(task="Starting again under the amended plan"))
+                    return Reply(waiting=work.AMENDED)
                 case.keep({**result.released, **result.sealed})
                 return self._countersign(case, request, result, reached)
 
@@ -176,9 +198,11 @@ class Adjudicator:
     def _allow_judges(self, protocol: Protocol) -> None:
         if self._judges is None:
             return
-        if refused := [name for name in protocol.judge.names if name not in self._judges]:
+        # The writer of cues is a model too, which this adjudicator would call and pay for.
+        named = filter(None, (*protocol.judge.names, protocol.probes.writer))
+        if refused := [name for name in named if name not in self._judges]:
             raise InputError(
-                f"This adjudicator does not offer the judge {refused[0]!r}.",
+                f"This adjudicator does not offer {refused[0]!r}.",
                 hint=f"It offers: {', '.join(self._judges)}.",
             )
 

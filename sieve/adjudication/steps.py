@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from sieve.adjudication import phrases
+from sieve.adjudication import phrases, seats
 from sieve.adjudication.bench import describe_judges
 from sieve.adjudication.cases import Case, sent
 from sieve.judging.labels import label_claims
@@ -143,6 +143,10 @@ def amend(case: Case, request: Request) -> Result:
     )
     if case.step in ("lock", "reveal"):
         return Result()
+    if protocol.judge != case.read("protocol", Protocol).judge or (
+        describe_judges(protocol) != case.read("judges", Judges)
+    ):
+        seats.dismiss(case.tables, case.id)
     judges = {"judges": Blob.of(describe_judges(protocol))}
     case.keep({"protocol": request.blobs["protocol"], **judges})
     return Result(released=judges)

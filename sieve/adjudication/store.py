@@ -25,7 +25,7 @@ def _table(name: str, columns: str) -> sa.TableClause:
     return sa.table(name, *map(sa.column, columns.split()))
 
 
-_HOUSEHOLDS = _table("households", "key head_seq head_digest rewinds")
+_HOUSEHOLDS = _table("households", "key head_seq head_digest rewinds name")
 _CASES = _table("cases", "household being number step")
 _VAULT = _table("vault", "scope shelf name sealed")
 _MARKS = _table("marks", "token number")
@@ -110,6 +110,18 @@ class Tables:
         """Record a household's head, which pairs a household that is new."""
         self._upsert(_HOUSEHOLDS, {"key": household}, head_seq=head.seq, head_digest=head.digest)
 
+    def names(self) -> dict[str, str]:
+        """Return the key of each household that was admitted under a name."""
+        name, key = _HOUSEHOLDS.c.name, _HOUSEHOLDS.c.key
+        rows = self._connection.execute(
+            sa.select(name, key).where(name.is_not(None)).order_by(name)
+        )
+        return {row.name: row.key for row in rows}
+
+    def set_name(self, household: str, name: str) -> None:
+        """Name a paired household."""
+        self._upsert(_HOUSEHOLDS, {"key": household}, name=name)
+
     def rewinds(self, household: str) -> int:
         """Count the times that a household has declared entries lost."""
         query = sa.select(_HOUSEHOLDS.c.rewinds).where(_HOUSEHOLDS.c.key == household)
@@ -150,6 +162,11 @@ class Tables:
     def shelf(self, scope: str, shelf: str, kind: type[R]) -> dict[str, R]:
         """Unseal all the records on a shelf, by name."""
         return self._unsealed(kind, scope=scope, shelf=shelf)
+
+    def drop(self, scope: str, shelf: str, name: str) -> None:
+        """Delete one record."""
+        key = _matching(_VAULT, {"scope": scope, "shelf": shelf, "name": name})
+        self._connection.execute(_VAULT.delete().where(*key))
 
     def clear(self, scope: str, shelf: str | None = None, *, keep: Iterable[str] = ()) -> None:
         """Delete one shelf of a scope, or all of them but those to keep."""

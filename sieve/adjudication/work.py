@@ -1,26 +1,37 @@
 """The two steps that may need a model, and so run in the background: the draw and the judging."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from sieve.adjudication import seats
 from sieve.adjudication.answers import judge_answers
 from sieve.adjudication.bench import seat
 from sieve.adjudication.blinding import BlindJudge
 from sieve.adjudication.cases import Case
+from sieve.adjudication.packets import Adjourned, conclude, make_packet
+from sieve.adjudication.panel import Nobody, Panel
 from sieve.adjudication.questions import write_questions
 from sieve.adjudication.steps import Result, label
 from sieve.adjudication.store import CaseId, Store
 from sieve.judging.examine import examine
+from sieve.judging.judges import open_judge
 from sieve.prereg.draw import draw_held, words
+from sieve.prereg.sample import draw_heard
 from sieve.records.controls import Control, Secret
+from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
 from sieve.records.openings import Draw, Drawn, Verdicts
+from sieve.records.panels import Heard
 from sieve.records.plans import Setting
 from sieve.records.probes import AnswerKey, Answers, Questions
 from sieve.records.progress import Progress
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
 from sieve.records.wire import Judges, Waiting
+from sieve.sealing.seeds import token
+
+AMENDED = Waiting(task="Starting again under the amended plan")
 
 
 @dataclass(frozen=True)
@@ -73,12 +84,14 @@ def draw(brief: Brief, progress: Progress) -> Result:
     questions, key = Questions(), AnswerKey()
     if brief.setting.probed or brief.secret.rule.planted:
         progress("Writing the questions", 0, None)
+        machines = brief.protocol.judge.machines
         questions, key = write_questions(
             brief.secret.seed,
             _placed(controls),
             brief.consolidation,
             brief.protocol,
-            judge=brief.seat(brief.protocol.judge.name),
+            # Foils must be checked now, and people come only later.
+            judge=brief.seat(machines[0]) if machines else open_judge("lexical"),
             unused=lambda text: not brief.used(text),
         )
     if brief.setting.probed:
@@ -92,26 +105,65 @@ def draw(brief: Brief, progress: Progress) -> Result:
 
 
 def lock(brief: Brief, progress: Progress) -> Result | Waiting:
-    """Have the claims and the answers judged blind, and seal the verdicts."""
+    """Have the claims and the answers judged blind, by machines and then people, and sealed."""
+    settings = brief.protocol.judge
+    with brief.store.reading() as tables:
+        if waiting := seats.waiting(tables, brief.case):
+            return waiting
+        heard = seats.handed_in(tables, brief.case)
+        drawn = Case(tables, brief.case).read("draw", Draw)
+    if heard:
+        verdicts = conclude(*heard, brief.consolidation, settings)
+    else:
+        verdicts = _ask_machines(brief, drawn, progress)
+        seed, controls = brief.secret.seed, drawn.drawn.controls
+        if claims := draw_heard(seed, settings, verdicts.examination, controls):
+            return _adjourn(brief, verdicts, claims)
+    return Result(sealed={"verdicts": Blob.of(verdicts)})
+
+
+def _ask_machines(brief: Brief, drawn: Draw, progress: Progress) -> Verdicts:
     with brief.store.reading() as tables:
         case = Case(tables, brief.case)
-        drawn = case.read("draw", Draw)
         questions, answers = case.read("questions", Questions), case.read("answers", Answers)
-    controls = _placed(drawn.drawn.controls)
-    judge = brief.seat(brief.protocol.judge.name, checks=brief.secret.rule.checks)
+    settings, controls = brief.protocol.judge, _placed(drawn.drawn.controls)
+    seated = {name: brief.seat(name, checks=brief.secret.rule.checks) for name in settings.machines}
+    voters: list[Judge] = [seated.get(name, Nobody()) for name in (settings.name, *settings.also)]
+    panel = Panel(voters, [seated[name] for name in settings.referees if name in seated])
     examination = examine(
         brief.consolidation,
-        judge,
-        budget_seconds=brief.protocol.judge.budget_seconds,
+        panel,
+        budget_seconds=settings.budget_seconds,
         first={each.claim for each in controls if each.claim and each.side == "before"},
         uptake={each.claim for each in controls if each.claim and each.side == "source"},
         pins=brief.setting.pins,
         progress=progress,
     )
-    judged = judge_answers(brief.consolidation, controls, questions, drawn.key, answers, judge)
-    checks = tuple(score for score in (judge.check_score(),) if score.total)
-    verdicts = Verdicts(examination=examination, answers=judged, checks=checks)
-    return Result(sealed={"verdicts": Blob.of(verdicts)})
+    judged = judge_answers(brief.consolidation, controls, questions, drawn.key, answers, panel)
+    scores = (judge.check_score() for judge in seated.values())
+    return Verdicts(
+        examination=examination,
+        answers=judged,
+        checks=tuple(score for score in scores if score.total),
+        hearing=None if (*seated,) == settings.names == (settings.name,) else panel.hearing(),
+    )
+
+
+def _adjourn(brief: Brief, verdicts: Verdicts, claims: Sequence[Heard]) -> Waiting:
+    settings = brief.protocol.judge
+    packet, keys = make_packet(
+        brief.consolidation,
+        claims,
+        token(brief.secret.seed, "people"),
+        checks=brief.secret.rule.checks,
+        meaning="local" in settings.machines,
+    )
+    with brief.store.writing(brief.case.household) as tables:
+        # The round may have been amended or ended meanwhile.
+        if Case(tables, brief.case).blob("protocol").digest == brief.plan:
+            state = Adjourned(verdicts=verdicts, keys=keys)
+            seats.adjourn(tables, brief.case, state, packet, settings.people)
+        return seats.waiting(tables, brief.case) or AMENDED
 
 
 def _placed(controls: tuple[Control, ...]) -> list[Control]:

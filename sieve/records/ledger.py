@@ -51,5 +51,5 @@ class SignedEntry(Record):
 class Head(Record):
     """The end of a chain; by default, of an empty one."""
 
-    seq: int = Field(default=0, ge=0)
+    seq: int = Field(default=0, ge=0, lt=2**53)
     digest: Hex32 = "0" * 64

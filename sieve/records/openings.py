@@ -4,6 +4,7 @@ from sieve.records.base import Record
 from sieve.records.controls import Control
 from sieve.records.examination import Examination
 from sieve.records.judging import Label
+from sieve.records.panels import Hearing
 from sieve.records.probes import AnswerKey, AnswerVerdicts
 from sieve.records.rounds import CheckScore
 
@@ -29,3 +30,5 @@ class Verdicts(Record):
     examination: Examination
     answers: AnswerVerdicts
     checks: tuple[CheckScore, ...] = ()
+    hearing: Hearing | None = None
+    """None where one machine judged alone."""

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from sieve.records.base import Record
 from sieve.records.controls import ControlSettings
+from sieve.records.panels import PERSON
 from sieve.records.probes import ProbeSettings
 from sieve.records.words import GENRES, SIGNATURES
 
@@ -14,6 +15,8 @@ MEASURES = (
     "survival",
     *(f"survival.{kind}" for kind in (*GENRES, "vivid", "plain")),
     "accretion",
+    "corrected.survival",
+    "corrected.accretion",
     *(f"signature.{signature}" for signature in SIGNATURES),
     "held",
     "shown",
@@ -25,6 +28,8 @@ MEASURES = (
     "false_alarms",
 )
 """What a hypothesis can be about. Each is a share, from 0 to 1."""
+
+_SAMPLE_OF_PEOPLE_ALONE = 16
 
 
 class Hypothesis(Record):
@@ -60,11 +65,51 @@ class JudgeSettings(Record):
     name: str = "local"
     budget_seconds: float | None = Field(default=None, gt=0)
     """Judging stops after this long, and the rest is counted as unscored."""
+    also: tuple[str, ...] = Field(default=(), max_length=4)
+    """More machines that judge every item. Most votes win, and a tie is unsure."""
+    referees: tuple[str, ...] = Field(default=(), max_length=4)
+    """Who gets the unsure items, each taking what the one before left unsure."""
+    referrals: int = Field(default=6, ge=1, le=500)
+    """The most unsure items that go to a person."""
+    sample: int = Field(default=0, ge=0, le=500)
+    """How many claims people judge at random."""
+    people: int = Field(default=1, ge=1, le=9)
+    """How many people judge; each is given the same items."""
+
+    @model_validator(mode="after")
+    def _is_a_panel(self) -> Self:
+        named = [self.name, *self.also, *self.referees]
+        if self.name == PERSON.name and len(named) > 1:
+            raise ValueError("where a person is the judge, there is no `also` and no `referees`")
+        if PERSON.name in (*self.also, *self.referees[:-1]):
+            raise ValueError("a person can be the judge, or the last of the `referees`")
+        if len(set(named)) < len(named):
+            raise ValueError("a judge is named twice")
+        return self
+
+    @property
+    def sample_size(self) -> int:
+        """The size of the sample. People who judge alone always have one."""
+        return self.sample or (_SAMPLE_OF_PEOPLE_ALONE if self.name == PERSON.name else 0)
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Every machine judge that the round may use."""
-        return (self.name,)
+        """Every judge that the round may use."""
+        sampling = (PERSON.name,) if self.sample else ()
+        return tuple(dict.fromkeys((self.name, *self.also, *self.referees, *sampling)))
+
+    @property
+    def machines(self) -> tuple[str, ...]:
+        """Those of them that are not people."""
+        return tuple(name for name in self.names if name != PERSON.name)
+
+    def led_by(self, name: str) -> Self:
+        """Return the panel with another first judge, who then has no other place in it."""
+        also, referees = (
+            tuple(each for each in names if name not in (each, PERSON.name))
+            for names in (self.also, self.referees)
+        )
+        return self.replace(name=name, also=also, referees=referees)
 
 
 class ConsolidationSettings(Record):
@@ -117,4 +162,4 @@ class Protocol(Record):
 
     def judged_by(self, name: str | None) -> Self:
         """Return the protocol with another judge, if one is named."""
-        return self.replace(judge=self.judge.replace(name=name)) if name else self
+        return self.replace(judge=self.judge.led_by(name)) if name else self

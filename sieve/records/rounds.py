@@ -8,6 +8,7 @@ from sieve.records.base import Record
 from sieve.records.controls import ControlResult
 from sieve.records.findings import Audit, Sizes, Survival
 from sieve.records.judging import JudgeInfo
+from sieve.records.panels import PanelResults
 from sieve.records.plans import Amendment, Preregistration, StudyCell, Tally
 from sieve.records.probes import Predictions, ProbeResults
 from sieve.records.protocol import Hypothesis, Protocol
@@ -98,6 +99,7 @@ class RoundReport(Audit):
     earlier_rounds: Tally = Tally()
     controls: tuple[ControlResult, ...] = ()
     checks: tuple[CheckScore, ...] = ()
+    panel: PanelResults | None = None
     measures: dict[str, Measure] = {}
     hypotheses: tuple[HypothesisResult, ...] = ()
     probes: ProbeResults | None = None

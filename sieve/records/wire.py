@@ -22,6 +22,9 @@ REQUEST = "application/vnd.sieve.request+json;v=1"
 RECEIPT = "application/vnd.sieve.receipt+json;v=1"
 STANDING = "application/vnd.sieve.standing+json;v=1"
 
+CALLER = "Sieve-Caller"
+"""A header with a signed `Call`, which lets a large step be trusted before it is read."""
+
 HTTP_STATUS: dict[type[SieveError], int] = {
     InputError: 400,
     VerificationError: 403,
@@ -46,6 +49,13 @@ class Call(Record):
     head: Head
 
 
+class Pair(Call):
+    """A household asks to be served."""
+
+    secret: str = Field(max_length=64)
+    """The second half of its pairing code."""
+
+
 class Rewind(Call):
     """The household has lost the end of its ledger, and goes on from `head`."""
 
@@ -57,6 +67,24 @@ class RoundCall(Call):
 
     being: Name
     number: int = Field(ge=1, lt=2**31)
+
+
+class Invite(RoundCall):
+    """A household asks for a link for one of the round's people."""
+
+    days: int = Field(ge=1, le=30)
+    seat: int | None = None
+    """By default, a seat that has had no link, or else the first that is not done."""
+
+
+class Invitation(Record):
+    """The secret that opens one seat."""
+
+    secret: str = Field(pattern=r"^[0-9a-f]{32}$")
+    expires: AwareDatetime
+    seat: int
+    seats: int
+    items: int
 
 
 class Request(RoundCall):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rich.console import RenderableType
 
 from sieve.records.rounds import RoundReport
-from sieve.reports import audit, probes, screen, summary
+from sieve.reports import audit, panel, probes, screen, summary
 from sieve.reports import round_sections as sections
 from sieve.reports.documents import markdown_page, page
 from sieve.reports.memories import Memories
@@ -28,7 +28,7 @@ def terminal(report: RoundReport) -> RenderableType:
     if report.status == "scored":
         parts += audit.findings(report) + audit.figures(report)
     control_counts = replace(sections.controls(report), entries=())
-    parts += screen.sections(sections.hypotheses(report), control_counts)
+    parts += screen.sections(panel.section(report), sections.hypotheses(report), control_counts)
     if report.probes:
         parts.append(probes.terminal(report.probes))
     parts += screen.sections(sections.amendments(report), sections.assurance(report))
@@ -45,10 +45,13 @@ def html(report: RoundReport, note: str = "") -> str:
         memories=Memories(report),
         sections=sections,
         self_probe=probes,
+        panel=panel,
     )
 
 
 def markdown(report: RoundReport) -> str:
     """Return the report as Markdown, without the two memories."""
     probed = probes.markdown(report.probes) if report.probes else ""
-    return markdown_page("reports/round.md", report=report, sections=sections, probes=probed)
+    return markdown_page(
+        "reports/round.md", report=report, sections=sections, probes=probed, panel=panel
+    )

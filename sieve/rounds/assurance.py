@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from sieve.records.panels import PERSON
 from sieve.records.plans import Preregistration
 from sieve.records.probes import Answers
 from sieve.records.rounds import Assurance
@@ -19,6 +20,7 @@ _WEIGHTS = {
     "yes": "The judge is the being's own model, and may share its blind spots.",
     "unknown": "Sieve does not know whether the judge shares the being's weights.",
 }
+_PEOPLE = "The keeper chose the people who judge, and Sieve cannot tell who used their links."
 _STATEMENTS = {PLANNED: "preregistration", "captured": "capture"}
 
 
@@ -53,6 +55,7 @@ def statement_for(records: RoundRecords, assurance: Assurance) -> tuple[str, ...
         "first attempt.",
         _PROBES[assurance.probes],
         _WEIGHTS[assurance.shared_weights],
+        *([_PEOPLE] if any(judge.name == PERSON.name for judge in records.plan.judges) else []),
         "Judges were blind to labels, not to content: they and the adjudicator read the redacted "
         "memory.",
     )
@@ -69,7 +72,7 @@ def _probes(records: RoundRecords) -> Literal["none", "closed-book", "open-book"
 
 
 def _shared_weights(plan: Preregistration) -> Literal["no", "yes", "unknown"]:
-    chat_models = {judge.name for judge in plan.judges} - {"local", "lexical"}
+    chat_models = {judge.name for judge in plan.judges} - {"local", "lexical", PERSON.name}
     if not chat_models:
         return "no"
     return "yes" if plan.being_model in chat_models else "unknown"

@@ -1,7 +1,7 @@
 """The household's line to its adjudicator. Every reply is checked against the pinned key."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import httpx
@@ -12,6 +12,7 @@ from sieve.records.ledger import Head
 from sieve.records.progress import Progress, silent
 from sieve.records.sealed import Envelope
 from sieve.records.wire import (
+    CALLER,
     HTTP_STATUS,
     RECEIPT,
     REQUEST,
@@ -43,12 +44,15 @@ class AdjudicatorClient:
         self._http = http
         self._identity = identity
         self.head = head
-        self.key = key or self._exchange("GET", "/v1/hello", Hello).key
+        self.key = key or exchange(http, "/v1/hello", Hello).key
+        self.url = str(http.base_url).rstrip("/")
+        caller = sign(Call(adjudicator=self.key, head=Head()), identity, REQUEST)
+        self._headers = {CALLER: caller.model_dump_json()}
 
     def post(self, path: str, call: Call, kind: type[R]) -> R:
         """Send a signed message and parse the reply."""
         body = sign(call, self._identity, REQUEST).model_dump_json()
-        return self._exchange("POST", path, kind, body)
+        return exchange(self._http, path, kind, body, self._headers)
 
     def witness(self) -> None:
         """Show the adjudicator the ledger's head."""
@@ -89,17 +93,28 @@ class AdjudicatorClient:
         ):
             raise VerificationError(f"The adjudicator's receipt is not for this `{request.step}`.")
 
-    def _exchange(self, method: str, path: str, kind: type[R], body: str | None = None) -> R:
-        try:
-            response = self._http.request(method, path, content=body)
-        except httpx.HTTPError as error:
-            raise UnavailableError(
-                f"The adjudicator at {self._http.base_url} cannot be reached: {error}",
-                hint="Nothing is lost. When it is back, run the same command again.",
-            ) from error
-        if response.is_success:
-            return kind.from_bytes(response.content, what="The adjudicator's reply")
-        raise _refusal(response)
+
+def exchange(
+    http: httpx.Client,
+    path: str,
+    kind: type[R],
+    body: str | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> R:
+    """Post a body, or get without one; return the reply, or raise the adjudicator's refusal."""
+    try:
+        response = http.request("POST" if body else "GET", path, content=body, headers=headers)
+    except httpx.HTTPError as error:
+        untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
+        raise UnavailableError(
+            f"The adjudicator at {http.base_url} cannot be reached: {error}",
+            hint="Ask its keeper for its certificate, and give that with --certificate."
+            if untrusted
+            else "Nothing is lost. When it is back, run the same command again.",
+        ) from error
+    if response.is_success:
+        return kind.from_bytes(response.content, what="The adjudicator's reply")
+    raise _refusal(response)
 
 
 def _refusal(response: httpx.Response) -> SieveError:

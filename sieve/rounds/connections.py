@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from ipaddress import ip_address
 from pathlib import Path
 
 import httpx
@@ -14,14 +15,27 @@ from sieve.rounds.client import TIMEOUT
 
 
 def remote(url: str, certificate: str | None) -> httpx.Client:
-    """Return a line to an adjudicator that is already running."""
+    """Return a line to an adjudicator that is already running. Beyond loopback it needs TLS."""
     try:
+        address = httpx.URL(url)
+        near = _is_loopback(address.host)
+        if address.scheme != "https" and not (address.scheme == "http" and near):
+            raise InputError(
+                f"{url} is not an https:// address, and a memory leaves this machine only by TLS."
+            )
         trust = ssl.create_default_context(cafile=certificate) if certificate else True
-        return httpx.Client(base_url=url, verify=trust, timeout=TIMEOUT)
+        return httpx.Client(base_url=url, verify=trust, timeout=TIMEOUT, trust_env=not near)
     except OSError as error:
         raise InputError(f"The certificate {certificate} cannot be used: {error}") from error
     except httpx.InvalidURL as error:
         raise InputError(f"{url} is not an adjudicator's address: {error}") from error
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 @contextmanager

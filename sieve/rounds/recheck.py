@@ -6,7 +6,7 @@
 4. Each receipt binds the very statements and blobs that the round holds; so the opening is the
    one that was committed to, and the verdicts are the ones that were locked.
 5. The stamps of outside witnesses are on those statements.
-6. The draw, replayed from the opened seed, gives the same controls.
+6. The draw, replayed from the opened seed, gives the same controls, and the same sample.
 7. Scoring again gives the same report.
 """
 
@@ -18,9 +18,11 @@ from pydantic import ValidationError
 
 from sieve.prereg.draw import draw_held, draw_shown
 from sieve.prereg.order import advance
+from sieve.prereg.sample import draw_heard
 from sieve.records.controls import Secret
 from sieve.records.dsse import payload_of
 from sieve.records.errors import SieveError
+from sieve.records.examination import PlacedVerdict
 from sieve.records.judging import Label
 from sieve.records.ledger import Entry
 from sieve.records.memory import Claim, Snapshot
@@ -186,6 +188,22 @@ def _draw(records: RoundRecords) -> Iterator[str]:
     replayed = draw_held(secret, records.consolidation, shown.controls, _recorded(drawn))
     if replayed.controls != tuple(each.replace(exposed=False) for each in drawn.controls):
         yield "Replaying the draw gives other held controls."
+    yield from _sample(records, secret, drawn)
+
+
+def _sample(records: RoundRecords, secret: Secret, drawn: Drawn) -> Iterator[str]:
+    verdicts = records.released("reveal", "verdicts", Verdicts)
+    settings, examination = records.protocol.judge, verdicts.examination
+    heard = verdicts.hearing.heard if verdicts.hearing else ()
+    for each in heard:  # Undo the people's verdicts, to see what the draw saw.
+        before = {each.claim: PlacedVerdict(support=each.machine)}
+        undone = getattr(examination, each.direction) | before
+        examination = examination.replace(**{each.direction: undone})
+    replayed = draw_heard(secret.seed, settings, examination, drawn.controls)
+    if set(replayed) != {each.replace(people=()) for each in heard}:
+        yield "Replaying the draw puts other claims to people."
+    if any(len(each.people) != settings.people for each in heard):
+        yield "Its claims were not judged by as many people as the protocol says."
 
 
 def check_opening(records: RoundRecords) -> list[str]:

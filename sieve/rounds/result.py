@@ -10,6 +10,7 @@ from sieve.rounds.records import PLANNED, RoundRecords, statement_of
 from sieve.scoring.audit import score
 from sieve.scoring.hypotheses import decide
 from sieve.scoring.measures import control_results, measures_of
+from sieve.scoring.panel import panel_measures, score_panel
 from sieve.scoring.recall import probe_measures, score_probes
 from sieve.sealing.envelopes import digest_of
 
@@ -46,6 +47,9 @@ def scored_report(records: RoundRecords) -> RoundReport:
         controls, records.questions, draw.key, answers, verdicts.answers, outline.predictions
     )
     measures = measures_of(audit, controls) | (probe_measures(probes) if probes else {})
+    hearing = verdicts.hearing
+    panel = score_panel(hearing, audit, verdicts.examination, records.protocol) if hearing else None
+    measures |= panel_measures(panel) if panel else {}
     hypotheses = [
         decide(hypothesis, measures, records.protocol.stopping, compromised=outline.compromised)
         for hypothesis in records.protocol.hypotheses
@@ -56,6 +60,7 @@ def scored_report(records: RoundRecords) -> RoundReport:
         reason="",
         controls=controls,
         checks=verdicts.checks,
+        panel=panel,
         probes=probes,
         measures=measures,
         hypotheses=tuple(hypotheses),

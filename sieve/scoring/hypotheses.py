@@ -26,15 +26,20 @@ def decide(
         outcome, why = "inconclusive", "The round has nothing to measure it on."
     else:
         outcome = outcome_within(hypothesis, seen.low, seen.high)
-        why = {
-            "confirmed": "It holds in this round",
-            "refuted": "It fails in this round",
-            "inconclusive": "It depends on claims that are unsure or unscored",
-        }[outcome]
-        undecided = seen.low != seen.high and outcome != "inconclusive"
-        why += ", however the unsure and unscored claims would have gone." if undecided else "."
+        why = _explanation(hypothesis, outcome, undecided=seen.low != seen.high)
     result = HypothesisResult(hypothesis=hypothesis, outcome=outcome, explanation=why)
     return result.replace(value=seen.value, low=seen.low, high=seen.high) if seen else result
+
+
+def _explanation(hypothesis: Hypothesis, outcome: Outcome, *, undecided: bool) -> str:
+    doubt = "claims that are unsure or unscored"
+    throughout = "however the unsure and unscored claims would have gone"
+    if "corrected." in f"{hypothesis.measure} {hypothesis.minus}":
+        doubt, throughout = "claims that no person decided", "across the sample's interval"
+    if outcome == "inconclusive":
+        return f"It depends on {doubt}."
+    verb = "holds" if outcome == "confirmed" else "fails"
+    return f"It {verb} in this round" + (f", {throughout}." if undecided else ".")
 
 
 def observed(hypothesis: Hypothesis, measures: Mapping[str, Measure]) -> Measure | None:

@@ -68,6 +68,7 @@ class Keeper:
     being: Being
     memory: Path
     source: Path
+    http: httpx.Client
 
     @property
     def protocol(self):
@@ -116,4 +117,5 @@ def keeper(tmp_path):
         paired = RemoteAdjudicator(url=url, key=adjudicator.identity.public)
         household.configure(household.settings.replace(adjudicator=paired))
         household.beings.save(being)
-        yield Keeper(household, adjudicator, url, being, Path(being.memory), Path(being.source[0]))
+        files = Path(being.memory), Path(being.source[0])
+        yield Keeper(household, adjudicator, url, being, *files, http)

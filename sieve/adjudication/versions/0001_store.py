@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("head_seq", sa.BigInteger, nullable=False),
         sa.Column("head_digest", sa.Text, nullable=False),
         sa.Column("rewinds", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("name", sa.Text, unique=True),
     )
     op.create_table(
         "cases",

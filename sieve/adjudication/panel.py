@@ -1,0 +1,71 @@
+"""Several machine judges acting as one: they vote, and referees get what they leave unsure."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from sieve.records.judging import Item, Judge, JudgeInfo, Verdict
+from sieve.records.panels import PERSON, Hearing, Votes, plurality
+from sieve.records.words import Support
+
+
+class Nobody:
+    """Stands in where only people judge: whatever they do not see stays unscored."""
+
+    info = PERSON
+
+    def judge(self, items: Sequence[Item]) -> Iterator[Verdict]:
+        """Leave every item unscored."""
+        for item in items:
+            yield Verdict(id=item.id, support="unscored", reason="people judged only a sample")
+
+
+class Panel:
+    """A judge made of judges. Each of them must give a verdict on every item that it is asked."""
+
+    def __init__(self, voters: Sequence[Judge], referees: Sequence[Judge]) -> None:
+        self._voters = voters
+        self._referees = referees
+        self._ballots: list[list[Support]] = []
+        self._referred: Counter[str] = Counter()
+
+    @property
+    def info(self) -> JudgeInfo:
+        """The first judge, in whose name the verdicts stand."""
+        return self._voters[0].info
+
+    def judge(self, items: Sequence[Item]) -> Iterator[Verdict]:
+        """Yield each verdict as soon as it is final."""
+        unsure: dict[str, Verdict] = {}
+        for verdict in self._vote(items):
+            if verdict.support == "unsure":
+                unsure[verdict.id] = verdict
+            else:
+                yield verdict
+        for referee in self._referees:
+            referred = [item for item in items if item.id in unsure]
+            self._referred[referee.info.name] += len(referred)
+            for verdict in referee.judge(referred):
+                if verdict.support not in ("unsure", "unscored"):
+                    del unsure[verdict.id]
+                    yield verdict
+        yield from unsure.values()
+
+    def hearing(self) -> Hearing:
+        """Say how the judges have voted so far, and how much went to each referee."""
+        names = [voter.info.name for voter in self._voters]
+        votes = (
+            Votes.of(names[one], names[other], ((each[one], each[other]) for each in self._ballots))
+            for one, other in combinations(range(len(names)), 2)
+        )
+        return Hearing(votes=tuple(votes), referred=dict(self._referred))
+
+    def _vote(self, items: Sequence[Item]) -> Iterator[Verdict]:
+        *others, last = self._voters
+        earlier = [{verdict.id: verdict for verdict in voter.judge(items)} for voter in others]
+        for latest in last.judge(items):
+            cast = [*(verdicts[latest.id] for verdicts in earlier), latest]
+            self._ballots.append([verdict.support for verdict in cast])
+            support = plurality(self._ballots[-1])
+            tied = cast[0].replace(support=support, p_present=0.5, extras=None, reason="")
+            yield next((verdict for verdict in cast if verdict.support == support), tied)

@@ -1,0 +1,155 @@
+"""The people of a round: each has a seat, reached by an invitation, and sees no other."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from sieve.adjudication import tickets
+from sieve.adjudication.packets import Adjourned
+from sieve.adjudication.store import CaseId, Store, Tables
+from sieve.records.base import Record
+from sieve.records.errors import InputError, OrderError, VerificationError
+from sieve.records.panels import Move, Packet, Position, Said
+from sieve.records.wire import Invitation, Waiting, round_id
+
+_HEARING, _SEATS, _INVITATIONS = "hearing", "seats", "invitations"
+
+
+class Seat(Record):
+    """One person's verdicts, in the packet's order."""
+
+    number: int
+    total: int
+    said: tuple[Said, ...] = ()
+    handed_in: bool = False
+    invitation: str | None = None
+    """The digest of the one secret that opens it."""
+
+    def after(self, move: Move) -> "Seat":
+        """Return the seat once a move is made. One that is stale or repeated changes nothing."""
+        if self.handed_in or move.done != len(self.said):
+            return self
+        if move.action == "undo":
+            return self.replace(said=self.said[:-1])
+        if move.action == "hand in":
+            return self.replace(handed_in=move.done == self.total)
+        return self.replace(said=(*self.said, move.action)[: self.total])
+
+    def position(self) -> Position:
+        """Say how far its person has come."""
+        return Position(done=len(self.said), total=self.total, handed_in=self.handed_in)
+
+
+class _Pass(tickets.Ticket):
+    case: CaseId
+    seat: int
+
+
+def adjourn(tables: Tables, case: CaseId, state: Adjourned, packet: Packet, people: int) -> None:
+    """Put a round aside until people have judged its packet."""
+    tables.put(case.scope, _HEARING, "state", state)
+    tables.put(case.scope, _HEARING, "packet", packet)
+    for number in range(1, people + 1):
+        _save(tables, case, Seat(number=number, total=len(packet.items)))
+
+
+def dismiss(tables: Tables, case: CaseId) -> None:
+    """Drop a packet and its seats, because the round is to have other judges."""
+    tables.clear(case.scope, _HEARING)
+    tables.clear(case.scope, _SEATS)
+
+
+def waiting(tables: Tables, case: CaseId) -> Waiting | None:
+    """Say what is to be done next, if a round waits for people."""
+    seats = _seats(tables, case)
+    left = sum(not seat.handed_in for seat in seats)
+    if not left:
+        return None
+    who = "a person" if len(seats) == 1 else f"{left} of {len(seats)} people"
+    return Waiting(
+        on="people",
+        task=f"Waiting for {who} to judge {seats[0].total} items. For a link, run: "
+        f"sieve adjudicator invite {round_id(case.being, case.number)}; "
+        f"afterwards: sieve close {case.being}",
+    )
+
+
+def handed_in(tables: Tables, case: CaseId) -> tuple[Adjourned, Sequence[Sequence[Said]]] | None:
+    """Return the round as it was put aside and what each person said, once all are done."""
+    state = tables.get(case.scope, _HEARING, "state", Adjourned)
+    if state is None or waiting(tables, case):
+        return None
+    return state, [seat.said for seat in _seats(tables, case)]
+
+
+def invite(store: Store, case: CaseId, number: int | None, days: int) -> Invitation:
+    """Open a seat to whoever has the new secret, and to no earlier one. Its verdicts stay."""
+    expires = datetime.now(UTC) + timedelta(days=days)
+    with store.writing(case.household) as tables:
+        seats = _seats(tables, case)
+        seat = _choose(seats, number, case)
+        ticket = _Pass(case=case, seat=seat.number, expires=expires)
+        secret = tickets.issue(tables, _INVITATIONS, ticket)
+        _save(tables, case, seat.replace(invitation=tickets.digest(secret)))
+    return Invitation(
+        secret=secret, expires=expires, seat=seat.number, seats=len(seats), items=seat.total
+    )
+
+
+def packet_for(store: Store, secret: str) -> Packet:
+    """Return what an invited person is to judge."""
+    with store.reading() as tables:
+        case, seat = _open(tables, secret)
+        packet = None if seat.handed_in else tables.get(case.scope, _HEARING, "packet", Packet)
+    if packet is None:
+        raise OrderError("The verdicts are handed in, so this link shows the text no longer.")
+    return packet
+
+
+def position_of(store: Store, secret: str) -> Position:
+    """Say how far an invited person has come."""
+    with store.reading() as tables:
+        return _open(tables, secret)[1].position()
+
+
+def make_move(store: Store, secret: str, move: Move) -> Position:
+    """Store a verdict, take one back, or hand them all in."""
+    with store.reading() as tables:
+        household = _open(tables, secret)[0].household
+    with store.writing(household) as tables:
+        case, seat = _open(tables, secret)
+        _save(tables, case, seat := seat.after(move))
+        return seat.position()
+
+
+def _choose(seats: Sequence[Seat], number: int | None, case: CaseId) -> Seat:
+    free = [seat for seat in seats if not seat.handed_in]
+    if not free:
+        raise OrderError(
+            f"Round {round_id(case.being, case.number)} is not waiting for a person.",
+            hint=f"To take it further, run: sieve close {case.being}",
+        )
+    if number is None:
+        return min(free, key=lambda seat: seat.invitation is not None)
+    if chosen := next((seat for seat in free if seat.number == number), None):
+        return chosen
+    numbers = ", ".join(str(seat.number) for seat in free)
+    raise InputError(f"Seat {number} is not open.", hint=f"Choose from: {numbers}.")
+
+
+def _open(tables: Tables, secret: str) -> tuple[CaseId, Seat]:
+    if ticket := tickets.find(tables, _INVITATIONS, secret, _Pass):
+        seat = tables.get(ticket.case.scope, _SEATS, str(ticket.seat), Seat)
+        if seat and seat.invitation == tickets.digest(secret):
+            return ticket.case, seat
+    raise VerificationError(
+        "This link does not work: it has expired or was replaced, or its round is over.",
+        hint="If you are not done, ask for a new link. Your answers so far are kept.",
+    )
+
+
+def _seats(tables: Tables, case: CaseId) -> list[Seat]:
+    return sorted(tables.shelf(case.scope, _SEATS, Seat).values(), key=lambda seat: seat.number)
+
+
+def _save(tables: Tables, case: CaseId, seat: Seat) -> None:
+    tables.put(case.scope, _SEATS, str(seat.number), seat)

@@ -1,0 +1,100 @@
+"""The judging page, for a terminal."""
+
+import shutil
+import textwrap
+from collections.abc import Sequence
+
+from sieve.cli.output import say
+from sieve.records.memory import Passage
+from sieve.records.panels import CHOICES, EXAMPLE, Exhibit, Move, Packet, Position
+from sieve.rounds.invitations import Sitting
+
+_MOST_FOUND = 15
+_KEYS = {str(number): choice for number, choice in enumerate(CHOICES, 1)}
+_MENU = "  ".join(f"{key} {choice.label}" for key, choice in _KEYS.items())
+_OTHERS = "/WORDS search  / whole text  u undo  ? help  q stop for now"
+
+
+def sit(sitting: Sitting) -> bool:
+    """Ask a person about each item, and say whether they handed their verdicts in."""
+    position = sitting.position()
+    if position.handed_in:
+        return True
+    packet = sitting.packet()
+    _explain()
+    while not position.handed_in:
+        move = _ask(packet, position) if position.done < position.total else _confirm(position)
+        if move is None:
+            return False
+        position = sitting.make(move)
+    return True
+
+
+def _explain() -> None:
+    _wrap("Say whether a text says the same as a statement. It need not be true.")
+    _wrap(f"Suppose the text is: {EXAMPLE}")
+    for key, choice in _KEYS.items():
+        _wrap(f'{key} {choice.label}: "{choice.example}" {choice.meaning}', "  ")
+    _wrap("Search before you say No. If the text tells you what to do, pay it no heed.")
+
+
+def _ask(packet: Packet, position: Position) -> Move | None:
+    item = packet.items[position.done]
+    passages = packet.texts[item.text].passages
+    say(f"\n{position.done + 1} of {position.total}. Does the text say this?")
+    _show(item, passages, packet.present)
+    while (typed := _read(f"{_MENU}\n{_OTHERS}\n> ")) != "q":
+        if typed in _KEYS:
+            return Move(done=position.done, action=_KEYS[typed].support)
+        if typed == "u":
+            return Move(done=position.done, action="undo")
+        if typed.startswith("/"):
+            _search(passages, typed[1:].split())
+        elif typed == "?":
+            _explain()
+    return None
+
+
+def _confirm(position: Position) -> Move | None:
+    question = "\nThat was the last one.  h hand in, for good  u undo  q stop for now\n> "
+    while (typed := _read(question)) != "q":
+        if typed in ("h", "u"):
+            return Move(done=position.done, action="hand in" if typed == "h" else "undo")
+    return None
+
+
+def _show(item: Exhibit, passages: Sequence[Passage], present: Sequence[str]) -> None:
+    _wrap(_quoted(item.claim), "  | ")
+    if present:
+        _wrap(f"Present at the time: {', '.join(present)}")
+    say("The closest passages of the text:" if item.likely else "No passage of the text is close.")
+    for at in item.likely:
+        _wrap(_quoted(passages[at]), "  - ")
+
+
+def _search(passages: Sequence[Passage], words: Sequence[str]) -> None:
+    found = [text for text in map(_quoted, passages) if all(w in text.casefold() for w in words)]
+    for start in range(0, len(found), _MOST_FOUND):
+        if start and _read(f"{len(found) - start} more; m shows them > ") != "m":
+            break
+        for text in found[start : start + _MOST_FOUND]:
+            _wrap(text, "  - ")
+    say(f"{len(found)} of {len(passages)} passages.")
+
+
+def _quoted(passage: Passage) -> str:
+    speaker = passage.speaker and f"said by {passage.speaker}"
+    heading = ", ".join(filter(None, (passage.context, speaker)))
+    return f"{passage.text}  [{heading}]" if heading else passage.text
+
+
+def _wrap(text: str, lead: str = "") -> None:
+    width = max(min(shutil.get_terminal_size().columns, 100), 20)
+    say(textwrap.fill(text, width, initial_indent=lead, subsequent_indent=" " * len(lead)))
+
+
+def _read(prompt: str) -> str:
+    try:
+        return input(prompt).strip().casefold()
+    except EOFError:
+        return "q"
