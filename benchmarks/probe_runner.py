@@ -19,6 +19,7 @@ from unittest.mock import patch
 
 from sieve.probe.channels import Reply
 from sieve.probe.copies import Fork
+from sieve.probe.prompts import prompt_for
 from sieve.records.beings import Being
 from sieve.records.controls import ControlSettings
 from sieve.records.protocol import JudgeSettings, Protocol
@@ -74,6 +75,7 @@ def sieve_cost(folder: Path, count: int) -> list[float]:
         capture(probed, being)
         countersign_capture(probed)
         probed.countersign("draw")
+        prompt_for.cache_clear()  # or a repeat could profit from the one before
         with patch.object(probing, "open_channel", return_value=Instant()):
             start = time.process_time(), time.perf_counter()
             answers = probing.probe_round(probed, being)
@@ -93,7 +95,7 @@ def inspect_cost(folder: Path, count: int, python: str) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("python", help="a Python that has inspect-ai installed")
-    parser.add_argument("--count", type=int, default=400, help="an even number, up to 1000")
+    parser.add_argument("--count", type=int, default=200, help="an even number, up to 1000")
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
     ours, theirs = [], []

@@ -1,5 +1,6 @@
 """Copies of a memory to be probed. They lie in a private scratch folder and are thrown away."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -68,15 +69,17 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def stamps(folder: Path | None) -> dict[Path, tuple[int, int]]:
+def stamps(folder: Path | str | None) -> dict[str, tuple[int, int]]:
     """Return each file's size and time of writing, to tell afterwards whether any changed."""
-    found = {}
-    for path in folder.rglob("*") if folder else ():
-        # Merely reading a database can leave these two files beside it.
-        with suppress(FileNotFoundError):
-            if not path.is_dir() and not path.name.endswith(("-wal", "-shm")):
-                stat = path.lstat()
-                found[path] = (stat.st_size, stat.st_mtime_ns)
+    found: dict[str, tuple[int, int]] = {}
+    with suppress(OSError):
+        for entry in os.scandir(folder) if folder else ():
+            if entry.is_dir(follow_symlinks=False):
+                found |= stamps(entry.path)
+            # Merely reading a database can leave these two files beside it.
+            elif not entry.name.endswith(("-wal", "-shm")):
+                stat = entry.stat(follow_symlinks=False)
+                found[entry.path] = (stat.st_size, stat.st_mtime_ns)
     return found
 
 

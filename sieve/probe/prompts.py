@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from sieve.memory.redact import redact
 from sieve.probe.replies import probability
@@ -15,6 +16,7 @@ _OPENING, _NUMBER = r"^[ \t>*_#|•-]*", r"(\d{1,4})(?!\d)[*_ ]*"
 _MOST_PREDICTION_CHARACTERS = 200_000
 
 
+@lru_cache(maxsize=4096)
 def prompt_for(question: Question) -> str:
     """Return one question with its instructions."""
     return render("prompts/probe.txt", question=question)

@@ -89,14 +89,15 @@ def predict(
 def probe_round(probed: Round, being: Being, progress: Progress = silent) -> Answers | None:
     """Ask what is not yet answered; None while a being that hands in has questions left."""
     records = probed.records
-    if probes := unanswered(records, being):
-        if hands_in(being):
-            return None
-        _ask(probed, being, probes, progress)
+    probes = unanswered(records, being)
+    if probes and hands_in(being):
+        return None
+    answers = [records.read(entry.blobs["answer"], Answer) for entry in records.of("answer")]
+    if probes:
+        answers += _ask(probed, being, probes, progress)
     if records.questions.planted and not records.of("planted"):
         progress("Consolidating the planted copy", 0, None)
         _plant(probed, being)
-    answers = tuple(records.read(entry.blobs["answer"], Answer) for entry in records.of("answer"))
     live = _live(records, being)
     consolidation = records.consolidation
     captured = filter(None, (consolidation.after, consolidation.source, records.notes))
@@ -105,7 +106,7 @@ def probe_round(probed: Round, being: Being, progress: Progress = silent) -> Ans
     planting = records.last("planted")
     planted = planting.blobs.get("memory") if planting else None
     return Answers(
-        answers=answers,
+        answers=tuple(answers),
         closed_book=is_closed_book(being),
         leaked=leak,
         planted=records.read(planted, Snapshot) if planted else None,
@@ -125,7 +126,7 @@ def unanswered(records: RoundRecords, being: Being) -> list[Probe]:
 def record_answer(probed: Round, answer: Answer) -> None:
     """Put one answer in the ledger, so that its question is never asked again."""
     body = {"question": answer.question, "condition": answer.condition}
-    probed.append("answer", body, {"answer": Blob.of(answer)})
+    probed.append("answer", body, {"answer": Blob.of(answer.model_dump_json().encode())})
 
 
 def _check_format(being: Being, protocol: Protocol) -> None:
@@ -144,16 +145,15 @@ def _check_format(being: Being, protocol: Protocol) -> None:
             )
 
 
-def _ask(probed: Round, being: Being, probes: Sequence[Probe], progress: Progress) -> None:
+def _ask(probed: Round, being: Being, probes: Sequence[Probe], progress: Progress) -> list[Answer]:
     settings = probed.records.protocol.probes
     channel = open_channel(being, timeout=settings.timeout_seconds)
-    done = 0
+    answers: list[Answer] = []
 
     def record(answer: Answer) -> None:
-        nonlocal done
         record_answer(probed, answer)
-        done += 1
-        progress("Probing", done, len(probes))
+        answers.append(answer)
+        progress("Probing", len(answers), len(probes))
 
     with scratch() as folder:
         originals = make_originals(probed, being, dict.fromkeys(c for _, c in probes), folder)
@@ -165,6 +165,7 @@ def _ask(probed: Round, being: Being, probes: Sequence[Probe], progress: Progres
             forks = {when: Fork(each.memory, each.notes) for when, each in originals.items()}
             channel.announce([(prompt_for(question), forks[when]) for question, when in possible])
         run_probes(possible, originals, channel, concurrency=settings.concurrency, record=record)
+    return answers
 
 
 def _plant(probed: Round, being: Being) -> None:

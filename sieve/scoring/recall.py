@@ -22,6 +22,7 @@ from sieve.records.probes import (
     Scores,
     Share,
     Stage,
+    Stance,
 )
 from sieve.records.rounds import Measure
 from sieve.scoring.recall_diagnosis import diagnose
@@ -233,7 +234,7 @@ def _planted(key: AnswerKey, verdicts: AnswerVerdicts) -> Share | None:
 
 
 def _blinding(sitting: _Sitting, rows: Sequence[ProbedControl]) -> Blinding | None:
-    def index(kind: str, right: str, wrong: str) -> float | None:
+    def index(kind: str, right: Stance, wrong: Stance) -> float | None:
         answers = (
             sitting.answer("blinding", r.id, "memory") for r in _blind(rows) if r.kind == kind
         )
