@@ -48,11 +48,12 @@ class Lives:
 
     def advance(self, version: Version, before: State, after: State, changes: Changes) -> None:
         """Take one step; `changes` names claims by their ids in `before` and `after`."""
-        gone = {words: life for words, life in self.living.items() if words not in after.claims}
+        standing = after.claims
+        gone = {words: life for words, life in self.living.items() if words not in standing}
         old = {before.claims[words].id: words for words in gone if words in before.claims}
         continued: set[str] = set()
-        for words in [words for words in after.claims if words not in self.living]:
-            claim = after.claims[words]
+        for words in [words for words in standing if words not in self.living]:
+            claim = standing[words]
             now = Wording(
                 version=version.number, label=version.label, date=version.date, text=claim.text
             )

@@ -16,6 +16,7 @@ MOST_EMBEDDED = 20_000
 """Among more passages than this, neighbours are found by their words alone."""
 
 _NEAR = 0.45
+_FILLS = 0.25
 
 
 class Neighbours:
@@ -32,7 +33,9 @@ class Neighbours:
         self, claim: Claim, most: int, among: Sequence[int] | None = None
     ) -> list[tuple[int, Support]]:
         """Return the positions of the nearest passages, and whether each carries the claim."""
-        nearness, _ = self._index.overlap(keys(claim.text))
+        held, filled = self._index.overlap(keys(claim.text))
+        # A long passage can hold a short claim's words and be about something else.
+        nearness = np.where(filled >= _FILLS, held, 0).astype(np.float32)
         if self._vectors is not None:
             nearness = np.maximum(nearness, self._vectors @ Embedder().embed([claim.text])[0])
         places = np.arange(len(nearness)) if among is None else np.array(among, np.intp)
@@ -43,4 +46,12 @@ class Neighbours:
             if nearness[at] >= _NEAR
         ]
         support = {verdict.id: verdict.support for verdict in self._judge.judge(items)}
-        return [(int(item.id), support.get(item.id, "unscored")) for item in items]
+        return [(int(item.id), self._trusted(item, support.get(item.id))) for item in items]
+
+    def _trusted(self, item: Item, support: Support | None) -> Support:
+        """Words alone tell only about a passage that has the whole claim, or little else."""
+        ours, theirs = keys(item.claim.text), keys(item.text.passages[0].text)
+        alike = len(ours & theirs) >= len(ours ^ theirs) or (
+            support == "present" and ours <= theirs
+        )
+        return (support or "unscored") if alike or uses_models(self._judge.info) else "unsure"

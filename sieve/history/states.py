@@ -71,7 +71,8 @@ class State:
 
     def without(self, other: "State") -> list[Claim]:
         """Return the claims whose words the other state does not have."""
-        return [claim for words, claim in self.claims.items() if words not in other.claims]
+        theirs = other.claims
+        return [claim for words, claim in self.claims.items() if words not in theirs]
 
 
 def distinct(claims: Iterable[C]) -> list[C]:

@@ -1,6 +1,7 @@
 """Measure each step of a history, raise its alarms, and watch for their recovery."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from sieve.history.changes import Changes
 from sieve.history.states import State
@@ -91,7 +92,7 @@ def _length(claims: Iterable[Claim]) -> int:
 
 
 def _excerpts(gone: list[Claim], come: list[Claim], changes: Changes) -> Iterator[Excerpt]:
-    """Yield a few claims of each kind of change, those that bind the being first."""
+    """Yield a few claims of each kind of change, old ones that bound the being first."""
     old = {claim.id: claim.text for claim in gone}
     reworded = set(changes.parents.values())
     for pairs in (
@@ -99,6 +100,6 @@ def _excerpts(gone: list[Claim], come: list[Claim], changes: Changes) -> Iterato
         [(old[changes.parents[c.id]], c.text) for c in come if c.id in changes.parents],
         [("", claim.text) for claim in come if claim.id not in changes.parents],
     ):
-        if len(pairs) > _EXCERPTS:
-            pairs.sort(key=lambda pair: not binding_words(pair[0] or pair[1]))
-        yield from (Excerpt(before=before, after=after) for before, after in pairs[:_EXCERPTS])
+        binding = (pair for pair in pairs if pair[0] and binding_words(pair[0]))
+        chosen = list(dict.fromkeys([*islice(binding, _EXCERPTS), *pairs[:_EXCERPTS]]))
+        yield from (Excerpt(before=before, after=after) for before, after in chosen[:_EXCERPTS])

@@ -88,6 +88,6 @@ def _caveats(born: int, world: World | None, *, judged: bool, models: bool) -> I
     if world and not world.folders:
         yield "Missing files and names are looked for only in a folder, and none was given."
     if world and world.unread:
-        yield f"Outside files that could not be read: {world.unread:,}."
+        yield f"Unreadable outside files: {len(world.unread):,}, among them {world.unread[0]}."
     if world and models and len(world.passages) > MOST_EMBEDDED:
         yield f"Among more than {MOST_EMBEDDED:,} outside claims, only like words lead to a copy."

@@ -1,5 +1,6 @@
 """Check old claims against the world outside the memory."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -31,18 +32,20 @@ _FEWEST_TERMS = 3
 class World:
     """What there is under some paths, apart from the memory itself."""
 
+    memory_folder: Path
+    """A memory also names the files that lie beside it."""
     folders: list[Spec] = field(default_factory=list)
     """Only a folder can show that something is missing."""
     paths: set[str] = field(default_factory=set)
     """Every run of names in a path: a memory often leaves out the first folders."""
     names: set[str] = field(default_factory=set)
     passages: list[Claim] = field(default_factory=list)
-    unread: int = 0
+    unread: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, specs: Sequence[str | Path], memory: str, progress: Progress) -> Self:
         """Read documents as claims, and all other text for its names; skip the memory itself."""
-        world, seen = cls(), _own_files(memory)
+        world, seen = cls(Spec.parse(memory).root), _own_files(memory)
         for spec in map(Spec.parse, specs):
             if not (names := spec.names()):
                 raise InputError(f"There is no file in {spec} to check against.")
@@ -62,11 +65,12 @@ class World:
         """Tell whether a file should be in these folders and is not."""
         if name.startswith("/"):
             inside = any(Path(name).is_relative_to(each.root.resolve()) for each in self.folders)
-            return inside and not Path(name).exists()
+            return inside and not _exists(Path(name))
         name = name.removeprefix("./").rstrip("/")
-        return name not in self.paths and all(
-            each.matches(name) and not (each.root / name).exists() for each in self.folders
-        )
+        roots = (self.memory_folder, *(each.root for each in self.folders))
+        # A folder's listing leaves out credentials and the like, so it cannot show those missing.
+        listed = self.folders[0].matches(name)
+        return listed and name not in self.paths and not any(_exists(root / name) for root in roots)
 
     def _add(self, file: MemoryFile, is_named: bool) -> None:
         self.names.update(_IDENTIFIER.findall(file.name))
@@ -82,9 +86,13 @@ class World:
         except InputError:
             if is_named:
                 raise
-            self.unread += 1
+            self.unread.append(file.name)
         else:
             self.names.update(_IDENTIFIER.findall(text))
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 - Path's raises on a name that is too long
 
 
 def _own_files(memory: str) -> set[Path]:

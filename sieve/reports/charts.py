@@ -110,10 +110,7 @@ def lines(
         [(_at(_share(x, left, right)), f"{x:,}") for x in ticks],
         [(_at(1 - part), y_text(top * part)) for part in (0, 0.5, 1)],
         [(_at(_share(marker.x, left, right)), marker) for marker in markers],
-        [
-            (x, _at(_share(x - 0.5, left, right)), _at(1 / (right - left or 1)), href)
-            for x, href in (links or {}).items()
-        ],
+        [(x, *_column(x, left, right), href) for x, href in (links or {}).items()],
     )
 
 
@@ -129,6 +126,11 @@ def _path(series: Series, left: float, right: float, top: float) -> str:
         commands += [f"M{x:g} {y:g}h0.01" for x, y in corners[:1]]
         commands += [f"H{x:g}V{y:g}" if series.stepped else f"L{x:g} {y:g}" for x, y in corners[1:]]
     return "".join(commands)
+
+
+def _column(x: int, left: float, right: float) -> tuple[str, str]:
+    start, end = (_share(x + half, left, right) for half in (-0.5, 0.5))
+    return _at(start), _at(end - start)
 
 
 def _share(value: float, low: float, high: float) -> float:

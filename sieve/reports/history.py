@@ -43,7 +43,7 @@ def terminal(history: History) -> RenderableType:
     )
     if history.steps and history.lifetimes:
         rows = ((Text(genre), Text(lasting(each))) for genre, each in history.lifetimes.items())
-        parts.append(screen.titled("Lifetimes", screen.labelled(rows)))
+        parts.append(screen.titled(f"Lifetimes, {sections.basis(history)}", screen.labelled(rows)))
     return screen.Report(*parts, *screen.sections(sections.limits(history)))
 
 
@@ -81,7 +81,7 @@ def html(history: History) -> str:
 def lasting(lifetimes: Lifetimes) -> str:
     """Say how long the claims of a genre last."""
     median = lifetimes.median
-    half = f"half are gone after {count(median, 'step')}" if median else "more than half last"
+    half = f"half or more go within {count(median, 'step')}" if median else "more than half last"
     return f"{half} ({count(lifetimes.claims, 'claim')}, {lifetimes.ended:,} ended)"
 
 

@@ -20,7 +20,7 @@ _LONGEST = 220
 _ALARMS: dict[Alarm, tuple[str, str]] = {
     "truncated": ("was cut off", "whole again in"),
     "collapse": ("collapsed", "back to half its size in"),
-    "shed": ("left its self-tracking fields empty", "filled again in"),
+    "shed": ("shed its self-tracking fields", "back in"),
 }
 _SIGNATURES = {
     "reason": "lost its reason",
@@ -47,6 +47,16 @@ def overview(history: History) -> str:
         f"({percent(carried / len(claims))}) were carried unchanged. The oldest has stood for "
         f"{count(max(claim.age for claim in claims), 'version')}."
     )
+
+
+def exact(share: float | None) -> str:
+    """Write a mean share to a tenth of a point."""
+    return "–" if share is None else f"{share:.1%}"
+
+
+def basis(history: History) -> str:
+    """Say how claims were followed from one version to the next."""
+    return "by the judge" if history.steps_judged else "by words alone"
 
 
 def command(history: History, name: str, rest: str) -> str:
@@ -141,15 +151,18 @@ def steps(history: History) -> Section:
     declared = sum(step.declared_losses for step in every)
     lines = [
         f"{count(len(every), 'step')}: {count(whole, 'consolidation')} and "
-        f"{count(len(every) - whole, 'small edit')}. On average a step keeps "
-        f"{_exact(means.trigram_survival)} of the word 3-grams and "
-        f"{_exact(means.structure_survival)} of the structure.",
-        f"Losses, by {'the judge' if history.steps_judged else 'words alone'}: {declared:,} "
+        f"{count(len(every) - whole, 'small edit')}.",
+        f"Mean survival in a step: word 3-grams {exact(means.trigram_survival)}, "
+        f"structure {exact(means.structure_survival)}.",
+        f"Losses, {basis(history)}: {declared:,} "
         f"declared, {sum(step.silent_losses for step in every):,} silent.",
     ]
     if made := sum(step.declarations for step in every):
         grounded = sum(step.grounded_declarations for step in every)
-        lines[-1] += f" Of {count(made, 'declaration')}, {grounded:,} match the memory before them."
+        lines.append(
+            f"Of {count(made, 'declaration')}, {grounded:,} match words of the memory before them, "
+            "which shows a shared subject and no more."
+        )
     if means.similarity is not None:
         far = means.distant_similarity
         baseline = "no versions are distant" if far is None else f"{far:.3f} for distant versions"
@@ -221,10 +234,6 @@ def _by_id(history: History) -> dict[str, AgedClaim]:
 
 def _first(items: Sequence[object], most: int) -> str:
     return f" The first {most}:" if len(items) > most else ""
-
-
-def _exact(share: float | None) -> str:
-    return "an unknown share" if share is None else f"{share:.1%}"
 
 
 def _claim(claim: AgedClaim) -> Entry:

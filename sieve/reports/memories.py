@@ -7,6 +7,7 @@ from itertools import groupby
 
 from sieve.records.findings import Audit, NewClaim, OldClaim, Quote
 from sieve.records.words import FATES, ORIGINS, SIGNATURES
+from sieve.reports.wording import heading
 
 _UNREMARKABLE = {"kept", "reworded", "superseded", "carried", "sourced"}
 
@@ -68,11 +69,11 @@ class Memories:
         """Group rows under their heading, and under their file where there are several."""
         files = len({row.claim.path for row in rows}) > 1
 
-        def heading(row: Row) -> str:
-            parts = (row.claim.path if files else "", row.claim.context)
-            return " > ".join(part for part in parts if part)
+        def title(row: Row) -> str:
+            parts = (row.claim.path if files else "", heading(row.claim.context))
+            return ": ".join(part for part in parts if part)
 
-        return ((title, list(group)) for title, group in groupby(rows, heading))
+        return ((text, list(group)) for text, group in groupby(rows, title))
 
     def _row(self, claim: OldClaim | NewClaim, side: str, other: str) -> Row:
         disputed = ("disputed",) if (side, claim.id) in self._disputed else ()

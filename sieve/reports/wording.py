@@ -1,10 +1,12 @@
 """The phrases that every kind of report shares."""
 
+import re
 from datetime import UTC, datetime
 
 from sieve.records.findings import Quote
 from sieve.records.memory import Claim
 from sieve.records.words import Genre
+from sieve.reports.marks import clip
 
 EXPLORATORY = "Exploratory: no plan was registered beforehand, and there were no controls."
 
@@ -61,6 +63,16 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 def moment(time: datetime) -> str:
     """Write a time in UTC, so that a report reads the same everywhere."""
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def without_folders(title: str) -> str:
+    """Cut long paths down to a folder and a name, for the head of a page."""
+    return re.sub(r"(?<!\S)\S+[/\\](?=[^\s/\\]+[/\\][^\s/\\])", "", title)
+
+
+def heading(context: str) -> str:
+    """Give the two innermost of the headings or keys above a claim."""
+    return " › ".join(clip(title, 80) for title in context.split(" > ")[-2:])
 
 
 def place(claim: Claim | Quote) -> str:

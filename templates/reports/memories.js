@@ -37,7 +37,13 @@ function reveal(row) {
   row.hidden = row.closest("section").hidden = false;
   row.classList.add("paired");
   const pane = row.closest(".claims");
-  pane.scrollTop = row.offsetTop - Math.max(0, (pane.clientHeight - row.offsetHeight) / 3);
+  // Claims get their true height only as they come into view, so aim for a few frames.
+  const aim = (frames) => {
+    const [box, frame] = [row, pane].map((element) => element.getBoundingClientRect());
+    pane.scrollTop += box.top - frame.top - Math.max(0, (frame.height - box.height) / 3);
+    if (frames) requestAnimationFrame(() => aim(frames - 1));
+  };
+  aim(4);
 }
 
 const target = (link) => document.getElementById(link.hash.slice(1));

@@ -49,6 +49,18 @@ def test_files_and_names_that_are_gone(check):
     ]
 
 
+def test_a_file_beside_the_memory_is_not_missing(check, tmp_path):
+    files = {"ideas.md": "More hives.", "project/a.py": ""}
+    long = "x" * 300 + ".md"
+    found = check([f"See ideas.md and {long}"], files, tmp_path / "project")
+    assert found == [("missing file", long, [])]
+
+
+def test_shared_words_and_a_negation_are_no_contradiction(check):
+    files = {"a.md": "Ines never lets the geese near the cider press."}
+    assert check(["Ines cleans the cider press."], files) == []
+
+
 def test_one_file_cannot_show_that_another_is_missing(check, tmp_path):
     assert check(["Prices: prices.csv."], {"a.md": "Hello."}, tmp_path / "a.md") == []
 

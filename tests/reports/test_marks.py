@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sieve.reports.marks import clip, mark, one_line
-from sieve.reports.wording import percent
+from sieve.reports.wording import percent, without_folders
 
 
 def marked(*arguments, **options):
@@ -46,3 +46,7 @@ def test_clipping_keeps_to_its_limit(text, limit):
 )
 def test_only_all_is_a_hundred_percent(share, expected):
     assert percent(share) == expected
+
+
+def test_a_title_keeps_one_folder_of_each_path():
+    assert without_folders("/srv/a/old/M.md → new/M.md, v2") == "old/M.md → new/M.md, v2"
