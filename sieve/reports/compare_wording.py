@@ -97,7 +97,9 @@ def facts(cell: Cell) -> Iterator[str]:
             yield f"{name} signature {percent(cell.measures[name].value)}"
     if cell.compression is not None:
         yield f"compression {cell.compression:g}"
-    if cell.source_sizes:
+    if cell.source_sizes == ("none",):
+        yield "no source"
+    elif cell.source_sizes:
         yield f"source {', '.join(cell.source_sizes)}"
 
 

@@ -140,13 +140,15 @@ class Exporter:
         if summary.study:
             return "study"
         if summary.series not in self._protocols:
-            records = Round(self._household, summary.round).records
-            is_default = not records.erased and records.protocol == load_protocol(
-                "default"
-            ).judged_by(records.protocol.judge.name)
             own = self._token(f"protocol:{summary.series}", 12)
-            self._protocols[summary.series] = "default" if is_default else own
+            self._protocols[summary.series] = "default" if self._is_default(summary) else own
         return self._protocols[summary.series]
+
+    def _is_default(self, summary: RoundSummary) -> bool:
+        records = Round(self._household, summary.round).records
+        if records.erased:
+            return False
+        return records.protocol == load_protocol("default").judged_by(records.protocol.judge.name)
 
     def _judge(self, judge: JudgeInfo) -> ExportedJudge:
         """A model's name or address is the keeper's own business, and so only a token leaves."""
