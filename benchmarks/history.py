@@ -2,9 +2,9 @@
 
     history.py --repository MEMORY_IN_GIT --log LOG.jsonl
 
-The plain script fetches every version with `git show`, splits it with markdown-it and a regular
-expression, and counts ages and 3-grams. It redacts nothing and follows no rewordings. The log is
-repeated up to 150 MB. Times are CPU time, with that of child processes.
+The plain script fetches every version with `git show`, splits it, and counts ages and 3-grams, and
+no more. It runs with Sieve's splitter and no cache, which must give the same ages, and with a rough
+one that redacts nothing and keeps no place. The log is repeated up to 150 MB. Times are CPU time.
 """
 
 import argparse
@@ -16,12 +16,18 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from markdown_it import MarkdownIt
 
+from sieve.memory.read import read_text
+from sieve.memory.sentences import wording
+
 LOG_BYTES = 150_000_000
+MARKDOWN = MarkdownIt()
 
 
 def sieve_history(memory: Path) -> dict[str, Any]:
@@ -29,32 +35,44 @@ def sieve_history(memory: Path) -> dict[str, Any]:
     return json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
 
 
-def plain_history(memory: Path) -> dict[str, Any]:
-    git, parser = ["git", "-C", str(memory.parent)], MarkdownIt()
+def rough_split(text: str) -> set[str]:
+    blocks = [" ".join(each.content.split()) for each in MARKDOWN.parse(text) if each.content]
+    return {sentence for block in blocks for sentence in re.split(r"(?<=[.!?]) ", block)}
+
+
+def full_split(text: str) -> set[str]:
+    with mock.patch("sieve.memory.cache._LONGEST", -1):
+        return {wording(claim.text) for claim in read_text(text).claims}
+
+
+def plain_history(split: Callable[[str], set[str]], memory: Path) -> dict[str, Any]:
+    git = ["git", "-C", str(memory.parent)]
     commits = subprocess.check_output([*git, "rev-list", "--reverse", "HEAD", "--", memory.name])
     ages, earlier, shares = {}, set(), []
     for commit in commits.decode().split():
         show = [*git, "show", f"{commit}:./{memory.name}"]
         text = subprocess.run(show, capture_output=True, check=False).stdout.decode()
-        blocks = [" ".join(token.content.split()) for token in parser.parse(text) if token.content]
-        sentences = {each for block in blocks for each in re.split(r"(?<=[.!?]) ", block)}
-        ages = {sentence: ages.get(sentence, 0) + 1 for sentence in sentences}
+        ages = {sentence: ages.get(sentence, 0) + 1 for sentence in split(text)}
         words = re.findall(r"\b[a-z]{3,}\b", text.lower())
         trigrams = set(zip(words, words[1:], words[2:], strict=False))
         if earlier:
             shares.append(len(earlier & trigrams) / len(earlier))
         earlier = trigrams
-    summary = {"trigram_survival": sum(shares) / len(shares)}
-    return {"versions": len(commits.split()), "summary": summary}
+    return {
+        "versions": len(commits.split()),
+        "summary": {"trigram_survival": sum(shares) / len(shares)},
+        "claims": [{"text": text, "age": age} for text, age in ages.items()],
+    }
 
 
 def timed(name: str, work: Callable[[Path], dict[str, Any]], memory: Path) -> float:
     start = sum(os.times()[:4])
     found = work(memory)
     seconds = sum(os.times()[:4]) - start
-    survival = found["summary"]["trigram_survival"]
+    ages = {wording(claim["text"]): claim["age"] for claim in found["claims"]}
     print(
-        f"{name}: {found['versions']:,} versions, 3-gram survival {survival:.3f}, {seconds:.1f} s"
+        f"{name}: {seconds:.1f} s; {found['versions']:,} versions, ages adding up to "
+        f"{sum(ages.values()):,}, 3-gram survival {found['summary']['trigram_survival']:.3f}"
     )
     return seconds
 
@@ -79,8 +97,9 @@ def main() -> None:
         stream(arguments.log)
     if arguments.repository:
         own = timed("sieve history", sieve_history, arguments.repository)
-        plain = timed("plain script", plain_history, arguments.repository)
-        print(f"the plain script takes {plain / own:.2f} times as long")
+        for split in (full_split, rough_split):
+            plain = timed(split.__name__, partial(plain_history, split), arguments.repository)
+            print(f"  {plain / own:.2f} times as long")
 
 
 if __name__ == "__main__":

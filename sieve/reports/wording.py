@@ -43,6 +43,8 @@ MEANINGS = {
 }
 """Each fate, origin and signature, for a reader who has not met it."""
 
+_UUID_END = re.compile(r"(?<=[0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
 
 def percent(share: float | None) -> str:
     """Write a share; only all is 100% and only none is 0%."""
@@ -76,7 +78,9 @@ def heading(context: str) -> str:
 
 
 def place(claim: Claim | Quote) -> str:
-    """Say where a claim stands: its file and its line or key."""
+    """Say where a claim stands, and who said it. A UUID's start is enough to search for."""
     if claim.line is not None:
-        return f"{claim.path}:{claim.line}" if claim.path else f"line {claim.line}"
-    return " ".join(part for part in (claim.path, claim.key) if part)
+        where = f"{claim.path}:{claim.line}" if claim.path else f"line {claim.line}"
+    else:
+        where = f"{claim.path} {_UUID_END.sub('', claim.key or '')}".strip()
+    return ", ".join(part for part in (claim.speaker, where) if part)

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sieve.records.memory import Claim
 from sieve.reports.marks import clip, mark, one_line
-from sieve.reports.wording import percent, without_folders
+from sieve.reports.wording import percent, place, without_folders
 
 
 def marked(*arguments, **options):
@@ -46,6 +47,18 @@ def test_clipping_keeps_to_its_limit(text, limit):
 )
 def test_only_all_is_a_hundred_percent(share, expected):
     assert percent(share) == expected
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"path": "M.md", "line": 3}, "M.md:3"),
+        ({"path": "m.json", "key": "notes[2]"}, "m.json notes[2]"),
+        ({"key": "0a1b2c3d-0000-4000-8000-00000000beef", "speaker": "user"}, "user, 0a1b2c3d"),
+    ],
+)
+def test_a_place(fields, expected):
+    assert place(Claim(id="c1", text="Hens lay.", **fields)) == expected
 
 
 def test_a_title_keeps_one_folder_of_each_path():
