@@ -42,6 +42,8 @@ class Accuracy(Record):
     """How a judge did on the labelled rows, leaving out those labelled `partial`."""
 
     items: int
+    unscored: int
+    """Each counts as a miss."""
     balanced: float | None
     """The mean of the shares right among present claims and among the rest; None without both."""
     unsure: float
@@ -134,6 +136,7 @@ def measure(labels: Sequence[str | None], verdicts: Sequence[Verdict]) -> Accura
     sure = [_is_right(truth, verdict) for truth, verdict in scored if verdict.support != "unsure"]
     return Accuracy(
         items=len(scored),
+        unscored=sum(verdict.p_present is None for _, verdict in scored),
         balanced=sum(sum(side) / len(side) for side in sides) / 2 if all(sides) else None,
         unsure=1 - len(sure) / len(scored),
         right_when_sure=sum(sure) / len(sure) if sure else None,

@@ -51,4 +51,5 @@ def _describe(accuracy: "Accuracy") -> str:
         "right when sure": accuracy.right_when_sure,
     }
     known = (f"{name} {value:.3f}" for name, value in figures.items() if value is not None)
-    return f"Labelled items: {accuracy.items}; {'; '.join(known)}"
+    misses = f" ({accuracy.unscored} unscored, counted as misses)" if accuracy.unscored else ""
+    return f"Labelled items: {accuracy.items}{misses}; {'; '.join(known)}"

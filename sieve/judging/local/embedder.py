@@ -29,8 +29,8 @@ class Embedder:
 
     def tokens(self, text: str) -> tuple[list[int], Vectors]:
         """Return the ids of a text's tokens, and a unit row for each as it is used there."""
-        ids, states = _states(text)
-        return ids[1:-1], _unit(states[1:-1].astype(np.float32))
+        ids, directions, _ = _read(text)
+        return ids, unit(directions.astype(np.float32))
 
 
 class _Network:
@@ -48,18 +48,22 @@ _network = cache(_Network)
 
 @lru_cache(maxsize=1 << 15)
 def _sentence(text: str) -> Vectors:
-    return _unit(_states(text)[1].mean(axis=0, dtype=np.float32))
+    return _read(text)[2]
 
 
-@lru_cache(maxsize=1 << 12)
-def _states(text: str) -> tuple[list[int], NDArray[np.float16]]:
+@lru_cache(maxsize=12_000)
+def _read(text: str) -> tuple[list[int], NDArray[np.int8], Vectors]:
+    """Return the tokens, their directions (in 8 bits, to keep many) and the sentence's vector."""
     network = _network()
     ids = network.encode(text)
     row = np.array([ids])
     inputs = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": 0 * row}
-    return ids, network.session.run(None, inputs)[0][0].astype(np.float16)
+    states = network.session.run(None, inputs)[0][0]
+    directions = np.round(127 * states / np.abs(states).max(axis=1, keepdims=True))
+    return ids[1:-1], directions[1:-1].astype(np.int8), unit(states.mean(axis=0))
 
 
-def _unit(vectors: Vectors) -> Vectors:
-    unit: Vectors = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return unit
+def unit(vectors: Vectors) -> Vectors:
+    """Scale each row to length one."""
+    scaled: Vectors = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return scaled

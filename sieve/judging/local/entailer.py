@@ -18,7 +18,8 @@ from sieve.records.places import cache_home
 Pair = tuple[str, str]
 """A premise, and a hypothesis that may follow from it."""
 
-ENTAILED, NEUTRAL, CONTRADICTED = range(3)
+ENTAILED = 0
+CONTRADICTED = 2
 
 _GRAPH_VERSION = 1
 _MOST_TOKENS = 320
@@ -38,7 +39,7 @@ class Entailer:
         _convert(self._model, self._exact)
 
     def entail(self, pairs: Sequence[Pair]) -> NDArray[np.float32]:
-        """Return a row of probabilities for each pair: ENTAILED, NEUTRAL and CONTRADICTED."""
+        """Return a row for each pair: the probability of ENTAILED, then of the other labels."""
         if not pairs:
             return np.zeros((0, 3), np.float32)
         store = Cache(cache_home() / "entailment.sqlite")

@@ -1,49 +1,52 @@
-"""The local judge."""
+"""The local judge: words first, then embeddings, then a small and a large entailment model."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from sieve.judging.local.embedder import Embedder
-from sieve.judging.local.entailer import CONTRADICTED, ENTAILED, Entailer
-from sieve.judging.local.index import PerText, WordIndex, best
-from sieve.judging.local.models import EMBEDDING
-from sieve.judging.local.terms import keys, spoken
+from sieve.judging.local.decision import decide, needs_entailment
+from sieve.judging.local.entailer import Entailer
+from sieve.judging.local.evidence import Evidence, Library, gather
+from sieve.judging.local.index import PerText
+from sieve.judging.local.models import EMBEDDING, ENTAILMENT, GIST
+from sieve.judging.local.reading import read
+from sieve.judging.local.weights import fitted
 from sieve.records.judging import Item, JudgeInfo, Verdict
-from sieve.records.words import Support
+
+_BATCH = 32
 
 
 class LocalJudge:
-    """Finds the nearest passage by words and meaning, and asks an entailment model about it."""
+    """Judges meaning on this machine. A verdict depends on its own item alone."""
 
-    info = JudgeInfo(name="local", version="0")
+    info = JudgeInfo(name="local", version="1")
 
     def __init__(self) -> None:
-        self._index = PerText(
-            lambda text: (WordIndex(text), Embedder().embed([spoken(p) for p in text.passages]))
-        )
+        self._library = PerText(Library)
 
     def prepare(self) -> None:
         """Download and convert the models, unless that has been done."""
         EMBEDDING.fetch()
-        Entailer().prepare()
+        for model in (GIST, ENTAILMENT):
+            Entailer(model).prepare()
 
     def judge(self, items: Sequence[Item]) -> Iterator[Verdict]:
         """Yield one verdict for each item."""
-        for item in items:
-            if not item.text.passages:
-                yield Verdict(id=item.id, support="absent", p_present=0)
-                continue
-            words, vectors = self._index(item.text)
-            recall, _ = words.overlap(keys(item.claim.text))
-            cosine = vectors @ Embedder().embed([item.claim.text])[0]
-            nearest = best(recall + cosine, 3)
-            near, passage = float(cosine[nearest[0]]), spoken(item.text.passages[nearest[0]])
-            support: Support = "absent"
-            p_present = 0.05
-            if near > 0.4:
-                row = Entailer().entail([(passage, item.claim.text)])[0]
-                p_present = float(row[ENTAILED])
-                if p_present >= 0.5:
-                    support = "present"
-                elif near > 0.6:
-                    support = "contradicted" if row[CONTRADICTED] > 0.8 else "partial"
-            yield Verdict(id=item.id, support=support, p_present=p_present, evidence=tuple(nearest))
+        for start in range(0, len(items), _BATCH):
+            found: list[tuple[Item, Evidence]] = []
+            for item in items[start : start + _BATCH]:
+                library = self._library(item.text)
+                if not item.text.passages:
+                    yield Verdict(id=item.id, support="absent", p_present=0)
+                elif (copy := library.copy_of(item.claim)) is not None:
+                    yield Verdict(id=item.id, support="present", p_present=1, evidence=(copy,))
+                else:
+                    found.append((item, gather(item.claim, library, item.present)))
+            read([evidence for _, evidence in found], partial(needs_entailment, weights=fitted()))
+            yield from (_verdict(item, evidence) for item, evidence in found)
+
+
+def _verdict(item: Item, evidence: Evidence) -> Verdict:
+    support, p_present = decide(evidence.measures, fitted())
+    return Verdict(
+        id=item.id, support=support, p_present=round(p_present, 4), evidence=evidence.positions
+    )

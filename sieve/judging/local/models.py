@@ -72,3 +72,8 @@ ENTAILMENT = Model(
     "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     ("config.json", "tokenizer.json", "model.safetensors"),
 )
+GIST = Model(
+    "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33",
+    "262ae02f29173eec1c250f90804dc7edc677dcff",
+    ENTAILMENT.files,
+)

@@ -19,6 +19,7 @@ _VALUES = {word: n for n, word in enumerate(_SMALL)} | {
 }
 _RANKS = {word: n for n, word in enumerate(_ORDINALS.split(), 1)}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_HALF = Decimal("0.5")
 _SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
 _MEASURES = {
     "second": {
@@ -61,8 +62,9 @@ _UNITS = {
 }
 _IDIOMS = {
     r"half an hour|a half[- ]hour": "30 minutes",
+    r"three[- ]quarters of an hour": "45 minutes",
     r"(?:a )?quarter of an hour": "15 minutes",
-    r"an hour and a half": "90 minutes",
+    r"an? (minute|hour|day|week|month|year) and a half": r"1.5 \1",
     r"half a (?=dozen|million|billion|day|year|minute|second|kilo|lit[er]{2}|met[er]{2})": "0.5 ",
     r"an? (?=dozen|hundred|thousand|million|billion|fortnight|decade)": "1 ",
     r"(?<=for |ter |hin )an? (?=(?:minute|hour|day|week|month|year)\b)": "1 ",
@@ -119,6 +121,12 @@ def _month(match: re.Match[str]) -> str:
     return next(month for month in MONTHS if month.startswith(match[1].lower())).title()
 
 
+def _spoken_time(match: re.Match[str]) -> str:
+    offset = {"half past": 30, "quarter past": 15, "quarter to": -15}[match[1].lower()]
+    hour, minute = divmod(60 * int(match[2]) + offset, 60)
+    return f"{hour or 12}:{minute}"
+
+
 def _clock(match: re.Match[str]) -> str:
     afternoon = re.search(r"^p|noon|evening|night", match[3].lower())
     return f"{int(match[1]) % 12 + 12 * bool(afternoon)}:{match[2] or '00'}"
@@ -144,6 +152,8 @@ _STEPS = [
         ),
         _spelled,
     ),
+    (re.compile(rf"{_NUMBER} and a half\b"), lambda match: _plain(Decimal(match[1]) + _HALF)),
+    (re.compile(r"\b(half past|quarter past|quarter to) (\d\d?)\b", re.IGNORECASE), _spoken_time),
     (re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?:T|\b)"), _iso_date),
     (re.compile(rf"\b(?=[A-Z])((?i:{_MONTH}))\b\.?(?= \d)"), _month),
     (re.compile(rf"(?<=\d )(?=[A-Z])((?i:{_MONTH}))\b"), _month),
