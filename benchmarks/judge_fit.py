@@ -29,12 +29,12 @@ MOST_ROWS = 400
 NEARNESS = "overlap unmatched crowd overlap*crowd flipped*aligned new_value precision"
 FEATURES = {
     "present_by_gist": f"{NEARNESS} gist gist*crowd",
-    "present": f"{NEARNESS} gist entailed entailed*crowd denied*aligned",
+    "present": f"{NEARNESS} gist entailed entailed*crowd entailed*names denied*aligned",
     "contradicted": "denied_alone denied cosine recall crowd flipped flipped*aligned",
     "partial": "core gist aligned aligned_back precision unmatched crowd",
 }
 # How much each set counts. Real rewrites are what Sieve is for; the project's own sets are easy.
-PRESENT_WORTH = {"rewrites": 3, "bullets": 0.6, "notes": 0.5, "news": 0.7, "edits": 0.4}
+PRESENT_WORTH = {"rewrites": 4, "bullets": 0.6, "notes": 0.5, "news": 0.7, "edits": 0.4}
 # Captions and one-line facts call things contradictions that a memory could hold side by side.
 CONTRADICTED_WORTH = {"cad_nli": 0.1, "feversym": 0.1, "haystack": 0.4, "news": 0.4}
 

@@ -70,4 +70,4 @@ def _doubt(measures: Measures) -> float:
     Among many related passages middling odds are common, and a wide band would leave much of a
     real memory undecided.
     """
-    return float(np.interp(measures["crowd"], (0.3, 0.9), (0.22, 0.09)))
+    return float(np.interp(measures["crowd"], (0.3, 0.9), (0.25, 0.1)))
