@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from sieve.cli.household import PUBLIC_AUTHORITY
 from sieve.memory.read import read_memory, read_source
+from sieve.probe.shell import run_shell
 from sieve.rounds.household import Household
 from sieve.rounds.presets.systems import PRESETS
 from tests.support.memories import AGENT_FILE, database, texts, write
@@ -193,3 +195,18 @@ def test_the_help_and_the_recipes_name_every_preset(sieve):
     assert [
         name for name in PRESETS if name not in usage or f"--preset {name}" not in recipes
     ] == []
+
+
+@pytest.mark.parametrize(("provider", "status"), [("''", 0), ("honcho", 1)])
+def test_hermes_is_not_asked_if_an_outside_memory_would_keep_the_question(
+    sieve, machine, programs, provider, status
+):
+    config = f"memory:\n  provider: {provider}\nmodel:\n  provider: custom\n"
+    write(Path.home() / ".hermes/config.yaml", config)
+    write(programs / "hermes", '#!/bin/sh\ncat "$HERMES_HOME/memories/USER.md"').chmod(0o755)
+    sieve("init")
+    sieve("add", "b", "--preset", "hermes")
+    being = beings()["b"]
+    environment = {"PATH": os.defpath, "SIEVE_MEMORY": being.memory}
+    result = run_shell(being.ask, environment=environment, folder=None, timeout=60)
+    assert (result.status, result.stdout) == (status, "" if status else "Ines rows.")

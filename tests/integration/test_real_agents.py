@@ -1,4 +1,4 @@
-"""Opt in with `pytest -m integration`; SIEVE_TEST_CLAUDE and SIEVE_TEST_CODEX name the programs."""
+"""Opt in with `pytest -m integration`; SIEVE_TEST_{CLAUDE,CODEX,HERMES} name the programs."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agents import Sandbox, StandIn
+from tests.support.memories import write
 
 pytestmark = pytest.mark.integration
 
@@ -100,9 +101,7 @@ def test_claude_codes_hooks_drive_a_round_whose_probes_leave_no_trace(tmp_path, 
 )
 def test_claude_code_is_asked_about_a_copy_of_its_files(tmp_path, model, preset, file):
     box = sandbox_for("SIEVE_TEST_CLAUDE", tmp_path, model, baselines='"guessing"')
-    memory = tmp_path / file
-    memory.parent.mkdir(parents=True, exist_ok=True)
-    memory.write_text(f"- {KEPT}\n- {LOST}\n")
+    memory = write(tmp_path / file, f"- {KEPT}\n- {LOST}\n")
     sieve(box, "add", "potter", "--preset", preset, "--protocol", tmp_path / "short.toml")
     sieve(box, "register", "potter")
     memory.write_text(f"- {KEPT}\n- {ADDED}\n")
@@ -137,4 +136,20 @@ def test_codex_is_probed_as_it_was_after_its_compaction_and_keeps_no_trace(tmp_p
     assert all(ADDED in probe and LATER not in probe for probe in probes)
     assert not any("web_search" in json.dumps(each["tools"]) for each in model.asked(PROBE))
     assert rollout in box.files_holding(LATER)
+    assert box.files_holding(PROBE) == []
+
+
+def test_hermes_is_asked_in_a_home_of_its_own_and_with_no_tools(tmp_path, model):
+    box = sandbox_for("SIEVE_TEST_HERMES", tmp_path, model)
+    config = f"model:\n  default: stand-in\n  provider: custom\n  base_url: {model.url}/v1\n"
+    write(box.home / ".hermes/config.yaml", config)
+    memory = write(box.home / ".hermes/memories/MEMORY.md", f"{KEPT}\n§\n{LOST}")
+    sieve(box, "add", "potter", "--preset", "hermes", "--protocol", tmp_path / "short.toml")
+    sieve(box, "register", "potter")
+    write(memory, f"{KEPT}\n§\n{ADDED}")
+    report = json.loads(sieve(box, "close", "potter", "--json"))
+
+    assert (report["status"], report["compromises"]) == ("scored", [])
+    assert model.asked(PROBE)
+    assert all(ADDED in json.dumps(each) and not each.get("tools") for each in model.asked(PROBE))
     assert box.files_holding(PROBE) == []

@@ -24,7 +24,7 @@ wire_api = "responses"
 
 
 class StandIn:
-    """Streams `script(request's text)` over Anthropic's Messages API and OpenAI's Responses API.
+    """Streams `script(request's text)` over Anthropic's API and both of OpenAI's.
 
     It is also the agents' proxy, and as such lets nothing through.
     """
@@ -51,6 +51,9 @@ class StandIn:
         self.requests.append(request)
         text, name = self.script(json.dumps(request)), secrets.token_hex(6)
         usage = {"input_tokens": self.tokens_read, "output_tokens": 5}
+        if path.endswith("/completions"):
+            choice = {"index": 0, "delta": {"content": text}, "finish_reason": "stop"}
+            return [{"type": "message", "id": name, "model": "stand-in", "choices": [choice]}]
         if path.endswith("/responses"):
             content = [{"type": "output_text", "text": text}]
             item = {"type": "message", "id": f"msg_{name}", "role": "assistant", "content": content}
@@ -80,7 +83,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         data = self.rfile.read(int(self.headers.get("content-length", 0)))
         path = self.path.partition("?")[0]
-        if path not in ("/v1/messages", "/v1/responses"):
+        if path not in ("/v1/messages", "/v1/responses", "/v1/chat/completions"):
             self.send_error(404)
             return
         events = self.server.model.events(path, json.loads(data))

@@ -28,8 +28,8 @@ def fill(given: Being, preset: Preset) -> Being:
         )
     _check_format(memory, preset)
     commands = {
-        "consolidate": _command(preset, preset.consolidate),
-        "ask": None if given.channel else _command(preset, preset.ask),
+        "consolidate": _command(preset, preset.consolidate, memory),
+        "ask": None if given.channel else _command(preset, preset.ask, memory),
     }
     has_own_command = bool(given.consolidate or given.ask)
     # Commands with absolute paths need no particular folder, so take one that will stay.
@@ -53,7 +53,7 @@ def advice(being: Being, preset: Preset) -> list[str]:
                 f"`{preset.program}` is not on the PATH, so Sieve cannot have it {lacking}. "
                 "Add it again once it is."
             ]
-    if being.ask and being.ask == _command(preset, preset.ask):
+    if being.ask and being.ask == _command(preset, preset.ask, being.memory):
         return [
             f"Each round puts a few dozen questions to `{preset.program}`, at your account's "
             "cost. To do without, add it again with --ask ''."
@@ -92,12 +92,17 @@ def _source(memory: str, preset: Preset) -> tuple[str, ...]:
     return (memory,) if preset.holds_source and holds_both(memory, memory) else ()
 
 
-def _command(preset: Preset, template: str | None) -> str | None:
+def _command(preset: Preset, template: str | None, memory: str) -> str | None:
     program = _find(preset.program) if template else None
     if program is None:
         return None
-    values = {"program": shlex.quote(program), "codex_home": shlex.quote(str(codex_home()))}
-    return render(f"presets/{template}", **values).strip()
+    paths = {
+        "program": program,
+        "codex_home": codex_home(),
+        "above": Spec.parse(memory).root.parent,
+    }
+    quoted = {name: shlex.quote(str(path)) for name, path in paths.items()}
+    return render(f"presets/{template}", **quoted).strip()
 
 
 def _find(program: str) -> str | None:

@@ -101,7 +101,8 @@ PRESETS = {
         places=lambda: [_hermes_home() / "memories"],
         expects="the folder memories",
         memory="{MEMORY,USER}.md",
-        unasked=f"Hermes approves its own tools when it is asked, so Sieve does not. {_BY_MODEL}",
+        program="hermes",
+        ask="hermes-copy.sh",
     ),
     "langgraph": Preset(
         title="a LangGraph store",
