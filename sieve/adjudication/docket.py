@@ -39,4 +39,5 @@ class Docket:
 
     def decide(self) -> None:
         """Get every verdict."""
-        self._verdicts = dict(zip(self._asks, self._asker.ask(self._asks), strict=True))
+        asks = list(dict.fromkeys(self._asks))
+        self._verdicts = dict(zip(asks, self._asker.ask(asks), strict=True))

@@ -93,8 +93,11 @@ class _Finder:
     def likely(self, item: Item) -> tuple[int, ...]:
         if not item.text.passages:
             return ()
-        recall, precision = self._index(item.text).overlap(keys(item.claim.text))
-        found = [at for at in best(recall + precision / 4, _LIKELY_BY_WORDS) if recall[at] > 0]
+        index = self._index(item.text)
+        recall, precision = index.overlap(keys(item.claim.text))
+        heading, _ = index.overlap(keys(item.claim.context))
+        nearest = best(recall + (precision + heading) / 4, _LIKELY_BY_WORDS)
+        found = [at for at in nearest if recall[at] > 0]
         if self._meaning:
             nearness = self._vectors(item.text) @ Embedder().embed([item.claim.text])[0]
             found += best(nearness, _LIKELY_BY_MEANING)

@@ -64,12 +64,11 @@ def waiting(tables: Tables, case: CaseId) -> Waiting | None:
     left = sum(not seat.handed_in for seat in seats)
     if not left:
         return None
-    who = "a person" if len(seats) == 1 else f"{left} of {len(seats)} people"
+    who = "A person" if len(seats) == 1 else f"{left} of {len(seats)} people"
     return Waiting(
         on="people",
-        task=f"Waiting for {who} to judge {seats[0].total} items. For a link, run: "
-        f"sieve adjudicator invite {round_id(case.being, case.number)}; "
-        f"afterwards: sieve close {case.being}",
+        task=f"{who} must judge {seats[0].total} items. Run `sieve adjudicator invite "
+        f"{round_id(case.being, case.number)}` for a link, and `sieve close {case.being}` after.",
     )
 
 

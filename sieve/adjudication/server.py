@@ -17,14 +17,16 @@ from sieve.adjudication.home import key_file, open_adjudicator
 from sieve.adjudication.limits import REQUESTS_A_MINUTE, Rate
 from sieve.adjudication.service import Adjudicator
 from sieve.judging.judges import open_judge
-from sieve.records.errors import InputError, UnavailableError
+from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.records.panels import PERSON
 from sieve.records.places import adjudicator_home
+from sieve.records.wire import Hello
 from sieve.sealing.keys import has_passphrase
 
 DEFAULT_JUDGES = ("local", "lexical", PERSON.name)
 _SHORTEST_PASSPHRASE = 12
 _MOST_CONNECTIONS = 512
+_OWNER = "owner"
 
 
 @contextmanager
@@ -43,7 +45,21 @@ def unlocked(passphrase_file: Path | None, judges: Collection[str] = ()) -> Iter
     if new and len(passphrase) < _SHORTEST_PASSPHRASE:
         raise InputError(f"A new key's passphrase needs {_SHORTEST_PASSPHRASE} characters or more.")
     with open_adjudicator(home, passphrase=passphrase, judges=judges or DEFAULT_JUDGES) as opened:
+        _claim_store(opened)
         yield opened
+
+
+def _claim_store(adjudicator: Adjudicator) -> None:
+    """Mark the store as this key's: a process with another key would spoil a shared one."""
+    with adjudicator.store.writing(_OWNER) as tables:
+        try:
+            tables.get(_OWNER, _OWNER, "key", Hello)
+        except VerificationError:
+            raise InputError(
+                "The store belongs to an adjudicator with another key.",
+                hint=f"Put a copy of that one's key at {key_file(adjudicator_home())}.",
+            ) from None
+        tables.put(_OWNER, _OWNER, "key", Hello(key=adjudicator.identity.public))
 
 
 def _passphrase(file: Path | None, *, new: bool) -> str:
@@ -51,7 +67,7 @@ def _passphrase(file: Path | None, *, new: bool) -> str:
         file = Path(credentials, "passphrase")
     if file:
         return file.read_text(encoding="utf-8-sig", errors="surrogateescape").rstrip("\r\n")
-    if not sys.stdin.isatty():
+    if not (sys.stdin.isatty() or sys.stderr.isatty()):
         raise InputError(
             "The adjudicator's key needs a passphrase, and there is no terminal to ask on.",
             hint="Give --passphrase-file, or a systemd credential called `passphrase`.",
@@ -77,7 +93,7 @@ def listening(
         _check_certificate(certificate, key)
     elif key or not address.is_loopback:
         raise InputError(
-            f"Without TLS the adjudicator listens only on loopback, and needs no key for {host}."
+            "A TLS key was given without its certificate."
             if address.is_loopback
             else f"Without TLS the adjudicator listens only on loopback, and {host} is beyond it.",
             hint="Give --tls-certificate and --tls-key.",

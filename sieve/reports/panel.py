@@ -42,8 +42,6 @@ def _lines(report: RoundReport, panel: PanelResults) -> Iterator[str]:
             yield f"{count(items, 'unsure item')} went on to {name}."
     if panel.sampled:
         yield f"{who} judged {count(panel.sampled, 'changed claim')} drawn at random."
-    if alone and panel.corrected:
-        yield "Go by the estimates here: other rates leave out the changed claims that nobody saw."
     for score in report.checks:
         if score.judge.startswith(PERSON.name) and score.right < score.total:
             missed = count(score.total - score.right, "item")

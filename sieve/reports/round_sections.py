@@ -3,6 +3,7 @@
 from collections import Counter
 
 from sieve.records.controls import ControlResult
+from sieve.records.panels import PERSON
 from sieve.records.rounds import HypothesisResult, Outcome, RoundReport, Status
 from sieve.reports.sections import Entry, Section, Tone
 from sieve.reports.wording import count, moment, percent
@@ -45,6 +46,9 @@ def notices(report: RoundReport) -> list[Section]:
     if report.compromised:
         lines = (*report.compromises, "Nothing in this round confirms or refutes a hypothesis.")
         found.append(Section("Compromised", lines, tone="bad"))
+    if report.judge == PERSON and "unscored" in (*report.survival.fates, *report.origins):
+        lines = ("Go by the rates under Panel. The others leave out the claims that nobody saw.",)
+        found.append(Section("People judged only a sample", lines, tone="warn"))
     if report.erased:
         erased = "This round's text was erased. Its counts remain, but cannot be scored again."
         found.append(Section("Erased", (erased,), tone="warn"))

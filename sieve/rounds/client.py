@@ -31,7 +31,7 @@ from sieve.sealing.keys import Identity
 R = TypeVar("R", bound=Record)
 
 TIMEOUT = httpx.Timeout(120, connect=10)
-_PAUSE_SECONDS = 0.1
+_PAUSE_SECONDS = 0.2
 _ERRORS = {status: kind for kind, status in HTTP_STATUS.items()}
 
 

@@ -3,7 +3,7 @@
 const PAGE = 200, SECONDS_AN_ITEM = 20, SHORTEST_GAP_MS = 250;
 const $ = (id) => document.getElementById(id);
 const choices = [...$("choices").children];
-let packet, position, view, shown = PAGE, busy = false, answeredAt = -Infinity;
+let packet, position, view, start = 0, shown = PAGE, busy = false, answeredAt = -Infinity;
 
 async function call(path, body) {
   const headers = { Authorization: `Bearer ${encodeURIComponent(location.hash.slice(1))}` };
@@ -60,15 +60,18 @@ function advance() {
   for (const undo of document.querySelectorAll(".undo")) undo.disabled = !position.done;
   if (position.handed_in) return show("thanks");
   if (position.done === position.total) return show("finish");
-  const { item, passages, shared } = current();
+  const { item, shared } = current();
   $("count").textContent = `${position.done + 1} of ${position.total}`;
   Object.assign($("progress"), { max: position.total, value: position.done });
   $("claim").replaceChildren(...quoted(item.claim, () => false));
-  $("likely").replaceChildren(...item.likely.map((at) => row(passages[at], shared, true)));
+  $("likely").replaceChildren(...item.likely.map((at) => row(at, shared)));
+  for (const passage of $("likely").children) passage.tabIndex = 0;
   if (!item.likely.length) $("likely").append(element("li", "None is close. Try other words below."));
   $("search").value = "";
   search();
   show("item");
+  // A statement stays in view while the text scrolls, unless it would hide the text.
+  $("question").classList.toggle("short", $("claim").offsetHeight < innerHeight / 3);
 }
 
 function current() {
@@ -78,24 +81,31 @@ function current() {
   return { item, passages: packet.texts[item.text].passages, shared };
 }
 
-function search() {
-  shown = PAGE;
+function readAround(at) {
+  if (!getSelection().isCollapsed) return;
+  $("search").value = "";
+  search(Math.max(at - 2, 0));
+  $("scroller").focus({ preventScroll: true });
+  $("search").scrollIntoView({ block: "center" });
+}
+
+function search(from = 0) {
+  [start, shown] = [from, PAGE];
   $("scroller").scrollTop = 0;
   list();
 }
 
 function list() {
-  const { item, passages } = current();
+  const { passages } = current();
   const wanted = words($("search").value).map(fold);
   const found = [...passages.keys()].filter((at) => wanted.every((each) => {
     passages[at].folded ??= fold(`${heading(passages[at])} ${passages[at].text}`);
     return passages[at].folded.includes(each);
   }));
   const sought = (word) => wanted.some((each) => fold(word).includes(each));
-  const rows = found.slice(0, shown).map((at) => row(passages[at], sought, item.likely.includes(at)));
-  $("whole").replaceChildren(...rows);
-  $("found").textContent = `${found.length} of ${passages.length} passages`;
-  $("more").hidden = found.length <= shown;
+  $("whole").replaceChildren(...found.slice(start, start + shown).map((at) => row(at, sought)));
+  $("found").textContent = `${start ? `From ${start + 1}` : found.length} of ${passages.length} passages`;
+  $("more").hidden = found.length <= start + shown;
 }
 
 const WORD = /([\p{L}\p{M}\p{N}]+)/u;
@@ -119,9 +129,11 @@ function quoted(passage, isMarked) {
   return [element("small", heading(passage)), text];
 }
 
-function row(passage, isMarked, isLikely) {
-  const made = element("li", ...quoted(passage, isMarked));
-  return Object.assign(made, { dir: "auto", className: isLikely ? "likely" : "" });
+function row(at, isMarked) {
+  const { item, passages } = current();
+  const made = element("li", ...quoted(passages[at], isMarked));
+  made.classList.toggle("likely", item.likely.includes(at));
+  return Object.assign(made, { dir: "auto", onclick: () => readAround(at) });
 }
 
 function onKey(event) {
@@ -131,6 +143,7 @@ function onKey(event) {
     return $("scroller").focus({ preventScroll: true });
   }
   if (event.key === "Enter" && event.target.closest("button")) return;
+  if (event.key === "Enter" && event.target.matches("li")) return event.target.click();
   const undo = $(view)?.querySelector(".undo");
   const target = {
     welcome: { enter: $("start") },
@@ -148,7 +161,7 @@ for (const undo of document.querySelectorAll(".undo")) undo.addEventListener("cl
 $("start").addEventListener("click", advance);
 $("help").addEventListener("click", welcome);
 $("hand-in").addEventListener("click", () => move("hand in"));
-$("search").addEventListener("input", search);
+$("search").addEventListener("input", () => search());
 $("more").addEventListener("click", () => { shown += PAGE; list(); });
 addEventListener("keydown", onKey);
 addEventListener("hashchange", () => location.reload());

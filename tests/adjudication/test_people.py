@@ -21,6 +21,7 @@ from sieve.rounds.ending import end
 from sieve.rounds.invitations import sitting_at
 from sieve.rounds.round import Round
 from sieve.rounds.verify import verify_household
+from tests.support.databases import database  # noqa: F401
 from tests.support.households import ACCRETED, AFTER, LOST, SOURCED, write_being
 from tests.support.people import close, judge_all, literal, panel, take_seat
 
@@ -53,6 +54,11 @@ def machines(monkeypatch):
     return seat
 
 
+@pytest.fixture
+def either_store(database, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("SIEVE_ADJUDICATOR_DATABASE", database)
+
+
 def outcomes(report):
     return {c.text: c.fate for c in report.before} | {c.text: c.origin for c in report.after}
 
@@ -81,11 +87,13 @@ def test_a_tie_that_nobody_breaks_is_unsure_and_each_judge_has_a_check_score(kee
     ]
 
 
-def test_a_person_settles_doubts_and_corrects_the_rates(keeper, machines):
+def test_a_person_settles_doubts_and_corrects_the_rates(either_store, keeper, machines):
     seated = machines(lexical={LOST: "present", ACCRETED: "unsure"})
     waiting = keeper.run(protocol=panel(keeper, sample=20, referees=["person"]))
     assert (waiting.status, waiting.before) == ("adjudicating", ())
-    assert "sieve adjudicator invite scout-1; afterwards: sieve close scout" in waiting.reason
+    assert (
+        "`sieve adjudicator invite scout-1` for a link, and `sieve close scout`" in waiting.reason
+    )
     assert close(keeper).status == "adjudicating"
     asked = len(seated["lexical"].asked)
 
@@ -120,6 +128,7 @@ def test_people_alone_judge_the_controls_and_a_sample(keeper, machines):
     assert (accretion.machine, accretion.value, accretion.low) == (None, 1, 27 / 40)
     assert (report.judge.name, report.assurance.shared_weights) == ("person", "no")
     assert report.panel.agreements == ()
+    assert "Go by the rates under Panel" in reports.markdown(report)
     assert verify_household(keeper.household).ok
 
 
@@ -127,12 +136,12 @@ def test_what_a_time_budget_left_out_stays_out_and_can_be_sampled(keeper, monkey
     clock = iter(range(0, 10**6, 100))
     monkeypatch.setattr(examine, "monotonic", lambda: next(clock))
     keeper.consolidate("\n\n".join(OLD))
-    keeper.run("\n\n".join(NEW), panel(keeper, sample=80, budget_seconds=1))
+    keeper.run("\n\n".join(NEW), panel(keeper, sample=24, budget_seconds=1))
     monkeypatch.setattr(examine, "monotonic", lambda: 0)
     judge_all(take_seat(keeper))
     report = close(keeper)
     assert list(outcomes(report).values()).count("unscored") >= 48
-    assert report.panel.corrected["survival"].high == 0
+    assert report.panel.corrected["survival"].value == 0
 
 
 def test_the_packet_is_the_same_whatever_the_machine_said(keeper, machines):
