@@ -19,6 +19,10 @@ class InputError(SieveError):
     """A file, argument or message cannot be used as it is."""
 
 
+class OpaqueError(InputError):
+    """A memory is encrypted by its provider, so trying again will not make it readable."""
+
+
 class UnavailableError(SieveError):
     """A model, server or optional package cannot be had now; trying again may work."""
 

@@ -1,10 +1,11 @@
 """Closing a round that will never be scored. It stays in the ledger, and is counted."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Literal
 
 from sieve.memory.redact import redact
-from sieve.records.errors import OrderError, UnavailableError
+from sieve.records.errors import OpaqueError, OrderError, UnavailableError
 from sieve.records.sealed import Blob
 from sieve.rounds.round import Round
 
@@ -27,6 +28,15 @@ def end(
     audited.append(how, {"reason": redact(reason)[0]}, blobs)
     with suppress(UnavailableError):  # The being's next registration tells it instead.
         tell_adjudicator(audited)
+
+
+@contextmanager
+def failing_if_opaque(standing: Round) -> Iterator[None]:
+    """Close a round as failed if its memory turns out to be encrypted, as no retry can help."""
+    try:
+        yield
+    except OpaqueError as error:
+        end(standing, "failed", "The consolidation cannot be read.", output=error.cause)
 
 
 def tell_adjudicator(audited: Round) -> None:

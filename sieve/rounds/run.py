@@ -18,7 +18,7 @@ from sieve.rounds.consolidate import (
     consolidating,
     run_command,
 )
-from sieve.rounds.ending import end
+from sieve.rounds.ending import end, failing_if_opaque
 from sieve.rounds.finish import finish
 from sieve.rounds.household import Household
 from sieve.rounds.register import register, seal
@@ -77,8 +77,9 @@ def close_rounds(
             seal(last, being)
             # With earlier rounds to resume, a registration that is still ahead of its
             # consolidation stays standing.
-            if last.records.is_open and (len(waiting) == 1 or _was_consolidated(last, being)):
-                capture(last, being)
+            with failing_if_opaque(last):
+                if last.records.is_open and (len(waiting) == 1 or _was_consolidated(last, being)):
+                    capture(last, being)
     return [
         finish(each, being, progress) for each in waiting if each.records.status != "registered"
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sieve.memory.read import memory_files
 from sieve.records.beings import Being
-from sieve.records.errors import InputError
+from sieve.records.errors import InputError, OpaqueError
 from sieve.records.memory import Snapshot
 from sieve.rounds.snapshots import continues, only_appended, read_after
 
@@ -28,8 +28,8 @@ def settled_memory(being: Being, before: Snapshot) -> Snapshot | None:
         time.sleep(max(0, QUIET_SECONDS - _seconds_at_rest(being)))
         if read_after(being, before) != memory:
             return None
-    except InputError:
-        if _seconds_at_rest(being) < DOUBT_SECONDS:
+    except InputError as error:
+        if _seconds_at_rest(being) < DOUBT_SECONDS and not isinstance(error, OpaqueError):
             return None
         raise
     if _looks_cut_off(before, memory) and _seconds_at_rest(being) < DOUBT_SECONDS:

@@ -8,7 +8,7 @@ from sieve.records.progress import Progress, silent
 from sieve.rounds.capture import capture, checkpoint
 from sieve.rounds.compactions import catch_up
 from sieve.rounds.consolidate import close_if_interrupted
-from sieve.rounds.ending import end
+from sieve.rounds.ending import end, failing_if_opaque
 from sieve.rounds.finish import finish
 from sieve.rounds.household import BusyError, Household
 from sieve.rounds.register import protocol_for, seal
@@ -49,7 +49,8 @@ def _watch(household: Household, being: Being) -> Iterator[str]:
         yield f"{standing.id} failed: Sieve was stopped while the consolidation ran."
     elif standing:
         seal(standing, being)
-        yield from _look(standing, being)
+        with failing_if_opaque(standing):
+            yield from _look(standing, being)
         if standing.records.status == "registered":
             return
     yield f"{prepare(household, being, protocol_for(being)).id} is registered."

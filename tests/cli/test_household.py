@@ -1,7 +1,9 @@
 import io
 import json
 import os
+import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -27,6 +29,14 @@ FILES = {
     ".openclaw/workspace/SOUL.md": "Be kind.",
     ".openclaw/workspace/memory/2026-03-01-gate.md": "Oiled the gate.",
     ".openclaw/workspace/memory/dreaming/deep/2026-03-01.md": "A dream of gates.",
+}
+DATABASES = {
+    "~/.hermes/mnemosyne/data/mnemosyne.db": [
+        "working_memory(content)",
+        "episodic_memory(content)",
+    ],
+    "~/.mem0/history.db": ["history(id, memory_id, old_memory, new_memory, event, created_at)"],
+    "store.db": ["store(prefix, key, value)"],
 }
 NAMES = [
     "claude-code",
@@ -189,12 +199,18 @@ def test_what_could_not_work_is_refused(sieve, machine, options, message):
     assert message in result.stderr
 
 
-def test_the_help_and_the_recipes_name_every_preset(sieve):
-    usage = sieve("add", "--help").stdout.replace("-\n", "-").replace(" ", "")
+def test_every_preset_is_in_the_help_and_has_a_recipe_that_sets_it_up(sieve, machine):
+    shutil.rmtree(Path.home() / ".claude/projects/-wheel")
+    for path, tables in DATABASES.items():
+        Path(path).expanduser().parent.mkdir(parents=True, exist_ok=True)
+        database(Path(path).expanduser(), "".join(f"CREATE TABLE {each};" for each in tables))
     recipes = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text(encoding="utf-8")
-    assert [
-        name for name in PRESETS if name not in usage or f"--preset {name}" not in recipes
-    ] == []
+    sieve("init")
+    for line in re.findall(r"^sieve ((?:add|hook install) .*)", recipes, re.MULTILINE):
+        assert sieve(*line.split()).returncode == 0, line
+    assert set(re.findall(r"--preset (\S+)", recipes)) == set(PRESETS)
+    usage = re.sub(r"\s", "", sieve("add", "--help").stdout)
+    assert all(name in usage for name in PRESETS)
 
 
 @pytest.mark.parametrize(("provider", "status"), [("''", 0), ("honcho", 1)])

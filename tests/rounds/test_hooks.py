@@ -22,6 +22,8 @@ from tests.support.memories import ROLLOUT, compaction, turn, write_rows
 KILN = "The kiln is fired on Tuesday at 950 degrees."
 GLAZE = "Our glaze supplier is called Whitlock and charges 65 pounds."
 LATER = "The wheel squeaks when it rains."
+ENCRYPTED = {"type": "compaction", "encrypted_content": "gAAAA"}
+OPAQUE = {"type": "compacted", "payload": {"replacement_history": [ENCRYPTED]}}
 
 
 class Agent:
@@ -200,13 +202,22 @@ def test_a_half_written_summary_is_not_there_yet(agent):
 def test_an_opaque_compaction_is_a_failed_round_that_says_why(keeper, agent):
     codex = Agent(keeper, "rollout", ROLLOUT[:-1])
     codex.announce()
-    opaque = {"type": "compaction", "encrypted_content": "gAAAA"}
-    codex.write({"type": "compacted", "payload": {"replacement_history": [opaque]}})
+    codex.write(OPAQUE)
     codex.report(codex.session)
 
     found = report(keeper)
     assert (found.status, found.before) == ("failed", ())
     assert "rollout.jsonl is opaque" in found.reason
+
+
+@pytest.mark.parametrize("command", ["close", "tick"])
+def test_an_opaque_compaction_fails_a_round_that_no_hook_opened(keeper, sieve, command):
+    codex = Agent(keeper, "rollout", ROLLOUT[:-1])
+    keeper.change(memory=str(codex.path), source=())
+    list(tick(keeper.household, keeper.being))
+    codex.write(OPAQUE)
+    result = sieve(command, "scout")
+    assert (report(keeper).status, "opaque" in result.stdout + result.stderr) == ("failed", True)
 
 
 def test_generic_hooks_seal_first_and_judge_in_the_background(keeper):

@@ -10,7 +10,7 @@ from sieve.memory.draft import Draft, Place
 from sieve.memory.fields import objects, string
 from sieve.memory.file import MemoryFile
 from sieve.memory.readers.base import History
-from sieve.records.errors import InputError
+from sieve.records.errors import InputError, OpaqueError
 from sieve.records.memory import Snapshot, Version
 
 # What a harness writes into the user's turn is not the user speaking. It supplies the first
@@ -130,7 +130,7 @@ def _compacted(
 
 def _refuse_opaque(file: MemoryFile, context: Context) -> None:
     if context.is_opaque:
-        raise InputError(
+        raise OpaqueError(
             f"The compaction in {file.path} is opaque: the provider keeps its summary encrypted.",
-            hint="What it kept cannot be read, only learned by asking the being.",
+            hint="What it kept cannot be read, so Sieve cannot audit this session.",
         )
