@@ -44,7 +44,7 @@ class Reading:
             return "kept" if self._has_same_words(old) else "reworded"
         if self._source_replaces(old):
             return "superseded"
-        if verdict.support == "partial" or self._is_carried(self.new_partner(old)):
+        if self._is_carried(self.new_partner(old)) or self._is_cut_short(old):
             return "reworded"
         if verdict.support == "contradicted" and not verdict.evidence:
             return "altered"
@@ -124,6 +124,15 @@ class Reading:
         # The source holds both, each under its own heading: two entries, and not one that changed.
         apart = self._scope.old[old].context != self._scope.new[new].context
         return "lost" if apart and self.in_source(old) == "present" else "superseded"
+
+    def _is_cut_short(self, old: str) -> bool:
+        """A claim is not partly carried by news from the source that merely shares its subject."""
+        if self._old(old).support != "partial":
+            return False
+        new = self.successor(old)
+        if not new or self.new_partner(old) or not self._is_sourced(new):
+            return True
+        return overlap(self._scope.old[old].text, self._scope.new[new].text) >= SURELY_A_PAIR
 
     def _has_same_words(self, old: str) -> bool:
         new = self._scope.new.get(self.successor(old) or "")

@@ -104,6 +104,11 @@ def test_an_open_matter_that_the_source_settles_is_superseded():
     assert audited([old], [new], script, source=[TOLD]).before[0].fate == "superseded"
 
 
+def test_news_on_the_same_subject_does_not_save_a_claim():
+    script = {OTHER: says("partial", NEW), NEW: says("present", TOLD)}
+    assert audited([OTHER], [NEW], script, source=[TOLD]).before[0].fate == "lost"
+
+
 def test_nothing_is_altered_into_a_claim_that_was_already_there():
     assert fates(audited([OLD, NEW], [NEW], {OLD: says("contradicted", NEW)}))[OLD] == "lost"
 
