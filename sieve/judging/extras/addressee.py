@@ -61,6 +61,8 @@ def _is_brought_in(comparison: Comparison, people: People, mention: range) -> bo
     """Whether the claim says a passage again and adds them, though the passage is not theirs."""
     if not comparison.is_close or any(map(people.involves, comparison.near)):
         return False
+    if any(len(one.shared) > 2 and people.involves(one) for one in comparison.candidates):
+        return False
     if any(people.mentions(one.sentence) for one in comparison.neighbours if one.passage.speaker):
         return False
     # A note such as `Prefers tea` is about them without saying so.

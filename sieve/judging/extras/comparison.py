@@ -169,12 +169,15 @@ class Comparison:
 
     def is_reworded(self, span: range) -> bool:
         """Whether the nearest passage has words of its own that mean what a span does."""
-        if self.spare(span) <= 0:
-            return False
+        spare = self.spare(span)
+        if self.support == "present" and 2 * spare > len(self.claim.keys(span)):
+            return True
+        return spare > 0 and self.is_echoed(span)
+
+    def is_echoed(self, span: range) -> bool:
+        """Whether some of the passage's own words are like a span in meaning."""
         words = self.claim.quote(span)
-        return self.support == "present" or any(
-            self.likeness(words, left) >= _SAME_MEANING for left in self.leftovers
-        )
+        return any(self.likeness(words, left) >= _SAME_MEANING for left in self.leftovers)
 
     def text_has(self, *names: str) -> bool:
         """Whether a passage on this matter has a phrase of some classes that the claim lacks."""

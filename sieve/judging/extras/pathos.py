@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sieve.judging.extras.comparison import Comparison
 from sieve.judging.extras.figures import gained_figures
 from sieve.judging.extras.sentence import Sentence, overlaps
-from sieve.judging.extras.tone import gained_in_tone
+from sieve.judging.extras.tone import gained_in_tone, may_have_tone
 
 _SAME_TOPIC = 0.15
 _FEELING = ("pathos.feeling", "pathos.mood")
@@ -106,7 +106,10 @@ def _is_amount(sentence: Sentence, span: range) -> bool:
 
 def _is_faithful(comparison: Comparison, span: range) -> bool:
     """Whether the passage that the claim says again has this in words that no class lists."""
-    return comparison.is_close and comparison.is_reworded(span)
+    if not comparison.is_close or comparison.spare(span) <= 0:
+        return False
+    may_weigh = comparison.support == "present" and may_have_tone(comparison, "weight")
+    return may_weigh or comparison.is_echoed(span)
 
 
 def _in_context(comparison: Comparison, span: range) -> range:

@@ -26,6 +26,8 @@ def find(comparison: Comparison) -> Iterator[range]:
 
 def _marked(sentence: Sentence) -> Iterator[range]:
     for marker in sentence.find("reason.marker"):
+        if sentence.word(marker.start) == "due" and sentence.word(marker.stop) == "be":
+            continue
         is_whole = sentence.word(marker[-1]) in ("reason", "reasons", "sake", "purposes", "benefit")
         closed = is_whole and sentence.word(marker.start) == "for"
         yield marker if closed else sentence.governed(marker)

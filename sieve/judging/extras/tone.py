@@ -19,16 +19,33 @@ Tone = Literal["weight", "address", "leave", "doubt", "report"]
 
 _MARKERS = ("reason.marker", "condition.marker")
 _SHORT = 2
-_CERTAIN, _SURE, _LIKELY, _POSSIBLE = 0.85, 0.75, 0.55, 0.45
+_LONGEST_REMARK = 14
+
+# The probability that a gain needs, by how much else speaks for it.
+_PUT_IN = 0.45
+_IN_PLACE_OF_WORDS = 0.55
+_SLIGHT = 0.75
+_AMONG_OTHER_CHANGES = 0.85
+_WITHOUT_COUNTERPART = 0.88
+
+# The probability from which words on the other side may have the same tone.
 _NOT_RULED_OUT = 0.35
+_CONCEIVABLE = 0.1
 
 
 def gained_in_tone(comparison: Comparison, tone: Tone) -> Iterator[range]:
     """Yield the gains that have a tone, unless the text's own words may have it too."""
-    if not comparison.models or not comparison.is_close:
+    if not comparison.models:
+        return
+    if not comparison.is_close:
+        if (
+            _is_remark(comparison)
+            and _highest([comparison.claim.text], tone) >= _WITHOUT_COUNTERPART
+        ):
+            yield comparison.claim.whole
         return
     for gain in comparison.gains:
-        if not _is_candidate(comparison, gain):
+        if (len(gain) == 1 and tone != "weight") or not _is_candidate(comparison, gain):
             continue
         if (chance := _highest([comparison.claim.quote(gain)], tone)) >= _enough(comparison, gain):
             own = _highest(comparison.leftovers, tone)
@@ -42,18 +59,31 @@ def lost_in_tone(comparison: Comparison, tone: Tone) -> bool:
         return False
     phrases = [left for left in comparison.leftovers if " " in left]
     gains = [comparison.claim.quote(gain) for gain in comparison.gains]
-    return _highest(phrases, tone) >= _POSSIBLE and _highest(gains, tone) < _NOT_RULED_OUT
+    return _highest(phrases, tone) >= _PUT_IN and _highest(gains, tone) < _NOT_RULED_OUT
+
+
+def may_have_tone(comparison: Comparison, tone: Tone) -> bool:
+    """Whether the passage's own words could have a tone; without models, they could."""
+    return not comparison.models or _highest(comparison.leftovers, tone) >= _CONCEIVABLE
+
+
+def _is_remark(comparison: Comparison) -> bool:
+    """Whether the claim is a short personal sentence that was added whole."""
+    claim = comparison.claim
+    is_personal = claim.has("genre.being", "self", "addressee.second_person")
+    is_new = comparison.support == "absent" and not comparison.is_aligned
+    return is_personal and is_new and len(claim.words) <= _LONGEST_REMARK
 
 
 def _enough(comparison: Comparison, gain: range) -> float:
     """Return the probability that a gain needs: the least if it was simply put in."""
     claim = comparison.claim
     if comparison.changed_besides(gain) > 1:
-        return _CERTAIN
+        return _AMONG_OTHER_CHANGES
     is_slight = len(gain) + len(claim.keys(gain)) <= 2 * _SHORT
     if is_slight or claim.has(*_MARKERS, within=gain[:1]) or comparison.support == "contradicted":
-        return _SURE
-    return _LIKELY if comparison.leftovers else _POSSIBLE
+        return _SLIGHT
+    return _IN_PLACE_OF_WORDS if comparison.leftovers else _PUT_IN
 
 
 def _is_candidate(comparison: Comparison, gain: range) -> bool:
