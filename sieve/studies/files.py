@@ -105,9 +105,9 @@ def draft(
         study = Study.model_validate(fields)
     except ValidationError as error:
         raise InputError(f"The study is not valid: {explain(error)}") from error
-    if judge:
-        open_judge(judge)  # A misspelt name is refused before the file goes around.
     judged = study.protocol.judged_by(judge)
+    for machine in judged.judge.machines:
+        open_judge(machine)  # A misspelt name is refused before the file goes around.
     # The study's planned rounds are the one stopping rule.
     stopping = judged.stopping and judged.stopping.replace(rounds=max(study.rounds, 2))
     return study.replace(protocol=judged.replace(stopping=stopping))
@@ -135,7 +135,7 @@ def join(household: "Household", study: Study, allowed: Collection[str] = ()) ->
     """Put the study in the ledger. A file from a stranger cannot alone send memory anywhere."""
     if has_joined(household, study):
         return
-    readers = {*study.protocol.judge.names, study.protocol.probes.writer or OWN_JUDGES[0]}
+    readers = {*study.protocol.judge.machines, study.protocol.probes.writer or OWN_JUDGES[0]}
     if outside := sorted(readers - {*OWN_JUDGES, *allowed}):
         raise InputError(
             f"This study gives the redacted memory to {', '.join(outside)}, "

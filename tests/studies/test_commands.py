@@ -92,3 +92,12 @@ def test_the_simulation_keeps_its_bounds(capsys):
     simulation = runpy.run_path(str(ROOT / "benchmarks" / "verdicts.py"))
     assert simulation["run"](simulation["Scenario"]("no effect", rounds=4, spread=1.2), 80, seed=0)
     assert "no effect" in capsys.readouterr().out
+
+
+def test_the_published_report_still_opens_and_gives_the_documented_figures(sieve):
+    folder = ROOT / "benchmarks" / "small-models"
+    done = sieve("compare", folder / "study.toml", folder / "report.json")
+    assert done.stdout.startswith("Verdict: undecided")
+    for figure in ("75% (0 to 100)", "90% (44 to 100)", "70% (18 to 100)", "60% (24 to 96)"):
+        assert figure in done.stdout
+        assert figure in (ROOT / "docs" / "studies.md").read_text("utf-8")
