@@ -108,5 +108,5 @@ def install_hooks(
     changed = set_hooks(path, being.name, hooks)
     notice(f"These were added to {path}" if changed else f"These are in {path} already.")
     if being.sessions == "codex":
-        notice("Codex runs them only once you have trusted them: type /hooks in a session.")
+        notice("Codex will ask you to trust them when it next starts, and runs them only then.")
     notice(f"Sessions started from now on are audited; see {household_home() / LOG_FILE}")

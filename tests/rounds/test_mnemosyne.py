@@ -44,9 +44,11 @@ def test_the_examples_report_shows_the_text_that_sleep_damages(tmp_path):
     new = {claim["id"]: claim["text"] for claim in report["after"]}
     became = {claim["text"]: new.get(claim["counterpart"]) for claim in report["before"]}
     assert {text: became[text] for text in DAMAGE} == DAMAGE
+    quoted = [finding["after"]["text"] for finding in report["findings"] if finding["after"]]
+    assert "Never DONE a transfer/delete a booking without asking." in quoted
     page = re.sub("<[^>]+>", "", (tmp_path / "report.html").read_text())
     assert all(old in page and damaged in page for old, damaged in DAMAGE.items())
-    assert "stores 8 claims that the being is not given" in page
+    assert "stores 11 claims that the being is not given" in page
 
 
 @pytest.mark.parametrize(("place", "bank"), [(".", "default"), ("banks/weir", "weir")])
