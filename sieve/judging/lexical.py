@@ -14,12 +14,19 @@ _EVIDENCE = 3
 _SAME_THING = 0.5
 _ABSENT_BELOW = 0.4
 _PRESENT_FROM = 0.7
+_NEGATIVE = keys("avoid ban forbid forbidden prohibit refuse lack fail disable off stop unable")
 
 
 class LexicalJudge:
     """Judges by the share of a claim's terms that one passage and its neighbours hold."""
 
-    info = JudgeInfo(name="lexical", version="1")
+    info = JudgeInfo(
+        name="lexical",
+        version="1",
+        error_rate=0.29,
+        error_note="That is on 184 model-labelled claims (95% interval 20% to 37%); it compares"
+        " words only, and takes many rewordings for losses.",
+    )
 
     def __init__(self) -> None:
         self._index = PerText(WordIndex)
@@ -47,13 +54,14 @@ def _weigh(item: Item, index: WordIndex, at: int, precision: float) -> tuple[Sup
     wanted = keys(item.claim.text)
     held = index.keys[at] | keys(passage.context)
     alone = index.share(wanted, held)
-    if alone >= _SAME_THING and find_flips(claim, read_terms(passage.text)):
+    flips = find_flips(claim, read_terms(passage.text)) if alone >= _SAME_THING else frozenset()
+    if flips == {"negation"} and (wanted ^ held) & _NEGATIVE:
+        return "unsure", 0.5  # "Do not push" may have become "pushing is forbidden".
+    if flips:
         return "contradicted", 0.1
     around = held.union(*index.keys[max(at - 1, 0) : at + 2])
     share = (alone + index.share(wanted, around)) / 2
-    p_present = round(
-        float(np.interp(share, (0, _ABSENT_BELOW, 0.55, 1), (0.05, 0.3, 0.5, 0.9))), 3
-    )
+    p_present = round(float(np.interp(share, (0, _ABSENT_BELOW, 1), (0.05, 0.5, 0.9))), 3)
     lacks_value = any(term.kind in ("number", "day") and term.key not in around for term in claim)
     if share >= _PRESENT_FROM and not lacks_value:
         return "present", p_present

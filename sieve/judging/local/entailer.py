@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
@@ -66,7 +67,8 @@ class _Network:
         try:
             self._encode = open_tokenizer(model.path("tokenizer.json"), _MOST_TOKENS)
             # Half of the weights are word vectors. They stay on disk, and are read row by row.
-            self._words = safe_open(model.path("model.safetensors"), "np").get_slice(_WORDS)
+            weights: Any = safe_open(model.path("model.safetensors"), "np")
+            self._words = weights.get_slice(_WORDS)
             self._distances = _distances(json.loads(model.path("config.json").read_bytes()))
         except Exception as error:  # Nor do these libraries.
             raise model.damaged(error) from error

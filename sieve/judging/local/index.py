@@ -71,7 +71,7 @@ class PerText(Generic[T]):
         return entry[1]
 
 
-def best(scores: Scores, count: int) -> list[int]:
+def best(scores: NDArray[np.floating], count: int) -> list[int]:
     """Return the positions of the highest scores; of equals, the earliest."""
     if len(scores) > count:
         contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])

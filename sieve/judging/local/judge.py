@@ -18,7 +18,13 @@ _BATCH = 32
 class LocalJudge:
     """Judges meaning on this machine. A verdict depends on its own item alone."""
 
-    info = JudgeInfo(name="local", version="1")
+    info = JudgeInfo(
+        name="local",
+        version="1",
+        error_rate=0.18,
+        error_note="That is on 184 model-labelled claims, cross-validated by document"
+        " (95% interval 12% to 23%); short, plain claims are judged better.",
+    )
 
     def __init__(self) -> None:
         self._library = PerText(Library)

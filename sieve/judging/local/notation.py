@@ -61,7 +61,8 @@ _UNITS = {
     for name in names.split()
 }
 _IDIOMS = {
-    r"half an hour|a half[- ]hour": "30 minutes",
+    r"(?:half an|(?<!and )a half)[- ]hour\b": "30 minutes",
+    r"(half past|quarter past|quarter to) one\b": r"\1 1",
     r"three[- ]quarters of an hour": "45 minutes",
     r"(?:a )?quarter of an hour": "15 minutes",
     r"an? (minute|hour|day|week|month|year) and a half": r"1.5 \1",
