@@ -62,7 +62,7 @@ class BlindJudge:
         self._blind = Blinder(seed)
         self._docket = docket
         self._rulings = {ruling.verdict.id: ruling for ruling in docket.load()}
-        self._checks_left = checks - len(self._checks())
+        self._checks_wanted = checks
 
     @property
     def info(self) -> JudgeInfo:
@@ -73,14 +73,14 @@ class BlindJudge:
         """Yield a verdict for each item, asking the judge only what it has not answered."""
         asked: dict[str, list[str]] = {}
         packet: dict[str, Item] = {}
-        for item in items:
-            blinded = self._blind(item)
+        everything = [self._blind(item) for item in items]
+        for item, blinded in zip(items, everything, strict=True):
             if ruling := self._rulings.get(blinded.id):
                 yield ruling.verdict.replace(id=item.id)
             else:
                 packet[blinded.id] = blinded
                 asked.setdefault(blinded.id, []).append(item.id)
-        for verdict in self._ask(packet) if packet else ():
+        for verdict in self._ask(packet, everything):
             for item_id in asked.get(verdict.id, ()):
                 yield verdict.replace(id=item_id)
 
@@ -96,16 +96,23 @@ class BlindJudge:
     def _checks(self) -> list[Ruling]:
         return [ruling for ruling in self._rulings.values() if ruling.expected is not None]
 
-    def _ask(self, packet: dict[str, Item]) -> Iterator[Verdict]:
+    def _mix_in_checks(self, packet: dict[str, Item], hosts: Sequence[Item]) -> dict[str, bool]:
+        """Add the checks still owed, and return their answers.
+
+        Items that were answered before a crash are hosts too, so it resumes with the same checks.
+        """
         expected: dict[str, bool] = {}
+        owed = self._checks_wanted - len(self._checks())
         for check, answer in check_items(
-            list(packet.values()), self._checks_left, self._blind.seed
+            hosts if owed else (), self._checks_wanted, self._blind.seed
         ):
             blinded = self._blind(check)
-            if blinded.id not in packet and blinded.id not in self._rulings:
+            if len(expected) < owed and not (blinded.id in packet or blinded.id in self._rulings):
                 packet[blinded.id], expected[blinded.id] = blinded, answer
-        self._checks_left -= len(expected)
+        return expected
 
+    def _ask(self, packet: dict[str, Item], hosts: Sequence[Item]) -> Iterator[Verdict]:
+        expected = self._mix_in_checks(packet, hosts)
         unsaved: list[Ruling] = []
         try:
             for verdict in self._answers(packet):
@@ -122,7 +129,7 @@ class BlindJudge:
     def _answers(self, packet: dict[str, Item]) -> Iterator[Verdict]:
         """Yield exactly one verdict an item, whatever the judge does."""
         waiting = dict(sorted(packet.items()))
-        for verdict in self._judge.judge(list(waiting.values())):
+        for verdict in self._judge.judge(list(waiting.values())) if waiting else ():
             if waiting.pop(verdict.id, None):
                 yield verdict
         for item_id in waiting:

@@ -33,7 +33,8 @@ def check_items(items: Sequence[Item], count: int, seed: str) -> Iterator[tuple[
     for position, host in enumerate(hosts[:count]):
         sentences = [each for each in host.text.passages if len(each.text) >= _SHORTEST_SENTENCE]
         if sentences and position % 2 == 0:
-            yield host.replace(claim=shuffled(sentences, seed, f"check/{position}")[0]), True
+            said = shuffled(sentences, seed, "check/said")[position // 2 % len(sentences)]
+            yield host.replace(claim=said), True
             continue
         subject, predicate = unsaid[position % len(unsaid)]
         if not any(subject.casefold() in each.text.casefold() for each in host.text.passages):

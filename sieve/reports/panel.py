@@ -35,7 +35,7 @@ def _lines(report: RoundReport, panel: PanelResults) -> Iterator[str]:
     who = "A person" if panel.people == 1 else f"{panel.people} people each"
     for name, items in panel.referred.items():
         if alone:
-            yield f"{who} judged {count(items, 'control or pinned claim')}."
+            yield f"{who} judged the controls and pinned claims that changed ({items})."
         elif name == PERSON.name:
             yield f"{who} judged {count(items, 'claim')} that had been left unsure."
         else:

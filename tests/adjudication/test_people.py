@@ -3,16 +3,19 @@ import json
 import subprocess
 import sys
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from pydantic import ValidationError
 
 from sieve.adjudication import tickets
+from sieve.adjudication.blinding import BlindJudge
 from sieve.judging import examine
 from sieve.judging.lexical import LexicalJudge
 from sieve.prereg.protocols import load_protocol
 from sieve.records.errors import InputError, OrderError, VerificationError
-from sieve.records.judging import JudgeInfo, Verdict
+from sieve.records.judging import Item, JudgeInfo, Text, Verdict
+from sieve.records.memory import Passage
 from sieve.records.panels import Move
 from sieve.records.protocol import JudgeSettings
 from sieve.reports import round as reports
@@ -85,6 +88,21 @@ def test_a_tie_that_nobody_breaks_is_unsure_and_each_judge_has_a_check_score(kee
         ("lexical", 4, 4),
         ("second", 4, 4),
     ]
+
+
+@pytest.mark.parametrize("answered", range(0, 12, 2))
+def test_a_judge_that_was_cut_off_resumes_with_the_same_checks(answered):
+    text = Text(passages=tuple(Passage(text=each) for each in NEW))
+    items = [Item(id=each, claim=Passage(text=each), text=text) for each in OLD[:8]]
+
+    def sit(rulings):
+        docket = SimpleNamespace(load=lambda: rulings, save=rulings.extend)
+        judge = BlindJudge(LexicalJudge(), "ab" * 32, docket, checks=4)
+        assert len(list(judge.judge(items))) == 8
+        return rulings
+
+    whole = sit([])
+    assert (len(whole), sit(whole[:answered])) == (12, whole)
 
 
 def test_a_person_settles_doubts_and_corrects_the_rates(either_store, keeper, machines):
