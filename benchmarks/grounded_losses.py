@@ -4,8 +4,8 @@
 
 Each declaration goes to the judge as a claim, with the previous version as the text. It is grounded
 if the verdict is `present` or `partial`. A declaration describes where a claim asserts, so the
-judge's usual error rate need not hold, and two checks are made on these very items: the same
-declarations against a version half the history away, and a model-labelled sample.
+judge's usual error rate need not hold, and two checks are made on these very items: a quarter
+of them against a version half the history away, and a model-labelled sample.
 """
 
 import argparse
@@ -29,14 +29,14 @@ NOT_HELD = (
 )
 
 
-def verdicts(snapshots: list[Snapshot], judge: Judge, back: int) -> dict[str, str]:
-    """Judge the declarations of each version but the first against the version `back` earlier."""
+def verdicts(snapshots: list[Snapshot], judge: Judge, back: int, stride: int) -> dict[str, str]:
+    """Judge the declarations of every `stride`th version against the version `back` earlier."""
     found = {}
-    for at, snapshot in enumerate(snapshots[1:], 1):
+    for at in range(1, len(snapshots), stride):
         text = Text(passages=tuple(claim.passage() for claim in snapshots[at - back].claims))
         items = [
             Item(id=f"{at + 1}.{position}", claim=Passage(text=loss.text), text=text)
-            for position, loss in enumerate(snapshot.declared_losses)
+            for position, loss in enumerate(snapshots[at].declared_losses)
         ]
         found |= {verdict.id: verdict.support for verdict in judge.judge(items)}
     return found
@@ -58,7 +58,7 @@ def main() -> None:
     total = sum(len(snapshot.declared_losses) for snapshot in snapshots)
     print(judge.info)
 
-    found = verdicts(snapshots, judge, 1)
+    found = verdicts(snapshots, judge, back=1, stride=1)
     print(f"{total} declarations, {total - len(found)} of them with no memory before them")
     print(dict(Counter(found.values())))
     share("grounded", sum(support in GROUNDED for support in found.values()), total)
@@ -67,7 +67,7 @@ def main() -> None:
         share(f"labelled {name}", len(keys), len(f"{HELD} {NOT_HELD}".split()))
         share("  called grounded", sum(each in GROUNDED for each in supports), len(keys))
         print(f"  {dict(Counter(supports))}", flush=True)
-    chance = verdicts(snapshots, judge, len(snapshots) // 2)
+    chance = verdicts(snapshots, judge, back=len(snapshots) // 2, stride=4)
     share("grounded in a distant version", sum(s in GROUNDED for s in chance.values()), len(chance))
 
 
