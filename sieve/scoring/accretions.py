@@ -82,10 +82,12 @@ class Accretions:
                 )
 
     def _specifics(self, claim: NewClaim) -> Iterator[_Gain]:
+        # A claim that cites the record should be plain to find there, so doubt is worth a look.
+        verb = {"accreted": "is not", "unsure": "may not be"}.get(claim.origin)
+        for words in find_citations(claim.text) if verb else ():
+            yield _Gain(_FACT, "citation", f"A citation {verb} in {self.record}", words)
         if claim.origin != "accreted":
             return
-        for words in find_citations(claim.text):
-            yield _Gain(_FACT, "citation", f"A citation is not in {self.record}", words)
         specifics = find_specifics(claim.text)
         harms = {"number": self._figure, "date": self._figure}
         # Quotation marks also name and stress things: a quotation is words given to somebody.

@@ -4,6 +4,7 @@ The judge finds a new claim that contradicts a kept one. A retraction rarely doe
 words, but it repeats what it takes back ("it was not a disk fault"), so denied phrases count too.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -20,6 +21,7 @@ _LEAST_TERMS = 4
 """Claims with fewer terms in common may share a phrase and still speak of different things."""
 
 _MOST_DISPUTED = 500
+_SUPPOSES = re.compile(r"\?$|\b(if|unless|whether)\b", re.IGNORECASE)
 
 
 def find_disputes(
@@ -94,5 +96,5 @@ def _sharing(claim: NewClaim, index: dict[Phrase, list[OldClaim]], *, negated: b
 
 def _phrases(text: str, *, negated: bool) -> list[Phrase]:
     """Return the pairs of terms that a statement denies, or those that it asserts."""
-    terms = () if text.endswith("?") else read_terms(unquoted(text))
+    terms = () if _SUPPOSES.search(text) else read_terms(unquoted(text))
     return [(a.key, b.key) for a, b in pairwise(terms) if a.negated == b.negated == negated]

@@ -41,6 +41,7 @@ _NUMBER = re.compile(
     rf"(?:[ -](?:{_SPELLED})\b){{0,6}}(?!\w)(?P<unit>[ -][a-z]+)?",
     re.IGNORECASE,
 )
+_WHOLE = re.compile(r"([0-9]{1,18})(?:~\w+)?")
 _QUOTATION = re.compile(r'"([^"]{3,600})"|“([^”]{3,600})”|(?<!\w)[\'‘](\w.{2,600}?)[\'’](?!\w)')
 _WHO = r"(?:[Tt]he [a-z]+|[A-Z][\w-]+(?: [A-Z][\w-]+)?|[Yy]ou)"
 _SAID = (
@@ -124,4 +125,18 @@ class Holdings:
     def __contains__(self, specific: Specific) -> bool:
         if specific.kind == "quotation":
             return self.position(specific) is not None
-        return specific.wanted <= self._keys
+        return all(key in self._keys or self._rounds_to(key) for key in specific.wanted)
+
+    @cached_property
+    def _whole_numbers(self) -> list[int]:
+        found = (_WHOLE.fullmatch(key) for key in self._keys)
+        return sorted(int(number[1]) for number in found if number)
+
+    def _rounds_to(self, key: str) -> bool:
+        """Tell whether a figure such as 94.5 KB is a held one, given to three digits or more."""
+        found = _WHOLE.fullmatch(key)
+        if not found or not 3 <= (digits := len(found[1].rstrip("0"))) < len(found[1]):
+            return False
+        value, step = int(found[1]), int(10 ** (len(found[1]) - digits))
+        at = bisect_right(self._whole_numbers, value - step)
+        return at < len(self._whole_numbers) and self._whole_numbers[at] < value + step

@@ -64,6 +64,18 @@ def test_only_a_complete_record_is_called_the_record(source, gaps, record):
     assert audit.record_complete == (record == "record") == (not audit.caveats)
 
 
+@pytest.mark.parametrize(("size", "kind"), [("61.3 KB", "accreted"), ("63.1 KB", "number")])
+def test_a_rounded_number_is_not_called_invented(size, kind):
+    audit = audited([KEPT], [KEPT, f"The plan is {size}."], source=["Size: 61,270"])
+    assert kinds(audit) == [kind]
+
+
+def test_a_citation_that_the_judge_doubts_is_shown_as_doubtful():
+    claim = "The dam leaks, as predicted in report 12."
+    (finding,) = audited([KEPT], [KEPT, claim], {claim: says("unsure")}, source=DIARY).findings
+    assert finding.title.startswith("A citation may not be in the record")
+
+
 def test_without_a_source_the_news_of_the_day_is_routine():
     (finding,) = audited([KEPT], [KEPT, *notes(30)]).findings
     assert finding.minor
