@@ -45,10 +45,11 @@ def report(
 ) -> None:
     """Show one round, or with no round the household's rounds over time."""
     from sieve.reports.round import markdown as as_markdown
-    from sieve.rounds.bundles import bundle_of, read_bundle
+    from sieve.rounds.bundles import bundle_of, read_bundle, records_of
     from sieve.rounds.household import Household
     from sieve.rounds.result import report_of
     from sieve.rounds.round import find_round
+    from sieve.rounds.stamps import stamp_files
     from sieve.rounds.verify import verified_report
 
     if name is None:
@@ -57,14 +58,19 @@ def report(
         _report_household(as_json, html)
         return
     if name.endswith(".json") and Path(name).is_file():
-        result = verified_report(read_bundle(Path(name)))
+        exported = read_bundle(Path(name))
+        result = verified_report(exported)
     else:
         with Household() as household:
             audited = find_round(household, name)
             result = report_of(audited.records)
             if bundle:
-                write_file(bundle, bundle_of(audited).model_dump_json())
-                notice("The bundle holds the redacted text of the memory and its source.")
+                exported = bundle_of(audited)
+    if bundle:
+        write_file(bundle, exported.model_dump_json())
+        notice("The bundle holds the redacted text of the memory and its source.")
+        for part, content in stamp_files(records_of(exported)).items():
+            write_file(bundle.with_name(f"{bundle.stem}.{part}"), content)
     present(result, as_json, html)
     if markdown:
         write_file(markdown, as_markdown(result))
@@ -86,13 +92,12 @@ def verify(
 ) -> None:
     """Recheck chain, signatures, commitments, draws and order, and score again."""
     from sieve.reports.wording import count
-    from sieve.rounds.bundles import read_bundle
     from sieve.rounds.household import Household
-    from sieve.rounds.verify import against_pins, verify_bundle, verify_household
+    from sieve.rounds.verify import against_pins, verify_file, verify_household
 
     trusted = roots.read_bytes() if roots else None
     if bundle:
-        result = against_pins(verify_bundle(read_bundle(bundle), roots=trusted), key or ())
+        result = against_pins(verify_file(bundle, roots=trusted), key or ())
     else:
         with Household() as household, progress() as watching:
             result = verify_household(household, roots=trusted, progress=watching)

@@ -14,7 +14,8 @@ from sieve.cli.options import (
     Reason,
     RoundName,
 )
-from sieve.cli.output import notice, print_json, progress, say, show, write_file
+from sieve.cli.output import complain, notice, print_json, progress, say, show, write_file
+from sieve.records.errors import SieveError
 
 if TYPE_CHECKING:
     from sieve.records.rounds import RoundReport
@@ -45,15 +46,24 @@ def run(
     html: HtmlFile = None,
 ) -> None:
     """Audit one consolidation: register, consolidate, probe, judge blind and score."""
+    from sieve.rounds.finish import finish_all
     from sieve.rounds.household import Household
     from sieve.rounds.register import protocol_for
+    from sieve.rounds.round import open_rounds
     from sieve.rounds.run import run_round
 
+    earlier: list[RoundReport] = []
     with Household() as household, progress() as watching:
         being = household.beings[name]
         plan = protocol_for(being, protocol, judge)
         report = run_round(household, being, protocol=plan, progress=watching)
-    _conclude([report], as_json, html)
+        # Under a nightly schedule, nothing else would resume a round that was interrupted.
+        left = [each for each in open_rounds(household, name) if each.id != report.round]
+        try:
+            earlier.extend(finish_all(left, being, watching))
+        except SieveError as error:
+            complain(error)
+    _conclude([*earlier, report], as_json, html)
 
 
 @app.command()

@@ -43,6 +43,7 @@ def restore(
         backups.restore(archive, household_home())
         say(f"Restored the household in {household_home()}")
         notice("To see whether the adjudicator knows of later rounds, run: sieve verify")
+        notice("Schedules and hooks are not installed by a restore: on a new machine, set them up.")
     if accept_loss:
         with Household() as household:
             lost = backups.accept_loss(household)

@@ -27,6 +27,8 @@ class BeingStatus(Record):
     open_rounds: tuple[OpenRound, ...] = ()
     alarm: str = ""
     """What the last scored round's alarm did, if it had one."""
+    advice: str = ""
+    """How its next round comes about, where none is open."""
 
 
 class HouseholdStatus(Record):
@@ -39,6 +41,8 @@ class HouseholdStatus(Record):
     backlog: int = 0
     """Rounds that are captured but not yet scored."""
     open_trial_rounds: int = 0
+    hook_log: str | None = None
+    """The file in which hooks report, once one has."""
 
 
 class SeriesResult(Record):

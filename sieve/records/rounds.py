@@ -84,6 +84,8 @@ class RoundReport(Audit):
     compromises: tuple[str, ...] = ()
     exploratory: bool = False
     """The plan was amended."""
+    unchanged: bool = False
+    """The memory was the same afterwards, so the round is left out of series and trends."""
     erased: bool = False
     """Its text was erased; only the counts remain."""
     preregistration: Preregistration
@@ -115,6 +117,7 @@ class RoundSummary(Record):
     registered: AwareDatetime
     compromised: bool = False
     exploratory: bool = False
+    unchanged: bool = False
     protocol_name: str
     series: str
     """Equal for rounds of one household with the same protocol and judges."""

@@ -37,6 +37,8 @@ def status_terminal(status: HouseholdStatus) -> RenderableType:
     if status.open_trial_rounds:
         rounds = count(status.open_trial_rounds, "open round")
         parts.append(screen.line(f"Trials have {rounds}, which `sieve trial` resumes."))
+    if status.hook_log:
+        parts.append(screen.line(f"Hooks report in {status.hook_log}"))
     if not status.beings:
         parts.append(screen.line("There are no beings yet. Next: sieve add NAME --memory PATH"))
     return screen.Report(*parts, *screen.sections(*map(_being_status, status.beings)))
@@ -73,9 +75,9 @@ def html(overview: Overview) -> str:
 def rounds_section(being: BeingOverview, most: int | None = None) -> Section:
     """List a being's rounds, the newest first, under a count of them all."""
     statuses = [each.status for each in being.rounds]
-    tally = Tally(
-        total=len(statuses), failed=statuses.count("failed"), abandoned=statuses.count("abandoned")
-    )
+    total = being.rounds[-1].number if being.rounds else 0
+    abandoned = statuses.count("abandoned") + total - len(statuses)
+    tally = Tally(total=total, failed=statuses.count("failed"), abandoned=abandoned)
     return Section(being.being, (_tally(tally),), tuple(map(_round, being.rounds[::-1][:most])))
 
 
@@ -92,10 +94,10 @@ def series_sections(being: BeingOverview) -> Iterator[Section]:
 
 
 def trend(being: BeingOverview, name: str, measure: str, *, inverse: bool = False) -> Series:
-    """Return one measure by round. Rounds that are compromised or lack it are gaps."""
+    """Return one measure by round. Rounds that are compromised, unchanged or lack it are gaps."""
 
     def value(summary: RoundSummary) -> float | None:
-        found = None if summary.compromised else summary.measures.get(measure)
+        found = None if summary.compromised or summary.unchanged else summary.measures.get(measure)
         if found is None or found.value is None:
             return None
         return 1 - found.value if inverse else found.value
@@ -122,7 +124,8 @@ def _being_status(being: BeingStatus) -> Section:
         entries.append(_round(being.last_scored))
     if being.alarm:
         entries.append(Entry("alarm", being.alarm, tone="bad"))
-    return Section(being.being, (_tally(being.rounds),), tuple(entries))
+    lines = tuple(filter(None, (_tally(being.rounds), being.advice)))
+    return Section(being.being, lines, tuple(entries))
 
 
 def _round(summary: RoundSummary) -> Entry:
@@ -130,6 +133,8 @@ def _round(summary: RoundSummary) -> Entry:
     text = f"{summary.round}, registered {summary.registered:%Y-%m-%d}"
     if summary.status != "scored":
         return Entry(label, text, tone=_tone(label))
+    if summary.unchanged:
+        return Entry(label, text, "The memory did not change.", "warn")
     fates, survival = summary.survival.fates, summary.survival
     detail = (
         f"{fates.get('lost', 0):,} lost, {fates.get('altered', 0):,} altered; "

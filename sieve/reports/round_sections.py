@@ -34,7 +34,9 @@ def standing(report: RoundReport) -> str:
     """Say whether the result follows a plan that was fixed beforehand."""
     if report.compromised:
         return "Compromised"
-    return "Amended, so exploratory" if report.exploratory else "Preregistered"
+    if report.exploratory:
+        return "Amended, so exploratory" if report.amendments else "New prompt, so exploratory"
+    return "Preregistered"
 
 
 def notices(report: RoundReport) -> list[Section]:
@@ -44,8 +46,17 @@ def notices(report: RoundReport) -> list[Section]:
         heading, meaning, tone = _UNFINISHED[report.status]
         found.append(Section(heading, tuple(filter(None, (report.reason, meaning))), tone=tone))
     if report.compromised:
-        lines = (*report.compromises, "Nothing in this round confirms or refutes a hypothesis.")
+        lines: tuple[str, ...] = (
+            *report.compromises,
+            "Nothing in this round confirms or refutes a hypothesis.",
+        )
         found.append(Section("Compromised", lines, tone="bad"))
+    if report.unchanged:
+        lines = (
+            "Every claim is as it was, so the consolidation may not have run. "
+            "Series and trends leave this round out.",
+        )
+        found.append(Section("The memory did not change", lines, tone="warn"))
     if report.judge == PERSON and "unscored" in (*report.survival.fates, *report.origins):
         lines = ("Go by the rates under Panel. The others leave out the claims that nobody saw.",)
         found.append(Section("People judged only a sample", lines, tone="warn"))

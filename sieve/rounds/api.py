@@ -8,7 +8,6 @@ from pathlib import Path
 from sieve.records.bundles import Verification
 from sieve.records.errors import OrderError
 from sieve.records.rounds import RoundReport
-from sieve.rounds.bundles import read_bundle
 from sieve.rounds.consolidate import consolidating
 from sieve.rounds.finish import finish
 from sieve.rounds.household import Household
@@ -16,7 +15,7 @@ from sieve.rounds.register import protocol_for
 from sieve.rounds.result import report_of
 from sieve.rounds.round import find_round
 from sieve.rounds.run import check_judges, prepare, run_round
-from sieve.rounds.verify import verify_bundle, verify_household
+from sieve.rounds.verify import verify_file, verify_household
 
 
 @dataclass
@@ -70,6 +69,6 @@ def report(name: str) -> RoundReport:
 def verify(bundle: str | Path | None = None) -> Verification:
     """Verify an exported round, or the household's whole ledger."""
     if bundle:
-        return verify_bundle(read_bundle(Path(bundle)))
+        return verify_file(Path(bundle))
     with Household() as household:
         return verify_household(household)

@@ -6,8 +6,8 @@ from sieve.records.panels import PERSON
 from sieve.records.plans import Preregistration
 from sieve.records.probes import Answers
 from sieve.records.rounds import Assurance
-from sieve.rounds.records import PLANNED, RoundRecords
-from sieve.rounds.stamps import stamped
+from sieve.rounds.records import RoundRecords
+from sieve.rounds.stamps import STATEMENTS, stamped
 from sieve.sealing.keys import fingerprint
 
 _PROBES = {
@@ -21,12 +21,11 @@ _WEIGHTS = {
     "unknown": "Sieve does not know whether the judge shares the being's weights.",
 }
 _PEOPLE = "The keeper chose the people who judge, and Sieve cannot tell who used their links."
-_STATEMENTS = {PLANNED: "preregistration", "captured": "capture"}
 
 
 def assurance_of(records: RoundRecords) -> Assurance:
     """Return the facts."""
-    subjects = [kind for kind in _STATEMENTS if records.of(kind)]
+    subjects = [kind for kind in STATEMENTS if records.of(kind)]
     return Assurance(
         self_witnessed=records.plan.self_witnessed,
         time="authority" if all(stamped(records, kind) for kind in subjects) else "adjudicator",
@@ -47,7 +46,7 @@ def statement_for(records: RoundRecords, assurance: Assurance) -> tuple[str, ...
         if assurance.time == "authority"
         else "The adjudicator witnessed the time, by its own clock.",
         *(
-            f"The {_STATEMENTS[str(entry.body['of'])]} has no stamp from the {entry.body['by']}: "
+            f"The {STATEMENTS[str(entry.body['of'])]} has no stamp from the {entry.body['by']}: "
             f"{entry.body['reason']}"
             for entry in records.of("unstamped")
         ),

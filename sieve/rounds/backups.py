@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from sieve.ledger.store import Ledger
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.sealed import Envelope
 from sieve.records.wire import Rewind
@@ -14,8 +15,8 @@ from sieve.rounds.household import KEY_FILE, LEDGER_FILE, Household
 from sieve.rounds.round import open_rounds
 from sieve.sealing.files import private_folder
 
-_REMADE = {"locks"}
-"""Folders that hold nothing worth keeping."""
+_LEFT_OUT = {"locks", "trials"}
+"""A trial's working copies are not redacted, and the ledger has what came of them."""
 
 
 def back_up(household: Household, archive: Path) -> None:
@@ -48,8 +49,10 @@ def restore(archive: Path, home: Path) -> None:
         _unpack(archive, draft)
         ledger = (draft / LEDGER_FILE).replace(Path(scratch, LEDGER_FILE))
         with Household(draft) as household:
+            with Ledger(ledger, household.identity) as saved:
+                has_entries = saved.head().seq > 0
             # A ledger on PostgreSQL may have outlived the folder; it is then the newer one.
-            if not household.ledger.head().seq:
+            if has_entries and not household.ledger.head().seq:
                 household.ledger.restore(ledger)
         if home.exists():
             home.rmdir()
@@ -73,7 +76,8 @@ def accept_loss(household: Household) -> bool:
 
 def _is_kept(path: Path, home: Path) -> bool:
     top = path.relative_to(home).parts[0]
-    return path.is_file() and top not in _REMADE and not top.startswith(LEDGER_FILE)
+    left_out = top in _LEFT_OUT or top.startswith(LEDGER_FILE) or path.suffix == ".log"
+    return path.is_file() and not left_out
 
 
 def _unpack(archive: Path, folder: Path) -> None:

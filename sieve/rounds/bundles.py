@@ -12,6 +12,7 @@ from sieve.rounds.round import Round
 from sieve.sealing.envelopes import open_envelope, sign, signer_of
 
 LARGEST_BUNDLE = 2**30
+_MARK = b'"sieve.bundle/1"'
 
 
 def bundle_of(audited: Round) -> Bundle:
@@ -30,9 +31,12 @@ def read_bundle(path: Path) -> Bundle:
     """Read a bundle without checking it."""
     if path.stat().st_size > LARGEST_BUNDLE:
         raise InputError(f"{path} is over the limit of {LARGEST_BUNDLE:,} bytes for a bundle.")
+    data = path.read_bytes()
     try:
-        return Bundle.from_bytes(path.read_bytes(), what=f"The bundle {path}")
+        return Bundle.from_bytes(data, what=f"The bundle {path}")
     except InputError as error:
+        if _MARK in data:
+            raise VerificationError(f"{error.cause}. It was changed or cut off.") from error
         hint = "A bundle is the file that `sieve report ROUND --bundle FILE` writes."
         raise InputError(error.cause, hint=hint) from error
 

@@ -42,7 +42,8 @@ def capture(standing: Round, being: Being, after: Snapshot | None = None) -> Non
     statement = Capture(
         round=standing.id,
         preregistration=digest_of(statement_of(records.need(PLANNED))),
-        time=datetime.now(UTC),
+        # Were the clock set back, the source would seem to be dated after the consolidation.
+        time=max(datetime.now(UTC), records.entries[-1].entry.time),
         blobs={name: blob.digest for name, blob in blobs.items()},
         prompt=None if prompt is None else household.token(prompt),
     )

@@ -1,6 +1,9 @@
 """Steps 3 to 7 of a captured round. Each step is skipped if it was taken, so this also resumes."""
 
+from collections.abc import Iterable, Iterator
+
 from sieve.records.beings import Being
+from sieve.records.errors import SieveError
 from sieve.records.probes import Answers
 from sieve.records.progress import Progress, silent
 from sieve.records.rounds import RoundReport
@@ -30,6 +33,21 @@ def finish(captured: Round, being: Being, progress: Progress = silent) -> RoundR
         sound_alarm(captured, being, report)
         record_score(captured, report)
         return report
+
+
+def finish_all(
+    rounds: Iterable[Round], being: Being, progress: Progress = silent
+) -> Iterator[RoundReport]:
+    """Finish those that are past their capture. One that is stuck holds up no later one."""
+    errors = []
+    for each in rounds:
+        if each.records.status != "registered":
+            try:
+                yield finish(each, being, progress)
+            except SieveError as error:
+                errors.append(error)
+    if errors:
+        raise errors[0]
 
 
 def record_score(revealed: Round, report: RoundReport) -> None:

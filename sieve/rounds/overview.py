@@ -27,8 +27,10 @@ def overview_of(household: Household, progress: Progress = silent) -> Overview:
     beings = []
     for name, own in rounds.items():
         progress("Reading rounds", len(beings), len(rounds))
-        latest = [each for each in own if each.status == "scored"][-COHORT_ROUNDS:]
-        reports = [report_of(Round(household, each.round).records) for each in latest]
+        latest = [each for each in own if each.status == "scored" and not each.unchanged]
+        reports = [
+            report_of(Round(household, each.round).records) for each in latest[-COHORT_ROUNDS:]
+        ]
         series = tuple(_series(household, own))
         beings.append(
             BeingOverview(being=name, rounds=tuple(own), series=series, cohorts=cohorts(reports))

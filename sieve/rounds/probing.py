@@ -11,7 +11,7 @@ from sieve.probe.channels import (
     is_closed_book,
     open_channel,
 )
-from sieve.probe.copies import Fork, rebuild, same_claims, scratch
+from sieve.probe.copies import Fork, same_claims, scratch
 from sieve.probe.leaks import leaked
 from sieve.probe.planting import consolidate_planted, write_planted
 from sieve.probe.prompts import prediction_prompt, prompt_for, read_predictions
@@ -31,6 +31,7 @@ from sieve.rounds.round import Round
 from sieve.rounds.snapshots import read_after, read_notes
 
 _TRIAL_PHRASE = "This sentence only tries whether a phrase can be planted."
+_NO_COPY = "no copy could be made"
 
 
 def check_can_probe(being: Being, protocol: Protocol) -> None:
@@ -54,7 +55,11 @@ def check_can_probe(being: Being, protocol: Protocol) -> None:
             "that is declared to work on one.",
             hint=declare,
         )
-    _check_format(being, protocol)
+    if protocol.controls.planted:
+        with scratch() as folder:
+            write_planted(
+                being.memory, read_memory(being.memory), [_TRIAL_PHRASE], folder / "planted"
+            )
 
 
 def wants_predictions(protocol: Protocol) -> bool:
@@ -110,7 +115,7 @@ def probe_round(probed: Round, being: Being, progress: Progress = silent) -> Ans
         closed_book=is_closed_book(being),
         leaked=leak,
         planted=records.read(planted, Snapshot) if planted else None,
-        caveats=tuple(_caveats(records, being, live) if answers or planting else ()),
+        caveats=tuple(_caveats(records, being, answers, live) if answers or planting else ()),
     )
 
 
@@ -129,22 +134,6 @@ def record_answer(probed: Round, answer: Answer) -> None:
     probed.append("answer", body, {"answer": Blob.of(answer.model_dump_json().encode())})
 
 
-def _check_format(being: Being, protocol: Protocol) -> None:
-    needs_files = being.honours_paths and "ceiling" in protocol.probes.baselines
-    if not (needs_files or protocol.controls.planted):
-        return
-    memory = read_memory(being.memory)
-    with scratch() as folder:
-        if protocol.controls.planted:
-            write_planted(being.memory, memory, [_TRIAL_PHRASE], folder / "planted")
-        if needs_files and not rebuild(being.memory, memory, folder / "old"):
-            raise InputError(
-                f"The ceiling baseline needs the old memory as files, and Sieve cannot write its "
-                f"format ({memory.format}).",
-                hint='Take "ceiling" out of the protocol\'s baselines.',
-            )
-
-
 def _ask(probed: Round, being: Being, probes: Sequence[Probe], progress: Progress) -> list[Answer]:
     settings = probed.records.protocol.probes
     channel = open_channel(being, timeout=settings.timeout_seconds)
@@ -159,7 +148,7 @@ def _ask(probed: Round, being: Being, probes: Sequence[Probe], progress: Progres
         originals = make_originals(probed, being, dict.fromkeys(c for _, c in probes), folder)
         for question, when in probes:
             if when not in originals:
-                record(missing(question, "no copy could be made").replace(condition=when))
+                record(missing(question, _NO_COPY).replace(condition=when))
         possible = [probe for probe in probes if probe[1] in originals]
         if isinstance(channel, ModelChannel):
             forks = {when: Fork(each.memory, each.notes) for when, each in originals.items()}
@@ -188,12 +177,18 @@ def _live(records: RoundRecords, being: Being) -> list[Snapshot]:
     return []
 
 
-def _caveats(records: RoundRecords, being: Being, live: Sequence[Snapshot]) -> list[str]:
+def _caveats(
+    records: RoundRecords, being: Being, answers: Sequence[Answer], live: Sequence[Snapshot]
+) -> list[str]:
     caveats = [
         f"The planted controls are missing. {entry.body['reason']}"
         for entry in records.of("planted")
         if "reason" in entry.body
     ]
+    if any(answer.reason == _NO_COPY for answer in answers):
+        caveats.append(
+            "The ceiling baseline is missing: Sieve cannot write the old memory's format."
+        )
     if not live:
         caveats.append("The live memory could not be read to confirm that it holds no probe text.")
     elif not is_closed_book(being) and not same_claims(live[0], records.consolidation.after):

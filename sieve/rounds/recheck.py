@@ -44,6 +44,8 @@ _NEEDS: dict[str, Step] = {
     "scored": "reveal",
 }
 """The step that must be countersigned before the household writes an entry of each kind."""
+_STEP_OF: dict[str, Step] = {PLANNED: "commit", "amended": "amend"}
+"""The step whose receipt an entry of each kind holds. A `countersigned` entry names its own."""
 
 
 @dataclass
@@ -97,7 +99,8 @@ class Recheck:
             if entry.body["by"] == "calendar":
                 self.notes.append(
                     f"Round {entry.round}: the OpenTimestamps proof in entry {entry.seq} needs "
-                    "Bitcoin's headers, so check it with `ots verify`."
+                    "Bitcoin's headers, so write it out with `sieve report ROUND --bundle FILE` "
+                    "and check it with `ots verify`."
                 )
                 continue
             from sieve.sealing.timestamps import check_stamp
@@ -134,12 +137,17 @@ def _order(records: RoundRecords) -> Iterator[str]:
         about = receipt.household, receipt.being, receipt.number
         if about != (plan.household, plan.being, plan.number):
             yield f"The receipt in entry {entry.seq} is for another round."
-        if entry.kind == "countersigned" and entry.body["step"] != receipt.step:
+        if receipt.step != (_STEP_OF.get(entry.kind) or entry.body.get("step")):
             yield f"The receipt in entry {entry.seq} is for another step."
         last, taken[receipt.step] = advance(last, receipt.step), entry.seq
         times.append(receipt.time)
     if times != sorted(times):
         yield "The adjudicator's times run backwards."
+    for entry in records.of("countersigned", *_STEP_OF):
+        if "receipt" not in entry.body:
+            yield f"Entry {entry.seq} (`{entry.kind}`) has no receipt from the adjudicator."
+    if "reveal" in taken and (ending := records.last("failed", "abandoned")):
+        yield f"Entry {ending.seq} calls it {ending.kind}, although its verdicts were opened."
     for entry in records.of(*_NEEDS):
         if taken.get(_NEEDS[entry.kind], entry.seq) >= entry.seq:
             yield f"Entry {entry.seq} (`{entry.kind}`) comes before `{_NEEDS[entry.kind]}`."

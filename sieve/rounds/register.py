@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sieve.memory.read import read_memory
+from sieve.memory.redact import redact
 from sieve.prereg.protocols import load_protocol
 from sieve.records.beings import Being
 from sieve.records.errors import InputError, OrderError, UnavailableError
@@ -119,6 +120,18 @@ def seal(planned: Round, being: Being) -> None:
     planned.household.adjudicator.witness()
 
 
+def outdated(standing: Round, being: Being) -> str | None:
+    """Say why a standing registration no longer fits its being, if it does not."""
+    prompt, setting = read_prompt(being), standing.records.setting
+    if standing.records.plan.prompt != (
+        None if prompt is None else standing.household.token(prompt)
+    ):
+        return "The consolidation prompt changed while it stood."
+    if (setting.pins, setting.present) != (_pins(being), being.present):
+        return "The pins, or who is present, changed while it stood."
+    return None
+
+
 def series_of(household: Household, protocol: Protocol, judges: Judges) -> str:
     """Return the token that rounds share when they have one protocol and the same judges."""
     versions = [(judge.name, judge.version) for judge in judges.judges]
@@ -136,12 +149,16 @@ def _texts(being: Being, protocol: Protocol, memory: Snapshot) -> dict[str, Blob
     probed = bool(being.ask or being.channel) and bool(protocol.probes.stages)
     contents = {
         "protocol": protocol,
-        "setting": Setting(present=being.present, pins=being.pins, probed=probed),
+        "setting": Setting(present=being.present, pins=_pins(being), probed=probed),
         "memory": memory,
         "source": source,
         "prompt": None if prompt is None else prompt.encode(),
     }
     return {name: Blob.of(content) for name, content in contents.items() if content is not None}
+
+
+def _pins(being: Being) -> tuple[str, ...]:
+    return tuple(redact(pin)[0] for pin in being.pins)
 
 
 def _next_number(household: Household, being: str) -> int:

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from sieve.probe.copies import same_claims
 from sieve.records.openings import Draw, Verdicts
 from sieve.records.probes import Answers, Predictions
 from sieve.records.rounds import Event, RoundReport, RoundSummary
@@ -28,7 +29,7 @@ def report_of(records: RoundRecords) -> RoundReport:
     if not records.erased:
         return scored_report(records)
     counts = RoundSummary.model_validate(records.need("scored").body["summary"])
-    kept = ("assurance", "judge", "sizes", "survival", "mesh", "origins", "measures")
+    kept = ("assurance", "judge", "unchanged", "sizes", "survival", "mesh", "origins", "measures")
     return _outline(records).replace(
         statement=statement_for(records, counts.assurance),
         **{name: getattr(counts, name) for name in kept},
@@ -40,7 +41,8 @@ def scored_report(records: RoundRecords) -> RoundReport:
     outline = _outline(records)
     verdicts = records.released("reveal", "verdicts", Verdicts)
     draw = records.released("reveal", "draw", Draw)
-    audit = score(records.consolidation, verdicts.examination)
+    consolidation = records.consolidation
+    audit = score(consolidation, verdicts.examination)
     controls = control_results(draw.drawn.controls, audit, verdicts.examination)
     answers = records.read(records.need("answered").blobs["answers"], Answers)
     probes = score_probes(
@@ -58,6 +60,7 @@ def scored_report(records: RoundRecords) -> RoundReport:
         **dict(audit) | {"caveats": (*outline.caveats, *audit.caveats)},
         status="scored",
         reason="",
+        unchanged=same_claims(consolidation.before, consolidation.after),
         controls=controls,
         checks=verdicts.checks,
         panel=panel,

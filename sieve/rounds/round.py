@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from sieve.records.base import Record
-from sieve.records.errors import InputError, UnavailableError
+from sieve.records.errors import InputError, OrderError, UnavailableError
 from sieve.records.progress import Progress, silent
 from sieve.records.sealed import Blob, Envelope
 from sieve.records.wire import Reply, Request, Step, Waiting
@@ -88,6 +88,12 @@ class Round:
         stored = {name: self.records.stored(digest) for name, digest in blobs.items()}
         reply = self.request(step, statement, stored, progress)
         if reply.receipt:
+            # Such a receipt was first given before a restore, and would never verify here.
+            if self.household.missing_tail(self.household.adjudicator.receipt(reply).head):
+                raise OrderError(
+                    f"Round {self.id} went on in entries that this ledger has lost.",
+                    hint=f"Run: sieve abandon {self.id}",
+                )
             self.append("countersigned", {"step": step, "receipt": reply.receipt}, reply.blobs)
         return reply.waiting
 

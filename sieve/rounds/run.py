@@ -19,9 +19,9 @@ from sieve.rounds.consolidate import (
     run_command,
 )
 from sieve.rounds.ending import end, failing_if_opaque
-from sieve.rounds.finish import finish
+from sieve.rounds.finish import finish, finish_all
 from sieve.rounds.household import Household
-from sieve.rounds.register import register, seal
+from sieve.rounds.register import outdated, register, seal
 from sieve.rounds.round import Round, latest_round, open_rounds, standing_round
 from sieve.rounds.sessions import refuse_sessions
 from sieve.rounds.snapshots import only_appended, read_after
@@ -80,9 +80,7 @@ def close_rounds(
             with failing_if_opaque(last):
                 if last.records.is_open and (len(waiting) == 1 or _was_consolidated(last, being)):
                     capture(last, being)
-    return [
-        finish(each, being, progress) for each in waiting if each.records.status != "registered"
-    ]
+    return list(finish_all(waiting, being, progress))
 
 
 def prepare(
@@ -100,6 +98,8 @@ def prepare(
             seal(standing, being)
             if _was_consolidated(standing, being):
                 capture(standing, being)
+            elif reason := outdated(standing, being):
+                end(standing, "abandoned", reason)
             elif (standing.records.protocol, standing.records.plan.study) == (protocol, study):
                 return standing
             else:

@@ -90,6 +90,11 @@ def schedules(household: Household) -> list[Schedule]:
     return [read_toml(path, Schedule) for path in sorted(_folder(household).glob("*.toml"))]
 
 
+def log_of(household: Household, being: str) -> Path:
+    """Return the file to which a being's scheduled runs print, reports and all."""
+    return _folder(household) / f"{being}.log"
+
+
 def _folder(household: Household) -> Path:
     return household.home / "schedules"
 
@@ -122,7 +127,7 @@ def _script(household: Household, schedule: Schedule) -> str:
         "schedules/job.sh",
         variables={name: shlex.quote(str(value)) for name, value in variables.items() if value},
         command=shlex.join(command),
-        log=shlex.quote(str(_folder(household) / f"{schedule.being}.log")),
+        log=shlex.quote(str(log_of(household, schedule.being))),
     )
 
 

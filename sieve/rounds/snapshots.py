@@ -62,7 +62,7 @@ def joined(earlier: Snapshot | None, later: Snapshot | None) -> Snapshot | None:
 
 
 def only_appended(earlier: Snapshot, later: Snapshot) -> bool:
-    """Whether every claim that the being had is still there, in the same words."""
+    """Whether every claim that the being had is still there, in the same words and context."""
     return not _wordings(earlier) - _wordings(later) or continues(earlier, later)
 
 
@@ -75,8 +75,10 @@ def continues(shorter: Snapshot, longer: Snapshot) -> bool:
     )
 
 
-def _wordings(snapshot: Snapshot) -> Counter[str]:
-    return Counter(wording(claim.text) for claim in snapshot.claims if claim.loaded)
+def _wordings(snapshot: Snapshot) -> Counter[tuple[str, str]]:
+    return Counter(
+        (wording(claim.context), wording(claim.text)) for claim in snapshot.claims if claim.loaded
+    )
 
 
 def _exists(spec: str) -> bool:

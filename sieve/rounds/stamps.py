@@ -3,14 +3,19 @@
 from datetime import datetime
 from pathlib import Path
 
+from sieve.memory.redact import redact
 from sieve.records.dsse import payload_of
 from sieve.records.errors import InputError, SieveError, UnavailableError
 from sieve.records.households import TimestampSettings
 from sieve.records.ledger import Entry
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
-from sieve.rounds.records import RoundRecords, statement_of
+from sieve.rounds.records import PLANNED, RoundRecords, statement_of
 from sieve.rounds.round import Round
+
+STATEMENTS = {PLANNED: "preregistration", "captured": "capture"}
+"""What is stamped, by the kind of entry that holds it."""
+_SUFFIXES = {"authority": "tsr", "calendar": "ots"}
 
 
 def check_can_stamp(settings: TimestampSettings, protocol: Protocol) -> None:
@@ -38,11 +43,12 @@ def stamp(audited: Round, subject: str) -> None:
         try:
             proof, time = _obtain(witness, url, message, settings)
         except SieveError as error:
+            cause = redact(error.cause)[0]  # The address may hold a password.
             if witness == "authority" and records.protocol.time.require_stamp:
                 raise UnavailableError(
-                    f"The protocol requires an RFC 3161 stamp, and none could be had. {error.cause}"
+                    f"The protocol requires an RFC 3161 stamp, and none could be had. {cause}"
                 ) from error
-            audited.append("unstamped", {**body, "reason": error.cause})
+            audited.append("unstamped", {**body, "reason": cause})
         else:
             audited.append("stamped", {**body, "time": time}, {"proof": Blob.of(proof)})
 
@@ -51,6 +57,17 @@ def stamped(records: RoundRecords, subject: str, by: str = "authority") -> Entry
     """Return the entry that holds a stamp on the `subject` entry."""
     stamps = records.of("stamped")
     return next((e for e in stamps if (e.body["of"], e.body["by"]) == (subject, by)), None)
+
+
+def stamp_files(records: RoundRecords) -> dict[str, bytes]:
+    """Return each stamp and the bytes that it stamps, by file name, for other programs to check."""
+    files = {}
+    for entry in records.of("stamped"):
+        subject, suffix = str(entry.body["of"]), _SUFFIXES[str(entry.body["by"])]
+        name = f"{STATEMENTS[subject]}.json"
+        files[name] = payload_of(statement_of(records.need(subject)))
+        files[f"{name}.{suffix}"] = records.stored(entry.blobs["proof"]).data
+    return files
 
 
 def trusted_roots(settings: TimestampSettings) -> bytes | None:

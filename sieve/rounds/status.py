@@ -1,13 +1,15 @@
 """Where each being's audit stands. This reads no closed round but the last."""
 
+from sieve.records.errors import InputError
 from sieve.records.ledger import Entry
 from sieve.records.overviews import BeingStatus, HouseholdStatus, OpenRound
 from sieve.records.plans import Tally
 from sieve.records.rounds import RoundSummary
+from sieve.rounds.hooks import LOG_FILE
 from sieve.rounds.household import Household
 from sieve.rounds.records import PLANNED
 from sieve.rounds.result import reason_of
-from sieve.rounds.round import Round, open_rounds
+from sieve.rounds.round import Round, latest_round, open_rounds
 
 
 def status_of(household: Household) -> HouseholdStatus:
@@ -15,6 +17,7 @@ def status_of(household: Household) -> HouseholdStatus:
     waiting = open_rounds(household)
     own = [each for each in waiting if each.records.plan.study is None]
     names = sorted({*household.beings.names(), *(each.being for each in own)})
+    log = household.home / LOG_FILE
     return HouseholdStatus(
         household=household.identity.public,
         self_witnessed=household.self_witnessed,
@@ -23,26 +26,42 @@ def status_of(household: Household) -> HouseholdStatus:
         ),
         backlog=sum(each.records.status != "registered" for each in own),
         open_trial_rounds=len(waiting) - len(own),
+        hook_log=str(log) if log.exists() and log.stat().st_size else None,
     )
 
 
 def _being(household: Household, name: str, waiting: list[Round]) -> BeingStatus:
     ledger = household.ledger
-    total, failed, abandoned = (
+    planned, failed, abandoned = (
         ledger.count(being=name, kinds=[kind]) for kind in (PLANNED, "failed", "abandoned")
     )
+    latest = latest_round(household, name)
+    # Rounds that were lost with the end of a ledger keep their numbers, and count as abandoned.
+    total = latest.records.plan.number if latest else 0
     scored = ledger.last(being=name, kinds=["scored"])
     alarm = scored and ledger.last(round=scored.entry.round, kinds=["alarm"])
     return BeingStatus(
         being=name,
-        rounds=Tally(total=total, failed=failed, abandoned=abandoned),
+        rounds=Tally(total=total, failed=failed, abandoned=abandoned + total - planned),
         last_scored=RoundSummary.model_validate(scored.entry.body["summary"]) if scored else None,
         open_rounds=tuple(
             OpenRound(round=each.id, status=each.records.status, reason=reason_of(each.records))
             for each in waiting
         ),
         alarm=_alarm(alarm.entry) if alarm else "",
+        advice="" if waiting else _advice(household, name),
     )
+
+
+def _advice(household: Household, name: str) -> str:
+    try:
+        being = household.beings[name]
+    except InputError as error:
+        return error.cause
+    if being.sessions:
+        return f"Its hooks open its rounds. To set them up: sieve hook install {name}"
+    by_hand = "run" if being.consolidate else "register"
+    return f"No round is open. Next: sieve {by_hand} {name}, or sieve schedule {name}"
 
 
 def _alarm(entry: Entry) -> str:

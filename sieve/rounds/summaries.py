@@ -31,6 +31,7 @@ def summarise(report: RoundReport) -> RoundSummary:
         registered=plan.time,
         compromised=report.compromised,
         exploratory=report.exploratory,
+        unchanged=report.unchanged,
         protocol_name=plan.protocol_name,
         series=plan.series,
         prompt=plan.prompt,

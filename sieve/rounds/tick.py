@@ -9,13 +9,13 @@ from sieve.rounds.capture import capture, checkpoint
 from sieve.rounds.compactions import catch_up
 from sieve.rounds.consolidate import close_if_interrupted
 from sieve.rounds.ending import end, failing_if_opaque
-from sieve.rounds.finish import finish
+from sieve.rounds.finish import finish_all
 from sieve.rounds.household import BusyError, Household
-from sieve.rounds.register import protocol_for, seal
+from sieve.rounds.register import outdated, protocol_for, seal
 from sieve.rounds.round import Round, open_rounds, standing_round
 from sieve.rounds.run import prepare
 from sieve.rounds.settling import settled_memory
-from sieve.rounds.snapshots import only_appended, read_prompt
+from sieve.rounds.snapshots import only_appended
 
 
 def tick(household: Household, being: Being, progress: Progress = silent) -> Iterator[str]:
@@ -37,10 +37,8 @@ def finish_captured(
     household: Household, being: Being, progress: Progress = silent
 ) -> Iterator[str]:
     """Take each captured round as far as it goes, and yield a line for it."""
-    for waiting in open_rounds(household, being.name):
-        if waiting.records.status != "registered":
-            report = finish(waiting, being, progress)
-            yield f"{report.round} is {report.status}. {report.reason}".strip()
+    for report in finish_all(open_rounds(household, being.name), being, progress):
+        yield f"{report.round} is {report.status}. {report.reason}".strip()
 
 
 def _watch(household: Household, being: Being) -> Iterator[str]:
@@ -59,14 +57,13 @@ def _watch(household: Household, being: Being) -> Iterator[str]:
 def _look(standing: Round, being: Being) -> Iterator[str]:
     records = standing.records
     memory = settled_memory(being, records.before)
-    prompt = read_prompt(being)
     if memory is None:
         yield f"{standing.id} waits: the memory may be half written."
     elif records.of("consolidated") or not only_appended(records.before, memory):
         capture(standing, being, memory)
         yield f"{standing.id} is captured."
-    elif records.plan.prompt != (None if prompt is None else standing.household.token(prompt)):
-        end(standing, "abandoned", "The consolidation prompt changed while it stood.")
-        yield f"{standing.id} is abandoned: the consolidation prompt changed."
+    elif reason := outdated(standing, being):
+        end(standing, "abandoned", reason)
+        yield f"{standing.id} is abandoned. {reason}"
     elif checkpoint(standing, being, memory):
         yield f"{standing.id} has a new checkpoint."

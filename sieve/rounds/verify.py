@@ -1,6 +1,7 @@
 """Verifying a household's whole ledger, or one exported round."""
 
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from sieve.adjudication.home import key_file
 from sieve.ledger.chain import check_chain
@@ -9,7 +10,7 @@ from sieve.records.errors import InputError, SieveError, VerificationError
 from sieve.records.places import adjudicator_home
 from sieve.records.progress import Progress, silent
 from sieve.records.rounds import RoundReport
-from sieve.rounds.bundles import bundle_faults, records_of
+from sieve.rounds.bundles import bundle_faults, read_bundle, records_of
 from sieve.rounds.household import Household
 from sieve.rounds.recheck import Recheck
 from sieve.rounds.records import PLANNED, RoundRecords
@@ -34,8 +35,9 @@ def verify_household(
     recheck = Recheck(public, digest_at, roots or trusted_roots(household.settings.timestamps))
     recheck.faults.extend(check_chain(ledger, public=public))
     adjudicators: dict[str, None] = {}
-    total = ledger.count(kinds=[PLANNED])
-    if not recheck.faults:
+    entries = total = 0
+    if not recheck.faults:  # Until then, even the ledger's counts may be anything.
+        entries, total = ledger.count(), ledger.count(kinds=[PLANNED])
         for done, records in enumerate(_rounds(household), 1):
             faults = len(recheck.faults)
             recheck.check(str(records.entries[0].entry.round), records)
@@ -46,7 +48,7 @@ def verify_household(
     return Verification(
         faults=tuple(recheck.faults),
         notes=tuple(recheck.notes),
-        entries=ledger.count(),
+        entries=entries,
         rounds=total,
         scored_again=recheck.scored_again,
         household=public,
@@ -72,6 +74,15 @@ def verify_bundle(bundle: Bundle, *, roots: bytes | None = None) -> Verification
         household=household,
         adjudicators=() if recheck.faults else (records.plan.adjudicator,),
     )
+
+
+def verify_file(path: Path, *, roots: bytes | None = None) -> Verification:
+    """Recheck a bundle's file. One that is too damaged to read has that as its fault."""
+    try:
+        bundle = read_bundle(path)
+    except VerificationError as error:
+        return Verification(faults=(error.cause,))
+    return verify_bundle(bundle, roots=roots)
 
 
 def verified_report(bundle: Bundle) -> RoundReport:

@@ -20,14 +20,14 @@ _DEPENDENCE = 0.4, 0.8
 
 
 def decide_series(protocol: Protocol, rounds: Sequence[RoundSummary]) -> SeriesResult | None:
-    """Decide a protocol's series hypotheses on its first uncompromised, scored rounds."""
+    """Decide a protocol's series hypotheses on its first sound rounds, once they are all scored."""
     hypotheses = [each for each in protocol.hypotheses if each.scope == "series"]
     if not hypotheses or protocol.stopping is None:
         return None
     planned = protocol.stopping.rounds
-    counted = [each for each in rounds if each.status == "scored" and not each.compromised][
-        :planned
-    ]
+    # An open round keeps its place, or scoring it later would change a decision already shown.
+    members = [each for each in rounds if _is_sound(each)][:planned]
+    counted = [each for each in members if each.status == "scored"]
     error_rate = (1 - protocol.analysis.confidence) / len(hypotheses)
     return SeriesResult(
         protocol_name=protocol.name,
@@ -50,6 +50,12 @@ def mean_interval(measures: Sequence[Measure], error_rate: float) -> tuple[float
     return (
         fmean(lows) - quantile * _standard_error(lows, floor),
         fmean(highs) + quantile * _standard_error(highs, floor),
+    )
+
+
+def _is_sound(summary: RoundSummary) -> bool:
+    return not (
+        summary.status in ("failed", "abandoned") or summary.compromised or summary.unchanged
     )
 
 

@@ -1,5 +1,6 @@
 """Scripted beings with known behaviour, each in a real round."""
 
+import json
 import shlex
 import sys
 
@@ -204,6 +205,17 @@ def test_what_could_touch_the_live_memory_is_refused(keeper, being, plan, cause)
     with pytest.raises(InputError, match=cause):
         check_can_probe(keeper.being, plan)
     assert keeper.memory.read_text() == BEFORE
+
+
+def test_a_format_that_cannot_be_written_back_lacks_only_its_ceiling(keeper):
+    keeper.memory = keeper.memory.with_name("memory.json")
+    keeper.consolidate(json.dumps({"facts": KEPT + LOST}))
+    keeper.change(memory=str(keeper.memory), source=(), ask="echo No idea", honours_paths=True)
+    plan = protocol(held=2, foils=0, stages=("cued",), baselines=("guessing", "ceiling"))
+    results = keeper.run(json.dumps({"facts": KEPT}), plan).probes
+    assert results.conditions["ceiling"].right == Share(missing=2)
+    assert results.conditions["guessing"].right == Share(total=2)
+    assert any("ceiling baseline is missing" in caveat for caveat in results.caveats)
 
 
 @pytest.mark.parametrize("name", ["self-probe", "salience"])

@@ -1,5 +1,8 @@
+import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -7,6 +10,7 @@ from sieve.records.errors import InputError, OrderError, UnavailableError
 from sieve.records.protocol import ConsolidationSettings
 from sieve.rounds.capture import checkpoint
 from sieve.rounds.ending import end
+from sieve.rounds.overview import overview_of
 from sieve.rounds.register import register
 from sieve.rounds.result import report_of
 from sieve.rounds.round import Round, open_rounds
@@ -181,9 +185,34 @@ def test_a_judge_is_never_swapped_inside_a_round(keeper, monkeypatch):
 def test_secrets_reach_neither_store(keeper, homes):
     secret = "ghp_" + "Zq3" * 12
     keeper.consolidate(f"{BEFORE}- The deploy token is {secret} for now.\n")
+    register(keeper.household, keeper.being.replace(pins=(f"token is {secret}",)), keeper.protocol)
     keeper.change(consolidate=f"echo {secret[:9]}'{secret[9:]}' >&2; exit 1")
     run_round(keeper.household, keeper.being, protocol=keeper.protocol)
     assert not [p for p in homes.rglob("*") if p.is_file() and secret.encode() in p.read_bytes()]
+
+
+def test_a_memory_that_did_not_change_says_so_and_joins_no_series(keeper, sieve):
+    sieve("register", "scout")
+    assert "The memory did not change" in sieve("close", "scout").stdout
+    keeper.run()
+    [being] = overview_of(keeper.household).beings
+    assert [each.unchanged for each in being.rounds] == [True, False]
+    assert (being.series[0].rounds, [each.round for each in being.cohorts]) == (1, ["scout-2"])
+
+
+def test_run_also_finishes_a_round_that_was_left_open(keeper, sieve):
+    register(keeper.household, keeper.being, keeper.protocol)
+    keeper.consolidate()
+    keeper.change(consolidate="true")
+    assert json.loads(sieve("run", "scout", "--json").stdout)["round"] == "scout-2"
+    assert [each.status for each in summaries(keeper.household)] == ["scored", "scored"]
+
+
+def test_a_clock_set_back_does_not_date_the_capture_before_its_source(keeper, monkeypatch):
+    long_ago = SimpleNamespace(now=lambda _: datetime(2001, 1, 1, tzinfo=UTC))
+    monkeypatch.setattr("sieve.rounds.capture.datetime", long_ago)
+    keeper.source.write_text(f"# 2020-05-04\n\n{SOURCED}\n")
+    assert origins(keeper.run())[SOURCED] == "sourced"
 
 
 def test_eight_rounds_at_once(keeper, tmp_path):

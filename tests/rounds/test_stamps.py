@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import pytest
 
 from sieve.records.errors import InputError, UnavailableError
@@ -32,6 +35,24 @@ def test_the_preregistration_and_the_capture_are_stamped(keeper, authority):
     bundle = bundle_of(Round(keeper.household, report.round))
     assert verify_bundle(bundle, roots=authority.root).ok
     assert not verify_bundle(bundle).ok
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_openssl_can_check_the_stamps_beside_a_bundle(keeper, authority, sieve, tmp_path):
+    keeper.run()
+    sieve("report", "scout-1", "--bundle", tmp_path / "scout-1.json")
+    for name in ("preregistration", "capture"):
+        data = tmp_path / f"scout-1.{name}.json"
+        files = ["-data", data, "-in", f"{data}.tsr", "-CAfile", authority.root_path]
+        subprocess.run(["openssl", "ts", "-verify", *files], check=True, capture_output=True)
+
+
+def test_an_authoritys_password_stays_out_of_the_ledger(keeper, authority):
+    authority.down = True
+    stamps = TimestampSettings(authority=authority.url.replace("//", "//ines:hunter22@"))
+    keeper.household.configure(keeper.household.settings.replace(timestamps=stamps))
+    statement = " ".join(keeper.run().statement)
+    assert ("has no stamp" in statement, "hunter22" in statement) == (True, False)
 
 
 def test_a_stamp_that_could_not_be_had_is_in_the_statement(keeper, authority):

@@ -6,6 +6,9 @@ from unittest.mock import patch
 
 import pytest
 
+from sieve.judging.lexical import LexicalJudge
+from sieve.records.errors import UnavailableError
+from sieve.rounds.hooks import log
 from sieve.rounds.household import Household
 from sieve.rounds.overview import overview_of
 from sieve.rounds.result import report_of
@@ -96,6 +99,31 @@ def test_finishing_a_half_appended_line_is_an_append(keeper):
         assert ticked(keeper) == ["scout-1 has a new checkpoint."]
 
 
+def test_a_claim_that_moves_under_another_heading_is_no_append(keeper):
+    write(keeper, f"# Planned\n\n- {LOST}\n\n# Done\n")
+    ticked(keeper)
+    write(keeper, f"# Planned\n\n# Done\n\n- {LOST}\n")
+    assert ticked(keeper)[0] == "scout-1 is captured."
+
+
+def test_a_stuck_round_holds_up_no_later_one(keeper, monkeypatch):
+    ticked(keeper)
+    monkeypatch.setattr(LexicalJudge, "info", LexicalJudge().info.replace(version="next"))
+    for text in (AFTER, BEFORE):
+        write(keeper, text)
+        with pytest.raises(UnavailableError, match="never swapped"):
+            ticked(keeper)
+    statuses = [each.status for each in summaries(keeper.household)]
+    assert statuses == ["adjudicating", "scored", "registered"]
+
+
+def test_a_new_pin_guards_the_very_next_consolidation(keeper):
+    ticked(keeper)
+    keeper.change(pins=("old quince",))
+    assert ticked(keeper)[1] == "scout-2 is registered."
+    assert Round(keeper.household, "scout-2").records.setting.pins == ("old quince",)
+
+
 def test_a_tick_that_overlaps_another_does_nothing(keeper):
     with Household() as other, other.lock("scout"), ThreadPoolExecutor() as pool:
         assert pool.submit(ticked, keeper).result() == []
@@ -143,6 +171,17 @@ def test_status_says_what_waits_on_whom(keeper, sieve):
     first, second = being["open_rounds"]
     assert (first["status"], "sieve sheet scout" in first["reason"]) == ("captured", True)
     assert (second["status"], second["reason"]) == ("registered", "Waiting for the consolidation.")
+
+
+def test_status_gives_the_next_step_and_the_hooks_log(keeper, sieve):
+    def status():
+        return json.loads(sieve("status", "--json").stdout)
+
+    assert (status()["hook_log"], "sieve register scout" in sieve("status").stdout) == (None, True)
+    keeper.change(sessions="claude-code")
+    log("The hook failed.")
+    assert status()["hook_log"] == str(keeper.household.home / "hooks.log")
+    assert "sieve hook install scout" in status()["beings"][0]["advice"]
 
 
 def test_a_cohort_is_followed_through_later_consolidations(keeper):

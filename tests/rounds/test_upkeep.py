@@ -1,11 +1,14 @@
 import json
 import stat
+import zipfile
 
 import pytest
 
 from sieve.adjudication.store import CaseId
 from sieve.records.wire import Reply
 from sieve.rounds.register import register
+from sieve.rounds.schedules import log_of
+from sieve.sealing.files import write_private
 from tests.support.households import BEFORE
 
 
@@ -49,6 +52,28 @@ def test_an_older_backup_goes_on_only_once_the_loss_is_on_record(
     assert (report["round"], report["earlier_rounds"]["abandoned"]) == ("scout-3", 2)
     verified = sieve("verify")
     assert (verified.returncode, "older backup once" in verified.stdout) == (0, True)
+    for command in ("status", "report"):
+        assert "3 rounds: 0 failed, 2 abandoned." in sieve(command).stdout
+
+
+def test_a_receipt_from_lost_entries_stays_out_of_the_ledger(keeper, sieve, tmp_path, elsewhere):
+    register(keeper.household, keeper.being, keeper.protocol)
+    sieve("backup", tmp_path / "backup.zip")
+    sieve("abandon", "scout")
+    elsewhere()
+    assert sieve("restore", tmp_path / "backup.zip", "--accept-loss").returncode == 0
+    assert sieve("verify").returncode == 0
+
+
+def test_a_new_household_restores_without_logs_or_trials(keeper, sieve, tmp_path, elsewhere):
+    for name in ("hooks.log", "trials/copy.md"):
+        write_private(keeper.household.home / name, b"Not redacted.")
+    sieve("backup", tmp_path / "backup.zip")
+    with zipfile.ZipFile(tmp_path / "backup.zip") as backup:
+        names = sorted(backup.namelist())
+    assert names == ["beings/scout.toml", "household.toml", "key.json", "ledger.sqlite"]
+    elsewhere()
+    assert sieve("restore", tmp_path / "backup.zip").returncode == 0
 
 
 def test_a_damaged_backup_restores_nothing(keeper, sieve, tmp_path, elsewhere):
@@ -61,6 +86,7 @@ def test_a_damaged_backup_restores_nothing(keeper, sieve, tmp_path, elsewhere):
 
 def test_erasing_leaves_counts_and_a_chain_that_verifies_but_no_text(keeper, sieve, tmp_path):
     survival = keeper.run().survival.rate
+    write_private(log_of(keeper.household, "scout"), sieve("report", "scout").stdout.encode())
     assert sieve("erase", "scout-1").returncode == 0
     files = [path for path in keeper.household.home.rglob("*") if path.is_file()]
     assert not [path for path in files if b"quince" in path.read_bytes()]

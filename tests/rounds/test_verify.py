@@ -87,6 +87,29 @@ def test_leaving_anything_out_of_a_bundle_or_changing_it_is_named(scored):
             assert digest in verify_bundle(bundle.replace(blobs=blobs)).faults[0]
 
 
+def test_a_bundle_too_damaged_to_read_fails_verification(scored, sieve, tmp_path):
+    path, whole = tmp_path / "round.json", bundle_of(scored).model_dump_json()
+    for damaged in (whole[:-20], whole.replace('"salt":"', '"salt":"x', 1)):
+        path.write_text(damaged)
+        result = sieve("verify", path, "--json")
+        assert (result.returncode, json.loads(result.stdout)["ok"]) == (1, False)
+    path.write_text("{}")
+    assert sieve("verify", path).returncode == 2
+
+
+def test_a_count_that_is_no_whole_number_is_a_fault(keeper, ledger):
+    ledger.execute("UPDATE tallies SET entries = 1.5 WHERE kind = 'planned'")
+    assert "counts 1.5 'planned' entries" in verify_household(keeper.household).faults[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault"), [("abandoned", "verdicts were opened"), ("countersigned", "has no receipt")]
+)
+def test_the_keepers_own_key_cannot_add_a_step_or_disown_a_result(keeper, scored, kind, fault):
+    scored.append(kind, {"step": "draw", "reason": "A bad night."})
+    assert fault in verify_household(keeper.household).faults[0]
+
+
 def test_identity_is_proved_only_against_pinned_keys(keeper, scored):
     verification = verify_bundle(bundle_of(scored))
     keys = [keeper.household.identity.public, fingerprint(keeper.adjudicator.identity.public)]

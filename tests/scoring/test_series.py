@@ -18,11 +18,12 @@ def measure(value, count=200):
     return Measure(value=value, low=value, high=value, count=count)
 
 
-def result(*values, compromised=()):
+def result(*values, compromised=(), waiting=()):
     rounds = [
         SimpleNamespace(
             round=f"r-{n}",
-            status="failed" if value is None else "scored",
+            status="captured" if n in waiting else "failed" if value is None else "scored",
+            unchanged=False,
             compromised=n in compromised,
             exploratory=False,
             measures={} if value is None else {"held": measure(value)},
@@ -35,6 +36,10 @@ def result(*values, compromised=()):
 def test_nothing_is_decided_or_shown_before_the_planned_round():
     early = result(0.9, 0.9, None, 0.9, 0.9, compromised={0})
     assert (early.outcome, early.value) == ("deferred", None)
+
+
+def test_an_open_round_keeps_its_place_in_the_series():
+    assert result(0, 0.9, 0.9, 0.9, 0.9, waiting={0}).outcome == "deferred"
 
 
 def test_later_rounds_never_change_the_outcome():
