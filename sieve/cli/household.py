@@ -155,12 +155,15 @@ def add(
 
 def _save(household: "Household", being: "Being", preset_name: str | None) -> "Being":
     from sieve.rounds.describe import settle
+    from sieve.rounds.ending import abandon_if_moved
     from sieve.rounds.presets.filling import advice, fill
     from sieve.rounds.presets.systems import preset_named
 
     preset = preset_named(preset_name) if preset_name else None
     being = settle(fill(being, preset) if preset else being)
     verb = "Changed" if being.name in household.beings else "Added"
+    if abandoned := abandon_if_moved(household, being):
+        notice(f"Abandoned {abandoned.id}, which was registered for the other memory.")
     household.beings.save(being)
     say(f"{verb} {being.name}; its description is in {household.beings.path(being.name)}")
     if preset:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sieve.cli.options import AsJson, HtmlFile
+from sieve.cli.options import AsJson, HtmlFile, unicode_only
 from sieve.cli.output import notice, print_json, progress, say, show, write_file
 from sieve.cli.rounds import present
 
@@ -31,7 +31,11 @@ def status(as_json: AsJson = False) -> None:
 def report(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[ROUND]", help="A round, a being for its newest, or a bundle."),
+        typer.Argument(
+            metavar="[ROUND]",
+            callback=unicode_only,
+            help="A round, a being for its newest, or a bundle.",
+        ),
     ] = None,
     as_json: AsJson = False,
     html: HtmlFile = None,

@@ -26,9 +26,9 @@ def tick(
             try:
                 for line in tick_being(household, household.beings[name], watching):
                     say(line)
-            except SieveError as error:  # One being's trouble must not leave the rest unwatched.
+            except (SieveError, OSError) as error:  # The other beings must not go unwatched.
                 complain(error)
-                status = error.exit_status
+                status = getattr(error, "exit_status", SieveError.exit_status)
     raise typer.Exit(status)
 
 
@@ -53,6 +53,8 @@ def schedule(
     from sieve.rounds import schedules
     from sieve.rounds.household import Household
 
+    if name is None and (remove or at or every or scheduler):
+        raise typer.BadParameter("Name the being whose schedule this is.")
     with Household() as household:
         if name is None:
             say("\n".join(map(str, schedules.schedules(household))) or "Nothing is scheduled.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sieve.cli.options import Reason
+from sieve.cli.options import Reason, unicode_only
 from sieve.cli.output import notice, say
 
 app = typer.Typer()
@@ -52,7 +52,12 @@ def restore(
 
 @app.command()
 def erase(
-    name: Annotated[str, typer.Argument(metavar="ROUND", help="A closed round, such as scout-3.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="ROUND", callback=unicode_only, help="A closed round, such as scout-3."
+        ),
+    ],
     reason: Reason = "The keeper gave no reason.",
 ) -> None:
     """Destroy a round's text for good. Its counts stay, and the chain still verifies."""

@@ -88,7 +88,7 @@ def _unpack(archive: Path, folder: Path) -> None:
             if sum(each.file_size for each in backup.infolist()) > shutil.disk_usage(folder).free:
                 raise InputError(f"There is no room to unpack {archive} in {folder.parent.parent}.")
             backup.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise VerificationError(f"{archive} is damaged, or is no ZIP file: {error}.") from error
     for path in folder.rglob("*"):
         path.chmod(0o700 if path.is_dir() else 0o600)

@@ -5,9 +5,11 @@ from contextlib import contextmanager, suppress
 from typing import Literal
 
 from sieve.memory.redact import redact
-from sieve.records.errors import OpaqueError, OrderError, UnavailableError
+from sieve.records.beings import Being
+from sieve.records.errors import InputError, OpaqueError, OrderError, UnavailableError
 from sieve.records.sealed import Blob
-from sieve.rounds.round import Round
+from sieve.rounds.household import Household
+from sieve.rounds.round import Round, standing_round
 
 _LONGEST_OUTPUT = 2000
 
@@ -28,6 +30,17 @@ def end(
     audited.append(how, {"reason": redact(reason)[0]}, blobs)
     with suppress(UnavailableError):  # The being's next registration tells it instead.
         tell_adjudicator(audited)
+
+
+def abandon_if_moved(household: Household, being: Being) -> Round | None:
+    """Abandon a round that stands for another memory, or the switch would pass for a rewrite."""
+    with suppress(InputError):  # The being is new, or its description is being mended.
+        if household.beings[being.name].memory != being.memory:
+            with household.lock(being.name):
+                if standing := standing_round(household, being.name):
+                    end(standing, "abandoned", "The being was given another memory.")
+                return standing
+    return None
 
 
 @contextmanager

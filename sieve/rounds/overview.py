@@ -24,7 +24,7 @@ def overview_of(household: Household, progress: Progress = silent) -> Overview:
     for summary in summaries(household):
         if summary.study is None:
             rounds.setdefault(summary.being, []).append(summary)
-    beings = []
+    beings: list[BeingOverview] = []
     for name, own in rounds.items():
         progress("Reading rounds", len(beings), len(rounds))
         latest = [each for each in own if each.status == "scored" and not each.unchanged]

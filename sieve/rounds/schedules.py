@@ -135,5 +135,5 @@ def _time(text: str) -> time:
     try:
         hour, minute = text.split(":")
         return time(int(hour), int(minute))
-    except ValueError:
+    except (ValueError, OverflowError):
         raise InputError(f"{text!r} is not a time of day, such as 03:30.") from None

@@ -37,9 +37,33 @@ def test_three_commands_audit_a_consolidation_from_any_folder(sieve, folder, hom
 def test_register_and_close_surround_a_consolidation_that_runs_by_itself(sieve, keeper):
     assert json.loads(sieve("register", "scout", "--json").stdout)["status"] == "registered"
     keeper.consolidate()
-    assert LOST in " ".join(sieve("close", "scout").stdout.split())
+    assert "pruning the old quince tree." in sieve("close", "scout").stdout
     again = sieve("close", "scout")
     assert (again.returncode, "no open round" in again.stderr) == (2, True)
+
+
+def test_giving_a_being_another_memory_is_no_consolidation(sieve, keeper):
+    sieve("register", "scout")
+    sieve("add", "scout", "--memory", keeper.memory)
+    assert json.loads(sieve("report", "scout", "--json").stdout)["status"] == "registered"
+    assert sieve("add", "scout", "--memory", keeper.source).returncode == 0
+    assert json.loads(sieve("report", "scout", "--json").stdout)["status"] == "abandoned"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("report", "caf\udce9"),
+        ("erase", "caf\udce9"),
+        ("abandon", "caf\udce9"),
+        ("register", "scout", "--judge", "openai:caf\udce9"),
+        ("amend", "scout", "--judge", "lexical", "--reason", "caf\udce9"),
+    ],
+    ids=lambda words: words[0],
+)
+def test_words_in_another_encoding_are_refused(sieve, words):
+    result = sieve(*words)
+    assert (result.returncode, "not UTF-8" in result.stderr) == (2, True)
 
 
 def test_a_failed_consolidation_exits_1_with_its_round(sieve, keeper):

@@ -84,6 +84,15 @@ def test_a_damaged_backup_restores_nothing(keeper, sieve, tmp_path, elsewhere):
     assert not home.exists()
 
 
+def test_a_backup_with_a_damaged_header_restores_nothing(keeper, sieve, tmp_path, elsewhere):
+    sieve("backup", tmp_path / "backup.zip")
+    data = bytearray((tmp_path / "backup.zip").read_bytes())
+    data[data.rindex(b"PK\x01\x02") + 10] = 77  # Its method of compression.
+    (tmp_path / "backup.zip").write_bytes(data)
+    elsewhere()
+    assert "is damaged" in sieve("restore", tmp_path / "backup.zip").stderr
+
+
 def test_erasing_leaves_counts_and_a_chain_that_verifies_but_no_text(keeper, sieve, tmp_path):
     survival = keeper.run().survival.rate
     write_private(log_of(keeper.household, "scout"), sieve("report", "scout").stdout.encode())
