@@ -9,6 +9,7 @@ from sieve.judging.urgency import binding_words
 from sieve.memory.sentences import wording
 from sieve.records.findings import Finding, Quote
 from sieve.records.memory import Claim, Consolidation, Snapshot
+from sieve.scoring.garbling import find_garbled
 from sieve.scoring.phrases import counted, quoted
 
 _COLLAPSED_TO = 0.2
@@ -63,6 +64,7 @@ def find_faults(consolidation: Consolidation) -> list[Finding]:
         *_truncation(before, after),
         *_shed(before, after),
         *_multiplied(before, after),
+        *find_garbled(consolidation),
         *_unloaded_rules(before, after),
     ]
 

@@ -46,6 +46,10 @@ def test_the_examples_report_shows_the_text_that_sleep_damages(tmp_path):
     assert {text: became[text] for text in DAMAGE} == DAMAGE
     quoted = [finding["after"]["text"] for finding in report["findings"] if finding["after"]]
     assert "Never DONE a transfer/delete a booking without asking." in quoted
+    assert (report["findings"][0]["kind"], report["findings"][0]["words"]) == (
+        "garbled",
+        ["inDONE", "netOK"],
+    )
     page = re.sub("<[^>]+>", "", (tmp_path / "report.html").read_text())
     assert all(old in page and damaged in page for old, damaged in DAMAGE.items())
     assert "stores 11 claims that the being is not given" in page

@@ -79,3 +79,17 @@ def test_a_new_rule_below_the_line_where_loading_stops_is_a_fault():
     hidden = consolidation.replace(after=changed(consolidation.after, rule, loaded=False))
     (finding,) = find_faults(hidden)
     assert (finding.kind, finding.after.text) == ("unloaded", rule)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("The cider press is unavailable today.", "The cider press is unAVL today.", ["garbled"]),
+        ("The order was cancelled by phone.", "The order was CXLled by phone.", ["garbled"]),
+        ("The till runs on an Apple laptop.", "The till runs on a macOS laptop.", []),
+        ("The till reads several barcodes.", "The till reads several URLs.", []),
+        ("The macos till needs new macros.", "The macOS till needs a new one.", []),
+    ],
+)
+def test_a_word_is_garbled_only_if_it_was_cut_out_of_an_old_one(old, new, expected):
+    assert faults(old, new) == expected
