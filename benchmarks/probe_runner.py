@@ -23,7 +23,7 @@ from sieve.probe.prompts import prompt_for
 from sieve.records.beings import Being
 from sieve.records.controls import ControlSettings
 from sieve.records.protocol import JudgeSettings, Protocol
-from sieve.rounds import probing
+from sieve.rounds.asking import probing
 from sieve.rounds.capture import capture, countersign_capture
 from sieve.rounds.household import Household
 from sieve.rounds.register import register

@@ -40,7 +40,7 @@ class _Harmless(TyperCommand):
         except typer.Exit:
             raise
         except Exception as error:
-            from sieve.rounds.hooks import log
+            from sieve.rounds.unattended.hooks import log
 
             log(f"The {self.name} hook was called wrongly. {error}")
             raise typer.Exit from None
@@ -63,7 +63,7 @@ def install(
 @hook.command()
 def remove(name: BeingName, settings: SettingsFile = None) -> None:
     """Take a being's hooks out of the agent's settings."""
-    from sieve.rounds.hook_settings import set_hooks, settings_files
+    from sieve.rounds.unattended.hook_settings import set_hooks, settings_files
 
     files = [settings] if settings else list(settings_files().values())
     changed = [path for path in files if set_hooks(path, name, {})]
@@ -76,7 +76,7 @@ def remove(name: BeingName, settings: SettingsFile = None) -> None:
 @hook.command(cls=_Harmless)
 def before(name: BeingName, session: InSession = False, wait: Wait = PATIENCE) -> None:
     """Seal a round ahead of a consolidation. Prints nothing and always exits 0."""
-    from sieve.rounds.hooks import serve
+    from sieve.rounds.unattended.hooks import serve
 
     serve("before", name, session=session, patience=wait)
 
@@ -84,7 +84,7 @@ def before(name: BeingName, session: InSession = False, wait: Wait = PATIENCE) -
 @hook.command(cls=_Harmless)
 def after(name: BeingName, session: InSession = False, wait: Wait = PATIENCE) -> None:
     """Capture a consolidation, and judge it in the background. Also silent, and exits 0."""
-    from sieve.rounds.hooks import serve
+    from sieve.rounds.unattended.hooks import serve
 
     serve("after", name, session=session, patience=wait)
 
@@ -96,8 +96,8 @@ def install_hooks(
     import json
 
     from sieve.records.places import household_home
-    from sieve.rounds.hook_settings import hooks_for, set_hooks, settings_files
-    from sieve.rounds.hooks import LOG_FILE
+    from sieve.rounds.unattended.hook_settings import hooks_for, set_hooks, settings_files
+    from sieve.rounds.unattended.hooks import LOG_FILE
 
     hooks = hooks_for(being, wait)
     path = settings or settings_files()[str(being.sessions)]

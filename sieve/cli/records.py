@@ -49,12 +49,12 @@ def report(
 ) -> None:
     """Show one round, or with no round the household's rounds over time."""
     from sieve.reports.round import markdown as as_markdown
-    from sieve.rounds.bundles import bundle_of, read_bundle, records_of
     from sieve.rounds.household import Household
     from sieve.rounds.result import report_of
     from sieve.rounds.round import find_round
     from sieve.rounds.stamps import stamp_files
-    from sieve.rounds.verify import verified_report
+    from sieve.rounds.verifying.bundles import bundle_of, read_bundle, records_of
+    from sieve.rounds.verifying.verify import verified_report
 
     if name is None:
         if markdown or bundle:
@@ -97,7 +97,7 @@ def verify(
     """Recheck chain, signatures, commitments, draws and order, and score again."""
     from sieve.reports.wording import count
     from sieve.rounds.household import Household
-    from sieve.rounds.verify import against_pins, verify_file, verify_household
+    from sieve.rounds.verifying.verify import against_pins, verify_file, verify_household
 
     trusted = roots.read_bytes() if roots else None
     if bundle:

@@ -15,7 +15,7 @@ from sieve.rounds.register import protocol_for
 from sieve.rounds.result import report_of
 from sieve.rounds.round import find_round
 from sieve.rounds.run import check_judges, prepare, run_round
-from sieve.rounds.verify import verify_file, verify_household
+from sieve.rounds.verifying.verify import verify_file, verify_household
 
 
 @dataclass

@@ -10,11 +10,11 @@ from sieve.records.places import shipped
 from sieve.records.progress import Progress
 from sieve.records.rounds import RoundReport
 from sieve.rounds import connections
-from sieve.rounds.bundles import bundle_of
 from sieve.rounds.household import Household
 from sieve.rounds.register import protocol_for
 from sieve.rounds.round import Round
 from sieve.rounds.run import run_round
+from sieve.rounds.verifying.bundles import bundle_of
 
 NOTE = (
     "This is a demonstration: the rewrite is scripted. The round around it is real, from the "

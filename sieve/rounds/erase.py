@@ -6,7 +6,7 @@ from sieve.records.sealed import Envelope
 from sieve.records.wire import RoundCall
 from sieve.rounds.ending import tell_adjudicator
 from sieve.rounds.round import Round
-from sieve.rounds.schedules import log_of
+from sieve.rounds.unattended.schedules import log_of
 
 
 def erase(audited: Round, reason: str) -> None:

@@ -11,7 +11,6 @@ from sieve.records.progress import Progress, silent
 from sieve.records.protocol import Protocol
 from sieve.records.rounds import RoundReport
 from sieve.rounds.capture import capture, countersign_capture
-from sieve.rounds.compactions import catch_up
 from sieve.rounds.consolidate import (
     ConsolidationError,
     close_if_interrupted,
@@ -23,8 +22,9 @@ from sieve.rounds.finish import finish, finish_all
 from sieve.rounds.household import Household
 from sieve.rounds.register import outdated, register, seal
 from sieve.rounds.round import Round, latest_round, open_rounds, standing_round
-from sieve.rounds.sessions import refuse_sessions
 from sieve.rounds.snapshots import only_appended, read_after
+from sieve.rounds.unattended.compactions import catch_up
+from sieve.rounds.unattended.sessions import refuse_sessions
 
 
 def run_round(

@@ -5,11 +5,11 @@ from sieve.records.ledger import Entry
 from sieve.records.overviews import BeingStatus, HouseholdStatus, OpenRound
 from sieve.records.plans import Tally
 from sieve.records.rounds import RoundSummary
-from sieve.rounds.hooks import LOG_FILE
 from sieve.rounds.household import Household
 from sieve.rounds.records import PLANNED
 from sieve.rounds.result import reason_of
 from sieve.rounds.round import Round, latest_round, open_rounds
+from sieve.rounds.unattended.hooks import LOG_FILE
 
 
 def status_of(household: Household) -> HouseholdStatus:

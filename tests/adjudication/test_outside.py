@@ -22,7 +22,7 @@ from sieve.rounds.pairing import pair
 from sieve.rounds.register import protocol_for, register
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds, run_round
-from sieve.rounds.verify import verify_household
+from sieve.rounds.verifying.verify import verify_household
 from sieve.sealing.keys import Identity, fingerprint
 from tests.support.databases import database  # noqa: F401
 from tests.support.households import write_being

@@ -14,7 +14,7 @@ from sieve.records.dsse import pre_authentication, to_base64
 from sieve.records.places import adjudicator_home
 from sieve.records.wire import CALLER, REQUEST, Call, Refusal
 from sieve.rounds.amend import amend
-from sieve.rounds.probing import probe_round
+from sieve.rounds.asking.probing import probe_round
 from sieve.rounds.round import Round
 from sieve.sealing.envelopes import sign
 from sieve.sealing.keys import Identity

@@ -11,7 +11,7 @@ import pytest
 from sieve.records.households import RemoteAdjudicator
 from sieve.rounds.register import register
 from sieve.rounds.run import close_rounds
-from sieve.rounds.verify import verify_household
+from sieve.rounds.verifying.verify import verify_household
 from tests.support.households import BEFORE, LOST
 
 KILLS = int(os.environ.get("SIEVE_TEST_KILLS", "8"))

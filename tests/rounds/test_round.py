@@ -16,7 +16,7 @@ from sieve.rounds.result import report_of
 from sieve.rounds.round import Round, open_rounds
 from sieve.rounds.run import close_rounds, run_round
 from sieve.rounds.summaries import summaries
-from sieve.rounds.verify import verify_household
+from sieve.rounds.verifying.verify import verify_household
 from sieve.rounds.versions import being_versions
 from tests.support.households import ACCRETED, AFTER, BEFORE, LOST, SOURCED, write_being
 

@@ -8,14 +8,14 @@ import pytest
 
 from sieve.judging.lexical import LexicalJudge
 from sieve.records.errors import UnavailableError
-from sieve.rounds.hooks import log
 from sieve.rounds.household import Household
 from sieve.rounds.overview import overview_of
 from sieve.rounds.result import report_of
 from sieve.rounds.round import Round
 from sieve.rounds.summaries import summaries
-from sieve.rounds.tick import tick
-from sieve.rounds.verify import verify_household
+from sieve.rounds.unattended.hooks import log
+from sieve.rounds.unattended.tick import tick
+from sieve.rounds.verifying.verify import verify_household
 from tests.support.households import AFTER, BEFORE, KEPT, LOST
 
 

@@ -7,7 +7,7 @@ import pytest
 from sieve.adjudication.store import CaseId
 from sieve.records.wire import Reply
 from sieve.rounds.register import register
-from sieve.rounds.schedules import log_of
+from sieve.rounds.unattended.schedules import log_of
 from sieve.sealing.files import write_private
 from tests.support.households import BEFORE
 

@@ -32,7 +32,7 @@ from sieve.rounds.register import protocol_for
 from sieve.rounds.result import report_of
 from sieve.rounds.round import latest_round, open_rounds
 from sieve.rounds.run import close_rounds, run_round
-from sieve.rounds.verify import verify_household
+from sieve.rounds.verifying.verify import verify_household
 from tests.support.households import AFTER, BEFORE, LOST, write_being
 
 FORK = get_context("fork")

@@ -25,7 +25,7 @@ from sieve.records.probes import Answer, Answers, Predictions
 from sieve.records.progress import Progress, silent
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
-from sieve.rounds.originals import conditions_of, make_originals
+from sieve.rounds.asking.originals import conditions_of, make_originals
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.round import Round
 from sieve.rounds.snapshots import read_after, read_notes

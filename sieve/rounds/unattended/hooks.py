@@ -88,7 +88,7 @@ def _within(deadline: float, read: Callable[[int], bytes], most: int) -> bytes |
 
 def _start(arguments: list[str]) -> "subprocess.Popen[bytes]":
     # -P: the working folder is the being's, and nothing there may stand in for a module.
-    command = [sys.executable, "-P", "-m", "sieve.rounds.hook_work", *arguments]
+    command = [sys.executable, "-P", "-m", "sieve.rounds.unattended.hook_work", *arguments]
     with _open_log() as errors:
         return subprocess.Popen(
             command,

@@ -11,8 +11,8 @@ from sieve.records.errors import InputError, OrderError
 from sieve.records.memory import Snapshot
 from sieve.records.probes import Answer, Predictions, Question
 from sieve.records.protocol import Protocol
+from sieve.rounds.asking.probing import record_answer, unanswered, wants_predictions
 from sieve.rounds.household import Household
-from sieve.rounds.probing import record_answer, unanswered, wants_predictions
 from sieve.rounds.register import commit, register
 from sieve.rounds.round import Round, open_rounds, standing_round
 from sieve.rounds.snapshots import read_after

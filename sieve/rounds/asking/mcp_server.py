@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 from sieve.memory.redact import redact
 from sieve.records.errors import InputError, SieveError
 from sieve.records.probes import Predictions, Probability
-from sieve.rounds.desk import Desk
-from sieve.rounds.sheets import next_sheet
+from sieve.rounds.asking.desk import Desk
+from sieve.rounds.asking.sheets import next_sheet
 
 OpenDesk = Callable[[], AbstractContextManager[Desk]]
 Text = Annotated[str, Field(max_length=100_000)]

@@ -2,7 +2,7 @@
 
 from sieve.probe.prompts import prediction_prompt, read_answers, read_predictions, write_sheet
 from sieve.records.errors import InputError
-from sieve.rounds.desk import Desk
+from sieve.rounds.asking.desk import Desk
 
 
 def next_sheet(desk: Desk) -> str | None:

@@ -10,12 +10,12 @@ from sieve.records.errors import InputError, SieveError, VerificationError
 from sieve.records.places import adjudicator_home
 from sieve.records.progress import Progress, silent
 from sieve.records.rounds import RoundReport
-from sieve.rounds.bundles import bundle_faults, read_bundle, records_of
 from sieve.rounds.household import Household
-from sieve.rounds.recheck import Recheck
 from sieve.rounds.records import PLANNED, RoundRecords
 from sieve.rounds.result import report_of
 from sieve.rounds.stamps import trusted_roots
+from sieve.rounds.verifying.bundles import bundle_faults, read_bundle, records_of
+from sieve.rounds.verifying.recheck import Recheck
 from sieve.sealing.envelopes import signer_of
 from sieve.sealing.keys import fingerprint
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from sieve.records.beings import Being
 from sieve.records.progress import Progress, silent
 from sieve.rounds.capture import capture, checkpoint
-from sieve.rounds.compactions import catch_up
 from sieve.rounds.consolidate import close_if_interrupted
 from sieve.rounds.ending import end, failing_if_opaque
 from sieve.rounds.finish import finish_all
@@ -14,8 +13,9 @@ from sieve.rounds.household import BusyError, Household
 from sieve.rounds.register import outdated, protocol_for, seal
 from sieve.rounds.round import Round, open_rounds, standing_round
 from sieve.rounds.run import prepare
-from sieve.rounds.settling import settled_memory
 from sieve.rounds.snapshots import only_appended
+from sieve.rounds.unattended.compactions import catch_up
+from sieve.rounds.unattended.settling import settled_memory
 
 
 def tick(household: Household, being: Being, progress: Progress = silent) -> Iterator[str]:

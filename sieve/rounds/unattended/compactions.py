@@ -18,7 +18,7 @@ from sieve.rounds.ending import end
 from sieve.rounds.household import Household
 from sieve.rounds.register import protocol_for, register
 from sieve.rounds.round import Round, latest_round, standing_round
-from sieve.rounds.sessions import SESSION, Session, session_of
+from sieve.rounds.unattended.sessions import SESSION, Session, session_of
 
 LATE = "The consolidation did not wait for the registration to be sealed."
 

@@ -11,7 +11,7 @@ from sieve.records.memory import Snapshot
 from sieve.records.probes import Condition
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.round import Round
-from sieve.rounds.sessions import session_copy
+from sieve.rounds.unattended.sessions import session_copy
 
 
 def conditions_of(records: RoundRecords, being: Being) -> list[Condition]:

@@ -8,17 +8,17 @@ from pathlib import Path
 from sieve.memory.redact import redact
 from sieve.records.beings import Being
 from sieve.records.errors import InputError, OrderError, SieveError
-from sieve.rounds import compactions
 from sieve.rounds.capture import capture, checkpoint
 from sieve.rounds.ending import end
-from sieve.rounds.hooks import log
 from sieve.rounds.household import Household
 from sieve.rounds.register import protocol_for, seal
 from sieve.rounds.round import standing_round
 from sieve.rounds.run import prepare
-from sieve.rounds.sessions import Session, refuse_sessions
 from sieve.rounds.snapshots import only_appended, read_after
-from sieve.rounds.tick import finish_captured
+from sieve.rounds.unattended import compactions
+from sieve.rounds.unattended.hooks import log
+from sieve.rounds.unattended.sessions import Session, refuse_sessions
+from sieve.rounds.unattended.tick import finish_captured
 
 _ANNOUNCED = "announced"
 _SECONDS_FOR_TURN = 3600

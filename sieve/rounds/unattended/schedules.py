@@ -13,7 +13,7 @@ from sieve.records.errors import InputError
 from sieve.records.places import adjudicator_home, cache_home
 from sieve.records.templates import render
 from sieve.rounds.household import Household
-from sieve.rounds.schedulers import SCHEDULERS, Job, default_scheduler
+from sieve.rounds.unattended.schedulers import SCHEDULERS, Job, default_scheduler
 from sieve.sealing.files import private_folder, write_private
 
 _NIGHTLY, _MINUTES = time(3), 15

@@ -12,10 +12,10 @@ from sieve.memory.decode import read_file
 from sieve.records.beings import Being
 from sieve.records.errors import InputError
 from sieve.records.places import adjudicator_home, household_home
-from sieve.rounds.hooks import Moment
+from sieve.rounds.asking.probing import wants_predictions
 from sieve.rounds.presets.systems import claude_home, codex_home
-from sieve.rounds.probing import wants_predictions
 from sieve.rounds.register import protocol_for
+from sieve.rounds.unattended.hooks import Moment
 from sieve.sealing.files import replacing
 
 Hooks = dict[str, list[Any]]

@@ -1,0 +1,1 @@
+"""Hearing from the being during a round: predictions, probes, sheets and MCP."""

@@ -1,0 +1,1 @@
+"""Rounds that nobody starts by hand: ticks, schedules and agents' hooks."""

@@ -1,0 +1,1 @@
+"""Checking a ledger or an exported round, offline."""
