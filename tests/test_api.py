@@ -2,8 +2,11 @@ import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
 import sieve
+from sieve.cli import app
+from sieve.cli.help import SECTIONS
 from tests.support.households import LOST
 
 
@@ -40,3 +43,8 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not imported & heavy
+
+
+def test_help_lists_every_command_once():
+    visible = [name for name, command in get_command(app).commands.items() if not command.hidden]
+    assert sorted(" ".join(SECTIONS.values()).split()) == sorted(visible)

@@ -21,11 +21,13 @@ from sieve.cli import (
     unattended,
     upkeep,
 )
+from sieve.cli.help import Sections
 from sieve.cli.output import complain
 from sieve.records.errors import SieveError
 
 app = typer.Typer(
     name="sieve",
+    cls=Sections,
     help="Audit what an agent's memory consolidation loses and what it adds.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,

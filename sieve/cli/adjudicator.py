@@ -39,7 +39,7 @@ HouseholdName = Annotated[
 @commands.command()
 def invite(
     name: Annotated[
-        str | None, typer.Argument(metavar="[ROUND]", help="By default, the oldest that waits.")
+        str | None, typer.Argument(metavar="ROUND", help="By default, the oldest that waits.")
     ] = None,
     seat: Seat = None,
     days: Annotated[
@@ -70,7 +70,7 @@ def invite(
 def judge(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[ROUND|LINK]", help="By default, the oldest round that waits."),
+        typer.Argument(metavar="ROUND|LINK", help="By default, the oldest round that waits."),
     ] = None,
     seat: Seat = None,
     certificate: Certificate = None,

@@ -33,7 +33,7 @@ def diff(
     before: Annotated[
         str, typer.Argument(metavar="BEFORE", help="The old memory, or a memory with a history.")
     ],
-    after: Annotated[str | None, typer.Argument(metavar="[AFTER]", help="The new memory.")] = None,
+    after: Annotated[str | None, typer.Argument(metavar="AFTER", help="The new memory.")] = None,
     version: Annotated[
         int | None,
         typer.Option(metavar="N", help="Audit the step into this version; by default the last."),

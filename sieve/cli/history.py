@@ -104,7 +104,7 @@ def acknowledge(
 def pair(
     texts: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[FIRST SECOND]", help="Two texts; with none, every pair is shown."),
+        typer.Argument(metavar="FIRST SECOND", help="Two texts; with none, every pair is shown."),
     ] = None,
     read: Annotated[
         bool, typer.Option("--read", help="Record that you have just read them side by side.")

@@ -51,7 +51,7 @@ def sheet(
 
 @app.command()
 def mcp(name: BeingName, protocol: ProtocolName = None, judge: JudgeName = None) -> None:
-    """Serve a being its own predictions and probes over MCP, on standard input and output."""
+    """Serve a being its own predictions and probes over MCP (stdio)."""
     if find_spec("mcp") is None:
         raise missing_extra("mcp", "`sieve mcp`")
     from sieve.rounds.asking.mcp_server import make_server
@@ -66,7 +66,7 @@ def mcp(name: BeingName, protocol: ProtocolName = None, judge: JudgeName = None)
 def note(
     name: BeingName,
     text: Annotated[
-        str | None, typer.Argument(metavar="[TEXT]", help="What it got wrong; leave out to list.")
+        str | None, typer.Argument(metavar="TEXT", help="What it got wrong; leave out to list.")
     ] = None,
     kind: Annotated[
         str | None,

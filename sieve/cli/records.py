@@ -11,6 +11,10 @@ from sieve.cli.rounds import present
 
 app = typer.Typer()
 
+Roots = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="PEM roots to trust for timestamps.")
+]
+
 
 @app.command()
 def status(as_json: AsJson = False) -> None:
@@ -32,7 +36,7 @@ def report(
     name: Annotated[
         str | None,
         typer.Argument(
-            metavar="[ROUND]",
+            metavar="ROUND",
             callback=unicode_only,
             help="A round, a being for its newest, or a bundle.",
         ),
@@ -46,6 +50,7 @@ def report(
         Path | None,
         typer.Option(metavar="FILE", help="Also export the round, text and all, for `verify`."),
     ] = None,
+    roots: Roots = None,
 ) -> None:
     """Show one round, or with no round the household's rounds over time."""
     from sieve.reports.round import markdown as as_markdown
@@ -63,7 +68,7 @@ def report(
         return
     if name.endswith(".json") and Path(name).is_file():
         exported = read_bundle(Path(name))
-        result = verified_report(exported)
+        result = verified_report(exported, roots=roots.read_bytes() if roots else None)
     else:
         with Household() as household:
             audited = find_round(household, name)
@@ -83,15 +88,13 @@ def report(
 @app.command()
 def verify(
     bundle: Annotated[
-        Path | None, typer.Argument(metavar="[BUNDLE]", help="One exported round.")
+        Path | None, typer.Argument(metavar="BUNDLE", help="One exported round.")
     ] = None,
     key: Annotated[
         list[str] | None,
         typer.Option(metavar="FINGERPRINT", help="A key that must have signed; repeatable."),
     ] = None,
-    roots: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="PEM roots to trust for timestamps.")
-    ] = None,
+    roots: Roots = None,
     as_json: AsJson = False,
 ) -> None:
     """Recheck chain, signatures, commitments, draws and order, and score again."""

@@ -121,7 +121,7 @@ def power(
 def trial(
     file: StudyFile,
     beings: Annotated[
-        list[str] | None, typer.Argument(metavar="[BEING]...", help="Beings of this household.")
+        list[str] | None, typer.Argument(metavar="BEING", help="Beings of this household.")
     ] = None,
     model: Annotated[
         list[str] | None,
@@ -182,7 +182,7 @@ def trial(
 def export(
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[STUDY]", help="A study's file; without one, all other rounds."),
+        typer.Argument(metavar="STUDY", help="A study's file; without one, all other rounds."),
     ] = None,
     out: Annotated[
         Path | None,

@@ -13,10 +13,10 @@ app = typer.Typer()
 @app.command()
 def tick(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[BEING]...", help="By default, every being.")
+        list[str] | None, typer.Argument(metavar="BEING", help="By default, every being.")
     ] = None,
 ) -> None:
-    """Notice consolidations that nobody announced: close their rounds and register the next."""
+    """Notice unannounced consolidations, and keep a round registered."""
     from sieve.rounds.household import Household
     from sieve.rounds.unattended.tick import tick as tick_being
 
@@ -35,7 +35,7 @@ def tick(
 @app.command()
 def schedule(
     name: Annotated[
-        str | None, typer.Argument(metavar="[BEING]", help="Leave it out to list the schedules.")
+        str | None, typer.Argument(metavar="BEING", help="Leave it out to list the schedules.")
     ] = None,
     at: Annotated[
         str | None, typer.Option(metavar="HH:MM", help="Run a whole round daily at this time.")

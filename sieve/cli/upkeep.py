@@ -26,7 +26,7 @@ def backup(
 
 @app.command()
 def restore(
-    archive: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A backup.")] = None,
+    archive: Annotated[Path | None, typer.Argument(metavar="FILE", help="A backup.")] = None,
     accept_loss: Annotated[
         bool,
         typer.Option("--accept-loss", help="Go on without the rounds made since the backup."),

@@ -85,9 +85,9 @@ def verify_file(path: Path, *, roots: bytes | None = None) -> Verification:
     return verify_bundle(bundle, roots=roots)
 
 
-def verified_report(bundle: Bundle) -> RoundReport:
+def verified_report(bundle: Bundle, *, roots: bytes | None = None) -> RoundReport:
     """Report on an exported round, unless it fails verification."""
-    if faults := verify_bundle(bundle).faults:
+    if faults := verify_bundle(bundle, roots=roots).faults:
         raise VerificationError(
             faults[0], hint="For every fault, run `sieve verify` on the bundle."
         )
