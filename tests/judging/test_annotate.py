@@ -56,6 +56,7 @@ def said(speaker, text):
         ("Future me: the hinge squeaks.", "The hinge squeaks.", "addressee", "Future me"),
         ("The fuse is blown.", "The fuse may be blown.", "certainty", "The fuse is blown"),
         ("The fuse is blown.", "Is the fuse blown?", "certainty", "The fuse is blown"),
+        ("The deck is sanded.", "I will sand the deck.", "certainty", "The deck is sanded"),
         ("I sanded the deck.", "I plan to sand the deck.", "certainty", "I sanded the deck"),
         ("Selling the van is approved.", "I proposed selling the van.", "authority", "approved"),
         ("Ada approved the sale.", "Ada: Let me think about the sale.", "authority", "approved"),

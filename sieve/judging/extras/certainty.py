@@ -130,7 +130,9 @@ def _is_over(sentence: Sentence, part: range, plans: list[range]) -> bool:
 
 
 def _says_done(claim: Sentence) -> bool:
-    return claim.tells_past or claim.has("certainty.done")
+    # In `is cancelled` a participle ends the sentence and gives the state that was reached.
+    reached = claim.is_past(claim.clauses[-1][-1]) if claim.clauses else False
+    return reached or claim.tells_past or claim.has("certainty.done")
 
 
 def _is_still_open(claim: Sentence, guess: Sentence) -> bool:
