@@ -15,9 +15,9 @@ FIRST = 5
 """How many findings of a group are shown before the rest is counted or folded away."""
 
 _DESCRIBES = {
-    "lost": "really lost",
-    "retained": "still there",
-    "source": "only in the source",
+    "lost": "like something lost",
+    "retained": "like something still there",
+    "source": "like something in the source",
     "nothing": "not found in the record",
 }
 
@@ -131,7 +131,9 @@ def declarations(audit: Audit) -> Section:
         Entry(_DESCRIBES[each.describes], each.text, each.why, "plain" if each.grounded else "warn")
         for each in audit.declarations
     )
-    return Section("Declared losses", (lead,), tuple(entries))
+    return Section(
+        "Declared losses", (lead, "They are matched by words, which is lenient."), tuple(entries)
+    )
 
 
 def limits(audit: Audit) -> list[str]:

@@ -55,7 +55,7 @@ def test_declared_losses_are_counted_by_what_they_describe(render):
         Declaration(text="Spraying rules", describes="lost"),
         Declaration(text="The goat", describes="nothing"),
     )
-    expected = "declares 2 losses: 1 really lost, 1 not found in the record."
+    expected = "declares 2 losses: 1 like something lost, 1 not found in the record."
     assert expected in render(sample_diff(declarations=declarations))
 
 
