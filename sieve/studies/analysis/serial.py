@@ -12,9 +12,9 @@ import numpy as np
 from sieve.studies.analysis.profiles import Array
 
 CORRELATIONS = np.linspace(0, 0.9, 10)
-# Three to two on independence, and the stronger a correlation the less likely. A flat prior lets a
-# chance pattern in four rounds hide even a huge effect.
-_PRIOR = np.array([0.6, *(0.4 * np.arange(9, 0, -1) / 45)])
+# Expect a moderate correlation: leaning on independence gives false verdicts where rounds do depend
+# on each other, and a flat prior lets a chance pattern in four rounds hide even a huge effect.
+_PRIOR = np.array([0.15, 0.1, 0.15, 0.2, 0.2, 0.15, 0.04, 0.007, 0.002, 0.001])
 
 
 def belief(series: Sequence[Array], dimensions: float) -> Array:
