@@ -78,7 +78,7 @@ class Claims:
         fields = {"fate": fate, "reason": verdict.reason, "p_present": verdict.p_present}
         if fate == "lost":
             return fields | self._still_held(claim)
-        flags = _flags(verdict, LOSS_SIGNATURES) if fate in ("reworded", "unsure") else ()
+        flags = () if fate in ("kept", "superseded") else _flags(verdict, LOSS_SIGNATURES)
         return {
             **fields,
             **self._paired("after", self._reading.successor(claim.id), verdict.evidence),
