@@ -4,8 +4,8 @@ import json
 import os
 import secrets
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import Handler, Loopback
 
 _CODEX_CONFIG = """\
 model = "stand-in"
@@ -23,7 +23,7 @@ wire_api = "responses"
 """
 
 
-class StandIn:
+class StandIn(Loopback):
     """Streams `script(request's text)` over Anthropic's API and both of OpenAI's.
 
     It is also the agents' proxy, and as such lets nothing through.
@@ -31,17 +31,7 @@ class StandIn:
 
     def __init__(self, script):
         self.script, self.requests, self.tokens_read = script, [], 100
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.model = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
+        super().__init__(_Handler)
 
     def asked(self, words):
         """Return the requests that hold these words."""
@@ -79,22 +69,18 @@ class StandIn:
         ]
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        data = self.rfile.read(int(self.headers.get("content-length", 0)))
+class _Handler(Handler):
+    def respond(self, data):
         path = self.path.partition("?")[0]
         if path not in ("/v1/messages", "/v1/responses", "/v1/chat/completions"):
             self.send_error(404)
             return
-        events = self.server.model.events(path, json.loads(data))
+        events = self.server.owner.events(path, json.loads(data))
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
         for event in events:
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
-
-    def log_message(self, *_):
-        pass
 
 
 class Sandbox:

@@ -10,9 +10,9 @@ A script returns text, a dict (the JSON answer, or the arguments if a tool was o
 import json
 import re
 import secrets
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import Handler, Loopback
 
 KEY = "test-key"
 _STOPS = {
@@ -68,17 +68,16 @@ class Failure:
     details: dict = field(default_factory=dict)
 
 
-class ModelServer:
+class ModelServer(Loopback):
     """`window` is the longest prompt in characters; a batch runs for `polls` looks at it."""
 
     def __init__(self, script=lambda asked: "Noted.", *, window=10**9, polls=0):
         self.script, self.window, self.polls = script, window, polls
         self.asked, self.batches = [], {}
         self._cached = set()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.models = self
+        super().__init__(_Handler)
         # Replies are journalled by address, so a port that is used again must not look the same.
-        self.url = f"http://127.0.0.1:{self._http.server_port}/{secrets.token_hex(4)}"
+        self.url += f"/{secrets.token_hex(4)}"
         self.openai_name = f"openai:scripted@{self.url}/v1"
         self.environment = {
             "ANTHROPIC_BASE_URL": self.url,
@@ -86,14 +85,6 @@ class ModelServer:
             "OPENAI_BASE_URL": f"{self.url}/v1",
             "OPENAI_API_KEY": KEY,
         }
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
 
     def configure(self, monkeypatch):
         """Make `claude` and `openai:MODEL` mean this server, here and in child processes."""
@@ -217,12 +208,11 @@ class ModelServer:
         }
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        data = self.rfile.read(int(self.headers.get("content-length", 0)))
+class _Handler(Handler):
+    def respond(self, data):
         headers = {name.lower(): value for name, value in self.headers.items()}
         path = self.path.partition("/v1/")[2]
-        result = self.server.models.route(path, json.loads(data) if data else None, headers)
+        result = self.server.owner.route(path, json.loads(data) if data else None, headers)
         failed = isinstance(result, Failure)
         self.send_response(result.status if failed else 200)
         if failed:
@@ -236,10 +226,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_GET = do_POST  # noqa: N815
-
-    def log_message(self, *_):
-        pass
+    do_GET = Handler.do_POST  # noqa: N815
 
 
 def _fault(body, blocks, schema):

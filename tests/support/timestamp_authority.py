@@ -8,15 +8,16 @@ Set `down` to have it answer 503, or `answer` to the bytes that it should send i
 
 import shutil
 import subprocess
-import threading
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
 
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
+from tests.support.loopback import Handler, Loopback
 
 _CONFIGURATION = """
 [tsa]
@@ -33,7 +34,7 @@ ess_cert_id_alg = sha256
 _PENDING = bytes.fromhex("0083dfe30d2ef90c8e")
 
 
-class TimestampAuthority:
+class TimestampAuthority(Loopback):
     """`root` is its root certificate as PEM, which is also in the file `root_path`."""
 
     def __init__(self, folder):
@@ -43,17 +44,7 @@ class TimestampAuthority:
         self.requests, self.down, self.answer = [], False, None
         self._write_files()
         self.root = self.root_path.read_bytes()
-        self._http = HTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.authority = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
+        super().__init__(_Handler, HTTPServer)  # One request at a time: they share a query file.
 
     def reply(self, path, request):
         self.requests.append(request)
@@ -81,19 +72,15 @@ class TimestampAuthority:
             (self.folder / name).write_bytes(data)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        authority = self.server.authority
-        request = self.rfile.read(int(self.headers["content-length"]))
+class _Handler(Handler):
+    def respond(self, request):
+        authority = self.server.owner
         answer = b"" if authority.down else authority.reply(self.path, request)
         self.send_response(503 if authority.down else 200)
         self.send_header("content-type", "application/timestamp-reply")
         self.send_header("content-length", str(len(answer)))
         self.end_headers()
         self.wfile.write(answer)
-
-    def log_message(self, *_):
-        pass
 
 
 def _certificate(name, key, root_key, extension):
