@@ -1,0 +1,1 @@
+"""A memory's past: the age of its claims, what each step changed, and what now disputes them."""

@@ -1,0 +1,1 @@
+"""The judges, and everything else that needs a model to examine a consolidation."""

@@ -1,0 +1,1 @@
+"""Clients for language models, with their prices, a budget and a journal of replies."""

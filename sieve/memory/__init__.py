@@ -1,0 +1,1 @@
+"""Reading memories, sources and their versions, in any format, into claims."""

@@ -1,0 +1,1 @@
+"""Records, written out for the terminal, as HTML and as Markdown."""

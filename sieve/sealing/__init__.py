@@ -1,0 +1,1 @@
+"""Keys, signatures, encryption, timestamps and seeded draws."""
