@@ -17,18 +17,19 @@ def shipped(folder: Literal["protocols", "templates"]) -> Path:
 
 def household_home() -> Path:
     """Return the household's folder."""
-    return _folder("SIEVE_HOME", platformdirs.user_data_path("sieve"))
+    return folder_from("SIEVE_HOME", platformdirs.user_data_path("sieve"))
 
 
 def adjudicator_home() -> Path:
     """Return the adjudicator's folder."""
-    return _folder("SIEVE_ADJUDICATOR_HOME", platformdirs.user_data_path("sieve-adjudicator"))
+    return folder_from("SIEVE_ADJUDICATOR_HOME", platformdirs.user_data_path("sieve-adjudicator"))
 
 
 def cache_home() -> Path:
     """Return the folder for what can be made again, such as converted models."""
-    return _folder("SIEVE_CACHE", platformdirs.user_cache_path("sieve"))
+    return folder_from("SIEVE_CACHE", platformdirs.user_cache_path("sieve"))
 
 
-def _folder(variable: str, default: Path) -> Path:
+def folder_from(variable: str, default: str | Path) -> Path:
+    """Return the folder that an environment variable names, or else the default."""
     return Path(os.environ.get(variable) or default).expanduser().absolute()

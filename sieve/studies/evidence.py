@@ -12,13 +12,13 @@ from sieve.records.comparisons import Contribution, Observation
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.exports import Export, ExportedRound, ExportedStudy
 from sieve.records.studies import Study
+from sieve.rounds.records import CLOSED
 from sieve.sealing.keys import fingerprint
 from sieve.studies import files, signing, table
 from sieve.studies.observations import observations_of
 
 _STUDY = re.compile(r"""^\s*schema\s*=\s*["']sieve\.study/""", re.MULTILINE)
 _LARGEST_FILE = 64 * MEGABYTE
-_ENDED = ("scored", "failed", "abandoned")
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _distinct(exports: Sequence[Export]) -> list[Export]:
 
 def _progress(export: Export) -> tuple[int, int, int]:
     report = export.report
-    ended = sum(each.status in _ENDED for each in report.rounds)
+    ended = sum(each.status in CLOSED for each in report.rounds)
     return len(report.rounds), ended, len(report.disclosed.to_bytes())
 
 

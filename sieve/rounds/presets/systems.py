@@ -1,12 +1,12 @@
 """The presets. Their commands are POSIX shell, in `templates/presets/`."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from sieve.records.errors import InputError
+from sieve.records.places import folder_from
 
 _BY_MODEL = "To probe it and leave no trace, add --channel claude or --channel openai:MODEL."
 
@@ -40,25 +40,21 @@ class Preset:
 
 def claude_home() -> Path:
     """Return Claude Code's folder."""
-    return _folder("CLAUDE_CONFIG_DIR", "~/.claude")
+    return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def codex_home() -> Path:
     """Return Codex's folder."""
-    return _folder("CODEX_HOME", "~/.codex")
+    return folder_from("CODEX_HOME", "~/.codex")
 
 
 def _hermes_home() -> Path:
-    return _folder("HERMES_HOME", "~/.hermes")
+    return folder_from("HERMES_HOME", "~/.hermes")
 
 
 def _mnemosyne_banks() -> list[Path]:
-    data = _folder("MNEMOSYNE_DATA_DIR", _hermes_home() / "mnemosyne" / "data")
+    data = folder_from("MNEMOSYNE_DATA_DIR", _hermes_home() / "mnemosyne" / "data")
     return [data, *sorted(data.glob("banks/*"))]
-
-
-def _folder(variable: str, default: str | Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
 PRESETS = {
@@ -119,7 +115,7 @@ PRESETS = {
     ),
     "mem0": Preset(
         title="mem0",
-        places=lambda: [_folder("MEM0_DIR", "~/.mem0") / "history.db"],
+        places=lambda: [folder_from("MEM0_DIR", "~/.mem0") / "history.db"],
         expects="history.db, or a saved get_all",
         memory="history.db",
         format="mem0",
@@ -136,7 +132,7 @@ PRESETS = {
     ),
     "openclaw": Preset(
         title="OpenClaw",
-        places=lambda: sorted(_folder("OPENCLAW_STATE_DIR", "~/.openclaw").glob("workspace*")),
+        places=lambda: sorted(folder_from("OPENCLAW_STATE_DIR", "~/.openclaw").glob("workspace*")),
         expects="the workspace",
         memory="{MEMORY,USER}.md",
         source="memory/????-??-??*.md",
