@@ -1,7 +1,5 @@
 """The adjudicator's HTTP routes. `docs/adjudicator.md` describes them."""
 
-import base64
-import hashlib
 import re
 from collections.abc import Awaitable, Callable
 from functools import cache
@@ -83,7 +81,7 @@ async def _allowance(adjudicator: Adjudicator, request: Request) -> int:
 @cache
 def _page() -> tuple[str, int, dict[str, str]]:
     """Return the judging page, under a policy that admits its own style and script alone."""
-    from sieve.records.templates import render
+    from sieve.records.templates import inline_digest, render
 
     page = render("judging/page.html", choices=CHOICES, example=EXAMPLE)
     policy = [
@@ -91,8 +89,7 @@ def _page() -> tuple[str, int, dict[str, str]]:
         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     ]
     for tag, inline in re.findall(r"<(style|script)>(.*?)</\1>", page, re.DOTALL):
-        digest = base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()
-        policy.append(f"{tag}-src 'sha256-{digest}'")
+        policy.append(f"{tag}-src '{inline_digest(inline)}'")
     return page, 200, {**_HEADERS, "Content-Security-Policy": "; ".join(policy)}
 
 

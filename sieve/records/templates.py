@@ -1,5 +1,7 @@
 """Rendering of the shipped Jinja templates. In HTML, every value is escaped."""
 
+import base64
+import hashlib
 from functools import cache
 
 import jinja2
@@ -23,3 +25,8 @@ def environment() -> jinja2.Environment:
 def render(name: str, /, **values: object) -> str:
     """Render one template."""
     return environment().get_template(name).render(values)
+
+
+def inline_digest(inline: str) -> str:
+    """Return the name by which a Content-Security-Policy admits a page's own style or script."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()

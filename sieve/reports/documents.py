@@ -1,10 +1,8 @@
 """Reports as files: one self-contained HTML page, or Markdown."""
 
-import base64
-import hashlib
 import re
 
-from sieve.records.templates import render
+from sieve.records.templates import inline_digest, render
 from sieve.reports import charts, marks, summary, wording
 
 _HELPERS = {"charts": charts, "marks": marks, "summary": summary, "wording": wording}
@@ -17,7 +15,7 @@ def page(template: str, /, **values: object) -> str:
 
     Its Content-Security-Policy admits the page's own style and script, by digest, and nothing else.
     """
-    return render(template, digest=_digest, **_HELPERS, **values)
+    return render(template, digest=inline_digest, **_HELPERS, **values)
 
 
 def markdown_page(template: str, /, **values: object) -> str:
@@ -29,7 +27,3 @@ def markdown_page(template: str, /, **values: object) -> str:
 def as_markdown(text: str) -> str:
     """Return one line that Markdown shows as it is written: no links, images, tags or lists."""
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", marks.one_line(text)))
-
-
-def _digest(inline: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()
