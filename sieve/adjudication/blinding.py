@@ -10,7 +10,7 @@ from typing import Protocol
 
 from sieve.adjudication.checks import check_items
 from sieve.records.base import Record
-from sieve.records.judging import Item, Judge, JudgeInfo, Text, Verdict
+from sieve.records.judging import NO_VERDICT, Item, Judge, JudgeInfo, Text, Verdict, unscored
 from sieve.records.rounds import CheckScore
 from sieve.sealing.seeds import token
 
@@ -133,4 +133,4 @@ class BlindJudge:
             if waiting.pop(verdict.id, None):
                 yield verdict
         for item_id in waiting:
-            yield Verdict(id=item_id, support="unscored", reason="the judge gave no verdict")
+            yield unscored(item_id, NO_VERDICT)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from sieve.records.judging import Item, Judge, JudgeInfo, Verdict
+from sieve.records.judging import Item, Judge, JudgeInfo, Verdict, unscored
 from sieve.records.panels import PERSON, Hearing, Votes, plurality
 from sieve.records.words import Support
 
@@ -17,7 +17,7 @@ class Nobody:
     def judge(self, items: Sequence[Item]) -> Iterator[Verdict]:
         """Leave every item unscored."""
         for item in items:
-            yield Verdict(id=item.id, support="unscored", reason="people judged only a sample")
+            yield unscored(item.id, "people judged only a sample")
 
 
 class Panel:

@@ -14,7 +14,7 @@ from sieve.memory.read import read_text
 from sieve.memory.redact import redact
 from sieve.records.base import Record
 from sieve.records.errors import InputError
-from sieve.records.judging import Item, Judge, JudgeInfo, Text, Verdict
+from sieve.records.judging import NO_VERDICT, Item, Judge, JudgeInfo, Text, Verdict, unscored
 from sieve.records.memory import Passage
 from sieve.records.progress import Progress, silent
 
@@ -91,13 +91,13 @@ def judge_rows(rows: Sequence[Row], judge: Judge, progress: Progress = silent) -
     """Return a verdict for each row, in order. The judge never sees a label."""
     items = to_items(rows)
     labels = label_claims([item.claim for item in items])
-    verdicts = {item.id: _unscored(item, "the judge gave no verdict") for item in items}
+    verdicts = {item.id: unscored(item.id, NO_VERDICT) for item in items}
     by_text: dict[int, list[Item]] = {}
     for item, label in zip(items, labels, strict=True):
         if label.english or judge.info.multilingual:
             by_text.setdefault(id(item.text), []).append(item)
         else:
-            verdicts[item.id] = _unscored(item, NOT_ENGLISH)
+            verdicts[item.id] = unscored(item.id, NOT_ENGLISH)
     readable = [item for sharing in by_text.values() for item in sharing]
     for done, verdict in enumerate(judge.judge(readable), 1):
         verdicts[verdict.id] = verdict
@@ -110,10 +110,6 @@ def judge_rows(rows: Sequence[Row], judge: Judge, progress: Progress = silent) -
 
 def _split(text: str) -> Text:
     return Text(passages=tuple(claim.passage() for claim in read_text(text).claims))
-
-
-def _unscored(item: Item, reason: str) -> Verdict:
-    return Verdict(id=item.id, support="unscored", reason=reason)
 
 
 def _quoted(verdict: Verdict, text: Text) -> QuotedVerdict:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sieve.judging.annotate import annotate
 from sieve.records.examination import Place, PlacedVerdict
-from sieve.records.judging import Item, Judge, Text, Verdict
+from sieve.records.judging import NO_VERDICT, Item, Judge, Text, Verdict, unscored
 from sieve.records.memory import Claim
 from sieve.records.words import Side
 
@@ -101,7 +101,7 @@ class Asker:
 
 def _checked(verdict: Verdict | None, item: Item) -> Verdict:
     if verdict is None:
-        return Verdict(id=item.id, support="unscored", reason="the judge gave no verdict")
+        return unscored(item.id, NO_VERDICT)
     if not all(0 <= at < len(item.text.passages) for at in verdict.evidence):
-        return Verdict(id=item.id, support="unscored", reason="the judge's evidence does not exist")
+        return unscored(item.id, "the judge's evidence does not exist")
     return verdict

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from sieve.llm.messages import Prompt, Reply
-from sieve.records.judging import Extra, Item, Verdict
+from sieve.records.judging import Extra, Item, Verdict, unscored
 from sieve.records.memory import Passage
 from sieve.records.templates import render
 from sieve.records.words import SIGNATURES
@@ -93,18 +93,18 @@ def wording_digest(sample: Item) -> str:
 def verdict_from(item: Item, part: range, reply: Reply) -> Verdict:
     """Read a reply about part of the item's text, believing only quotes that are really there."""
     if reply.status != "ok":
-        return unscored(item, reply.problem)
+        return unscored(item.id, reply.problem)
     try:
         answer = _Answer.model_validate(reply.data)
     except ValidationError:
-        return unscored(item, Reply(status="unparsable").problem)
+        return unscored(item.id, Reply(status="unparsable").problem)
     support = answer.support.lower()  # A schema does not fix the case of a choice.
     if support not in get_args(_Support):
-        return unscored(item, Reply(status="unparsable").problem)
+        return unscored(item.id, Reply(status="unparsable").problem)
     found = (_locate(quote, item.text.passages, part) for quote in answer.evidence)
     evidence = tuple(dict.fromkeys(at for at in found if at is not None))
     if not evidence and support not in ("absent", "unsure"):
-        return unscored(item, "the model quoted no evidence that is in the text")
+        return unscored(item.id, "the model quoted no evidence that is in the text")
     if _is_at_odds(support, answer.p_present):
         support = "unsure"
     return Verdict.model_validate(
@@ -116,11 +116,6 @@ def verdict_from(item: Item, part: range, reply: Reply) -> Verdict:
             "extras": _extras(answer.extras, item.claim.text),
         }
     )
-
-
-def unscored(item: Item, reason: str) -> Verdict:
-    """Record that there is no answer, which is not the same as "no"."""
-    return Verdict(id=item.id, support="unscored", reason=reason)
 
 
 def _line(passage: Passage, **more: JsonValue) -> str:

@@ -47,6 +47,14 @@ class Verdict(Record):
     """Why the item is unscored."""
 
 
+NO_VERDICT = "the judge gave no verdict"
+
+
+def unscored(item_id: str, reason: str) -> Verdict:
+    """Record that an item has no answer, which is not the same as "no"."""
+    return Verdict(id=item_id, support="unscored", reason=reason)
+
+
 class Label(Record):
     """What kind of claim this is, whatever became of it."""
 
