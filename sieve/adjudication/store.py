@@ -185,8 +185,7 @@ class Tables:
             self._upsert(_MARKS, {"token": self._mark(case, text)}, number=case.number)
 
     def _mark(self, case: CaseId, text: str) -> str:
-        secret = hashlib.sha256(self._identity.sign(b"sieve marks")).hexdigest()
-        return token(secret, f"{case.household}/{case.being}/{text}")
+        return token(self._identity.seed(b"sieve marks"), f"{case.household}/{case.being}/{text}")
 
     def _unsealed(self, kind: type[R], **key: str) -> dict[str, R]:
         query = sa.select(_VAULT).where(*_matching(_VAULT, key)).order_by(_VAULT.c.name)

@@ -1,6 +1,5 @@
 """A keeper's folder: a signing key, a ledger, beings, and a line to the adjudicator."""
 
-import hashlib
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -120,7 +119,7 @@ class Household:
 
     def token(self, text: str) -> str:
         """Return a token for a text that only this household can make, so it confirms no guess."""
-        return token(hashlib.sha256(self.identity.sign(b"sieve tokens")).hexdigest(), text)
+        return token(self.identity.seed(b"sieve tokens"), text)
 
     @contextmanager
     def lock(self, being: str, work: str = "memory", *, wait: float = 60) -> Iterator[None]:

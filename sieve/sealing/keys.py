@@ -1,5 +1,6 @@
 """The keys of a household or an adjudicator, and the file that holds them."""
 
+import hashlib
 import secrets
 import unicodedata
 from pathlib import Path
@@ -98,6 +99,10 @@ class Identity:
     def derive(self, label: str) -> Self:
         """Return the child for a label: always the same, and unlinkable without this secret."""
         return type(self)(self._expand(f"child:{label}"))
+
+    def seed(self, purpose: bytes) -> str:
+        """Return a seed that only this identity can make, and that is the same every time."""
+        return hashlib.sha256(self.sign(purpose)).hexdigest()
 
     def _expand(self, purpose: str) -> bytes:
         return HKDF(SHA256(), 32, salt=b"sieve.key/1", info=purpose.encode()).derive(self._secret)
