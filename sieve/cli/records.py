@@ -53,14 +53,18 @@ def report(
     roots: Roots = None,
 ) -> None:
     """Show one round, or with no round the household's rounds over time."""
+    from sieve.audit.outputs import refuse_overwriting
     from sieve.reports.round import markdown as as_markdown
     from sieve.rounds.household import Household
+    from sieve.rounds.outputs import protect_beings
     from sieve.rounds.result import report_of
     from sieve.rounds.round import find_round
     from sieve.rounds.stamps import stamp_files
     from sieve.rounds.verifying.bundles import bundle_of, read_bundle, records_of
     from sieve.rounds.verifying.verify import verified_report
 
+    protect_beings([html, markdown, bundle])
+    refuse_overwriting([html, markdown, bundle], [name])
     if name is None:
         if markdown or bundle:
             raise typer.BadParameter("--markdown and --bundle are for one round: name it.")
@@ -98,9 +102,9 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Recheck chain, signatures, commitments, draws and order, and score again."""
-    from sieve.reports.wording import count
     from sieve.rounds.household import Household
     from sieve.rounds.verifying.verify import against_pins, verify_file, verify_household
+    from sieve.scoring.phrases import counted
 
     trusted = roots.read_bytes() if roots else None
     if bundle:
@@ -117,10 +121,10 @@ def verify(
         for note in result.notes:
             say(f"Note: {note}")
         say(
-            f"Verified {count(result.entries, 'entry', 'entries')} and "
-            f"{count(result.rounds, 'round')}; {result.scored_again} scored again alike."
+            f"Verified {counted(result.entries, 'entry', 'entries')} and "
+            f"{counted(result.rounds, 'round')}; {result.scored_again} scored again alike."
             if result.ok
-            else f"Verification failed, with {count(len(result.faults), 'fault')}."
+            else f"Verification failed, with {counted(len(result.faults), 'fault')}."
         )
     raise typer.Exit(0 if result.ok else 1)
 

@@ -7,7 +7,8 @@ from rich.text import Text
 
 from sieve.records.findings import Check, Finding
 from sieve.reports import screen, summary
-from sieve.reports.wording import count, place
+from sieve.reports.wording import place
+from sieve.scoring.phrases import counted
 
 
 def terminal(check: Check) -> RenderableType:
@@ -17,7 +18,7 @@ def terminal(check: Check) -> RenderableType:
     flags = [(Text(str(n), "dim"), _finding(one)) for n, one in enumerate(check.findings, 1)]
     return screen.Report(
         screen.line(check.title, "bold"),
-        screen.line(f"{count(sum(check.origins.values()), 'claim')}: {origins}."),
+        screen.line(f"{counted(sum(check.origins.values()), 'claim')}: {origins}."),
         screen.line(_traced(check)),
         screen.titled("Flagged", screen.labelled(flags) if flags else screen.line("Nothing.")),
         screen.titled("Limits", *map(screen.line, limits)),
@@ -27,7 +28,9 @@ def terminal(check: Check) -> RenderableType:
 def _traced(check: Check) -> str:
     total = Counter(trace.kind for trace in check.traces)
     found = Counter(trace.kind for trace in check.traces if trace.found)
-    parts = [f"{found[kind]:,} of {count(number, kind)}" for kind, number in sorted(total.items())]
+    parts = [
+        f"{found[kind]:,} of {counted(number, kind)}" for kind, number in sorted(total.items())
+    ]
     if not parts:
         return "It has no number, date, quotation or attribution to trace."
     return f"Traced to the archive: {', '.join(parts)}. --json gives the place of each."

@@ -8,7 +8,8 @@ from sieve.records.comparisons import Cell, Comparison, Contrast, Contribution, 
 from sieve.records.exports import ExportedHypothesis
 from sieve.records.words import SIGNATURES
 from sieve.reports.sections import Entry, Section, Tone
-from sieve.reports.wording import count, percent
+from sieve.reports.wording import percent
+from sieve.scoring.phrases import counted
 
 HEADLINES = {
     "confounded": "Prompt and being are confounded",
@@ -106,7 +107,7 @@ def facts(cell: Cell) -> Iterator[str]:
 def rounds(cell: Cell) -> str:
     """Count a cell's rounds, with those that are not analysed."""
     others = [f"{number} {reason}" for reason, number in cell.left_out.items()]
-    return ", ".join([count(cell.rounds, "round"), *others])
+    return ", ".join([counted(cell.rounds, "round"), *others])
 
 
 def effects(comparison: Comparison) -> Section:
@@ -142,7 +143,7 @@ def to_run(comparison: Comparison) -> Section:
     """List the cells that need more rounds."""
     wanted = comparison.to_run
     entries = tuple(
-        Entry(count(each.rounds, "round"), f"{each.being} under {each.prompt}")
+        Entry(counted(each.rounds, "round"), f"{each.being} under {each.prompt}")
         for each in wanted[:_MOST_LISTED]
     )
     lines = (f"The first {_MOST_LISTED} of {len(wanted):,} cells.",) * (len(wanted) > _MOST_LISTED)
@@ -193,8 +194,8 @@ def _bound(hypothesis: ExportedHypothesis) -> str:
 
 
 def _contributed(contribution: Contribution, beings: set[str]) -> Iterator[Entry]:
-    counted = ", ".join(f"{number} {status}" for status, number in contribution.statuses.items())
-    text = f"{contribution.household} ({', '.join(sorted(beings))}): {counted or 'no rounds'}."
+    statuses = ", ".join(f"{number} {status}" for status, number in contribution.statuses.items())
+    text = f"{contribution.household} ({', '.join(sorted(beings))}): {statuses or 'no rounds'}."
     if contribution.key is None:
         yield Entry("table", text, "Unsigned, and measured by other means.")
         return

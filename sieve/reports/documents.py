@@ -4,8 +4,15 @@ import re
 
 from sieve.records.templates import inline_digest, render
 from sieve.reports import charts, marks, summary, wording
+from sieve.scoring.phrases import counted
 
-_HELPERS = {"charts": charts, "marks": marks, "summary": summary, "wording": wording}
+_HELPERS = {
+    "charts": charts,
+    "counted": counted,
+    "marks": marks,
+    "summary": summary,
+    "wording": wording,
+}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~&$@]|:(?=//)|(?<=www)\.|^[-+=]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 

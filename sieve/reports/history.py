@@ -13,13 +13,14 @@ from sieve.records.words import Genre
 from sieve.reports import charts, screen
 from sieve.reports import history_sections as sections
 from sieve.reports.documents import page
-from sieve.reports.wording import EXPLORATORY, count, place
+from sieve.reports.wording import EXPLORATORY, place
+from sieve.scoring.phrases import counted
 
 
 def terminal(history: History) -> RenderableType:
     """Return the summary, whose length does not grow with the history."""
     parts: list[RenderableType] = [
-        screen.line(f"{history.memory}: {count(history.versions, 'version')}", "bold"),
+        screen.line(f"{history.memory}: {counted(history.versions, 'version')}", "bold"),
         screen.line(EXPLORATORY, "dim"),
         screen.line(sections.overview(history)),
         *screen.sections(
@@ -81,8 +82,8 @@ def html(history: History) -> str:
 def lasting(lifetimes: Lifetimes) -> str:
     """Say how long the claims of a genre last."""
     median = lifetimes.median
-    half = f"half or more go within {count(median, 'step')}" if median else "more than half last"
-    return f"{half} ({count(lifetimes.claims, 'claim')}, {lifetimes.ended:,} ended)"
+    half = f"half or more go within {counted(median, 'step')}" if median else "more than half last"
+    return f"{half} ({counted(lifetimes.claims, 'claim')}, {lifetimes.ended:,} ended)"
 
 
 def _curves(history: History, links: dict[int, str]) -> list[Markup]:

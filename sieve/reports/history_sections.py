@@ -13,7 +13,8 @@ from sieve.records.memory import Claim
 from sieve.reports import summary
 from sieve.reports.marks import clip
 from sieve.reports.sections import Entry, Section
-from sieve.reports.wording import count, moment, percent, place
+from sieve.reports.wording import moment, percent, place
+from sieve.scoring.phrases import counted
 
 _BESIDE = 3
 _LONGEST = 220
@@ -40,12 +41,12 @@ def overview(history: History) -> str:
     if not claims:
         return "The last version holds no claims."
     if history.versions == 1:
-        return f"There is only one version, so its {count(len(claims), 'claim')} have no past."
+        return f"There is only one version, so its {counted(len(claims), 'claim')} have no past."
     carried = sum(claim.age > 1 for claim in claims)
     return (
-        f"Of {count(len(claims), 'claim')} in the last version, {carried:,} "
+        f"Of {counted(len(claims), 'claim')} in the last version, {carried:,} "
         f"({percent(carried / len(claims))}) were carried unchanged. The oldest has stood for "
-        f"{count(max(claim.age for claim in claims), 'version')}."
+        f"{counted(max(claim.age for claim in claims), 'version')}."
     )
 
 
@@ -68,7 +69,7 @@ def fossils(history: History, most: int) -> Section:
     """List the flagged claims, and say how to answer them."""
     claims = _by_id(history)
     flagged = [claims[key] for key in history.fossils]
-    found = count(len(flagged), "claim has", "claims have") if flagged else "No claim has"
+    found = counted(len(flagged), "claim has", "claims have") if flagged else "No claim has"
     lead = f"{found} been carried unchanged and unacknowledged for {history.flag_from} versions"
     lines = (f"{lead} or more.{_first(flagged, most)}",)
     return Section("Fossils", lines, tuple(_claim(claim) for claim in flagged[:most]))
@@ -88,13 +89,13 @@ def retractions(history: History, most: int) -> Section:
     for each in history.retractions[:most]:
         newer = claims[each.claim]
         how = "the judge" if each.judged else "its words"
-        detail = f"{_whence(newer)}; by {how}, it disputes {count(len(each.disputes), 'claim')}"
+        detail = f"{_whence(newer)}; by {how}, it disputes {counted(len(each.disputes), 'claim')}"
         entries.append(Entry("newer", clip(newer.text, _LONGEST), detail, "warn"))
         entries += (
             Entry("still stands", clip(older.text, _LONGEST), _whence(older))
             for older in map(claims.__getitem__, each.disputes[: max(_BESIDE, most // 5)])
         )
-    found = count(len(history.retractions), "claim speaks", "claims speak")
+    found = counted(len(history.retractions), "claim speaks", "claims speak")
     lead = f"{found} against older ones.{_first(history.retractions, most)}"
     return Section("Kept, but now disputed", (lead,) if entries else (), tuple(entries))
 
@@ -150,8 +151,8 @@ def steps(history: History) -> Section:
     whole = sum(step.kind == "consolidation" for step in every)
     declared = sum(step.declared_losses for step in every)
     lines = [
-        f"{count(len(every), 'step')}: {count(whole, 'consolidation')} and "
-        f"{count(len(every) - whole, 'small edit')}.",
+        f"{counted(len(every), 'step')}: {counted(whole, 'consolidation')} and "
+        f"{counted(len(every) - whole, 'small edit')}.",
         f"Mean survival in a step: word 3-grams {exact(means.trigram_survival)}, "
         f"structure {exact(means.structure_survival)}.",
         f"Losses, {basis(history)}: {declared:,} "
@@ -160,8 +161,8 @@ def steps(history: History) -> Section:
     if made := sum(step.declarations for step in every):
         grounded = sum(step.grounded_declarations for step in every)
         lines.append(
-            f"Of {count(made, 'declaration')}, {grounded:,} match words of the memory before them, "
-            "which shows a shared subject and no more."
+            f"Of {counted(made, 'declaration')}, {grounded:,} match words of the memory "
+            "before them, which shows a shared subject and no more."
         )
     if means.similarity is not None:
         far = means.distant_similarity
@@ -207,8 +208,8 @@ def lineage(claim: AgedClaim) -> Section:
         for number, each in enumerate(claim.lineage)
     )
     lead = (
-        f"Unchanged for {count(claim.age, 'version')}; "
-        f"{count(claim.lineage_age, 'version')} old through rewordings."
+        f"Unchanged for {counted(claim.age, 'version')}; "
+        f"{counted(claim.lineage_age, 'version')} old through rewordings."
     )
     return Section("Lineage", (lead, *assertions(claim)), tuple(entries))
 
@@ -264,14 +265,14 @@ def _elsewhere(passages: Sequence[Claim], most: int) -> Iterator[Entry]:
     for passage in passages[:most]:
         yield Entry("elsewhere", clip(passage.text, _LONGEST), place(passage))
     if passages[most:]:
-        yield Entry("", f"And {count(len(passages) - most, 'more place')}: see --json.")
+        yield Entry("", f"And {counted(len(passages) - most, 'more place')}: see --json.")
 
 
 def _paired(text: PairedText, most: int) -> Iterator[Entry]:
     if not text.moved or text.missing:
         yield Entry("gone", text.path, tone="bad") if text.missing else Entry("as read", text.path)
         return
-    counts = f"{count(len(text.removed), 'claim')} removed, {len(text.added):,} added"
+    counts = f"{counted(len(text.removed), 'claim')} removed, {len(text.added):,} added"
     yield Entry("moved", text.path, counts, "warn")
     for label, claims in (("removed", text.removed), ("added", text.added)):
         yield from (Entry(label, clip(claim, _LONGEST)) for claim in claims[:most])

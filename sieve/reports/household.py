@@ -12,7 +12,8 @@ from sieve.reports import screen
 from sieve.reports.charts import Marker, Series
 from sieve.reports.documents import page
 from sieve.reports.sections import Entry, Section, Tone
-from sieve.reports.wording import count, percent
+from sieve.reports.wording import percent
+from sieve.scoring.phrases import counted
 from sieve.sealing.keys import fingerprint
 
 DESCRIPTIVE = (
@@ -32,10 +33,10 @@ def status_terminal(status: HouseholdStatus) -> RenderableType:
     witness = "self-witnessed" if status.self_witnessed else "with an outside adjudicator"
     parts: list[RenderableType] = [
         screen.line(f"Household {fingerprint(status.household)}, {witness}", "bold"),
-        screen.line(f"Backlog: {count(status.backlog, 'round')} captured and not yet scored."),
+        screen.line(f"Backlog: {counted(status.backlog, 'round')} captured and not yet scored."),
     ]
     if status.open_trial_rounds:
-        rounds = count(status.open_trial_rounds, "open round")
+        rounds = counted(status.open_trial_rounds, "open round")
         parts.append(screen.line(f"Trials have {rounds}, which `sieve trial` resumes."))
     if status.hook_log:
         parts.append(screen.line(f"Hooks report in {status.hook_log}"))
@@ -148,7 +149,9 @@ def _round(summary: RoundSummary) -> Entry:
 def _tally(tally: Tally) -> str:
     if not tally.total:
         return "No rounds yet."
-    return f"{count(tally.total, 'round')}: {tally.failed:,} failed, {tally.abandoned:,} abandoned."
+    return (
+        f"{counted(tally.total, 'round')}: {tally.failed:,} failed, {tally.abandoned:,} abandoned."
+    )
 
 
 def _tone(word: str) -> Tone:

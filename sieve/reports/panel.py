@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from sieve.records.panels import PERSON, Agreement, Correction, Dissent, PanelResults
 from sieve.records.rounds import RoundReport
 from sieve.reports.sections import Entry, Section
-from sieve.reports.wording import count, percent
+from sieve.reports.wording import percent
+from sieve.scoring.phrases import counted
 
 _FEW_ITEMS = 30
 _SIDES = {"before": "old claim", "after": "new claim"}
@@ -37,14 +38,14 @@ def _lines(report: RoundReport, panel: PanelResults) -> Iterator[str]:
         if alone:
             yield f"{who} judged the controls and pinned claims that changed ({items})."
         elif name == PERSON.name:
-            yield f"{who} judged {count(items, 'claim')} that had been left unsure."
+            yield f"{who} judged {counted(items, 'claim')} that had been left unsure."
         else:
-            yield f"{count(items, 'unsure item')} went on to {name}."
+            yield f"{counted(items, 'unsure item')} went on to {name}."
     if panel.sampled:
-        yield f"{who} judged {count(panel.sampled, 'changed claim')} drawn at random."
+        yield f"{who} judged {counted(panel.sampled, 'changed claim')} drawn at random."
     for score in report.checks:
         if score.judge.startswith(PERSON.name) and score.right < score.total:
-            missed = count(score.total - score.right, "item")
+            missed = counted(score.total - score.right, "item")
             yield f"Take care: {score.judge} missed {missed} with a known answer, of {score.total}."
 
 
@@ -54,7 +55,7 @@ def _correction(name: str, rate: Correction, confidence: float) -> Entry:
     else:
         interval = f"{percent(confidence)} interval {percent(rate.low)} to {percent(rate.high)}"
         text = f"About {percent(rate.value)} as people would judge it ({interval})"
-        basis = f"From {count(rate.sampled, 'sampled claim')}; it describes this round only."
+        basis = f"From {counted(rate.sampled, 'sampled claim')}; it describes this round only."
     machine = "" if rate.machine is None else f"; {percent(rate.machine)} uncorrected"
     return Entry(name, f"{text}{machine}.", basis)
 
@@ -62,7 +63,7 @@ def _correction(name: str, rate: Correction, confidence: float) -> Entry:
 def _agreement(agreement: Agreement) -> Entry:
     first, second = agreement.judges
     kappa = "" if agreement.kappa is None else f" (kappa {agreement.kappa:.2f})"
-    decided = count(agreement.items, "item")
+    decided = counted(agreement.items, "item")
     return Entry(
         "agreement",
         f"{first} and {second}: {agreement.agreed} of the {decided} that both decided{kappa}.",

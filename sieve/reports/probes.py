@@ -17,7 +17,8 @@ from sieve.records.probes import (
 from sieve.reports import screen
 from sieve.reports.documents import markdown_page
 from sieve.reports.sections import Entry, Section, Tone
-from sieve.reports.wording import count, percent
+from sieve.reports.wording import percent
+from sieve.scoring.phrases import counted
 
 TITLE = "Self-probe"
 CONDITIONS: dict[Condition, str] = {
@@ -199,7 +200,7 @@ def _additions(results: ProbeResults) -> str:
     if not results.statements:
         return ""
     inherited = sum(each.in_memory for each in results.additions)
-    checked = f"Of {count(results.statements, 'statement')} in its own words"
+    checked = f"Of {counted(results.statements, 'statement')} in its own words"
     source = f"; {inherited} of those came from its new memory" if results.additions else ""
     return f"{checked}, {len(results.additions)} went beyond the available record{source}."
 

@@ -6,7 +6,8 @@ from sieve.records.controls import ControlResult
 from sieve.records.panels import PERSON
 from sieve.records.rounds import HypothesisResult, Outcome, RoundReport, Status
 from sieve.reports.sections import Entry, Section, Tone
-from sieve.reports.wording import count, moment, percent
+from sieve.reports.wording import moment, percent
+from sieve.scoring.phrases import counted
 
 _UNFINISHED: dict[Status, tuple[str, str, Tone]] = {
     "registered": ("Waiting", "The plan is sealed; no consolidation has been captured.", "warn"),
@@ -149,7 +150,7 @@ def assurance(report: RoundReport) -> Section:
     """State how much a stranger can take on trust, counting rounds that came to nothing."""
     earlier = report.earlier_rounds
     tally = (
-        f"{count(earlier.total, 'earlier round')} of this being: "
+        f"{counted(earlier.total, 'earlier round')} of this being: "
         f"{earlier.failed} failed, {earlier.abandoned} abandoned."
         if earlier.total
         else "This being has no earlier rounds."

@@ -8,7 +8,7 @@ from sieve.records.exports import Export
 from sieve.records.studies import Plan, Study, TrialReport
 from sieve.reports.screen import Report, labelled, line, sections
 from sieve.reports.sections import Entry, Section
-from sieve.reports.wording import count
+from sieve.scoring.phrases import counted
 from sieve.studies.analysis.planning import USUAL_EFFECT, USUAL_SPREAD, plan
 from sieve.studies.files import digest_of
 
@@ -19,8 +19,8 @@ def summary(study: Study) -> Report:
     material = "Each being's own memory."
     if study.material:
         material = (
-            f"A common memory of {count(len(study.material.memory), 'character')}, "
-            f"and {count(len(study.material.sources), 'source')}."
+            f"A common memory of {counted(len(study.material.memory), 'character')}, "
+            f"and {counted(len(study.material.sources), 'source')}."
         )
     needed = plan(USUAL_EFFECT, USUAL_SPREAD, study.margin)
     rows = {
@@ -60,7 +60,7 @@ def trial_so_far(report: TrialReport, study: Study, file: str) -> Report:
         "waiting for a judge": report.waiting,
         "still to run": report.to_run,
     }
-    planned = count(report.planned, "chain" if study.links > 1 else "round")
+    planned = counted(report.planned, "chain" if study.links > 1 else "round")
     so_far = ", ".join(f"{number} {state}" for state, number in counts.items() if number)
     failures = tuple(Entry(f"{n} ×", why, tone="bad") for why, n in report.failures.items())
     file = shlex.quote(file)
@@ -88,7 +88,7 @@ def what_leaves(export: Export, beings: Mapping[str, str]) -> Report:
     ]
     return Report(
         line(
-            f"The report counts {count(len(report.rounds), 'round')}: "
+            f"The report counts {counted(len(report.rounds), 'round')}: "
             f"{', '.join(f'{number} {status}' for status, number in statuses.items())}.",
             "bold",
         ),

@@ -9,7 +9,8 @@ from sieve.records.judging import JudgeInfo
 from sieve.records.words import GENRES
 from sieve.reports.marks import differing
 from sieve.reports.sections import Entry, Section
-from sieve.reports.wording import count, percent
+from sieve.reports.wording import percent
+from sieve.scoring.phrases import counted
 
 FIRST = 5
 """How many findings of a group are shown before the rest is counted or folded away."""
@@ -45,7 +46,7 @@ class Group:
     def more(self) -> str:
         """Count the others."""
         routine = all(finding.minor for finding in self.rest)
-        return count(len(self.rest), "routine finding" if routine else "lesser finding")
+        return counted(len(self.rest), "routine finding" if routine else "lesser finding")
 
 
 def groups(audit: Audit) -> list[Group]:
@@ -126,7 +127,7 @@ def declarations(audit: Audit) -> Section:
         return Section("Declared losses")
     kinds = Counter(each.describes for each in audit.declarations)
     found = ", ".join(f"{kinds[kind]} {what}" for kind, what in _DESCRIBES.items() if kinds[kind])
-    lead = f"The new memory declares {count(kinds.total(), 'loss', 'losses')}: {found}."
+    lead = f"The new memory declares {counted(kinds.total(), 'loss', 'losses')}: {found}."
     entries = (
         Entry(_DESCRIBES[each.describes], each.text, each.why, "plain" if each.grounded else "warn")
         for each in audit.declarations
@@ -165,7 +166,7 @@ def _losses(audit: Audit) -> str:
     if thinned := sum(bool(claim.signatures) for claim in audit.before if claim.counted):
         parts.append(f"{thinned:,} with a part missing")
     parts += _some(fates, "superseded", "unsure", "unscored")
-    return f"Of {count(total, 'old claim')}: {', '.join(parts)}."
+    return f"Of {counted(total, 'old claim')}: {', '.join(parts)}."
 
 
 def _of_the_lost(audit: Audit) -> str:
@@ -187,7 +188,7 @@ def _accretions(audit: Audit) -> str:
     if flagged := sum(bool(claim.signatures) for claim in audit.after if claim.counted):
         parts.append(f"{flagged:,} with a signature")
     parts += _some(origins, "unsure", "unscored")
-    return f"Of {count(total, 'new claim')}: {', '.join(parts)}."
+    return f"Of {counted(total, 'new claim')}: {', '.join(parts)}."
 
 
 def _some(counts: Mapping[str, int], *names: str) -> list[str]:

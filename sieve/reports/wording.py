@@ -57,11 +57,6 @@ def percent(share: float | None) -> str:
     return f"{share:.0%}"
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    """Write a number and its noun."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def moment(time: datetime) -> str:
     """Write a time in UTC, so that a report reads the same everywhere."""
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"

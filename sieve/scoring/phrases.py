@@ -1,9 +1,9 @@
-"""Small pieces of the sentences in which findings and caveats are written."""
+"""Small pieces of the sentences in which findings, caveats and reports are written."""
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str, plural: str | None = None) -> str:
     """Return `1 claim` or `1,600 claims`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def were(number: int, noun: str) -> str:
