@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -31,7 +31,6 @@ class ShellResult:
     """None when it ran out of time."""
     stdout: str
     stderr: str
-    seconds: float
     truncated: bool = False
     """The beginning of `stdout` was dropped."""
 
@@ -62,22 +61,19 @@ def run_shell(
             f"The folder {folder}, where the being's commands run, does not exist.",
             hint="Restore it, or add the being again from where it lives now.",
         )
-    started = time.monotonic()
     process = _start(command, environment, folder, stdin)
     _running.add(process)
     try:
         stdout, stderr = _Tail(process.stdout), _Tail(process.stderr)
-        status = _wait(process, timeout)
+        with _stops_as_interrupts():
+            status = _wait(process, timeout)
     finally:
         _running.discard(process)
         if process.poll() is None:
             _kill(process)
             process.wait()
-    seconds = time.monotonic() - started
     deadline = time.monotonic() + _DRAIN_SECONDS
-    return ShellResult(
-        status, stdout.text(deadline), stderr.text(deadline), seconds, stdout.truncated
-    )
+    return ShellResult(status, stdout.text(deadline), stderr.text(deadline), stdout.truncated)
 
 
 def end_running_commands() -> None:
@@ -104,6 +100,26 @@ def _start(
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
+
+
+@contextlib.contextmanager
+def _stops_as_interrupts() -> Iterator[None]:
+    """Take `kill` and a closed terminal as Ctrl-C: neither reaches a command's own session."""
+    stops: list[signal.Signals] = []
+    if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
+        # Under nohup, or in a program that has handlers of its own, the choice is already made.
+        stops = [
+            stop
+            for stop in (signal.SIGTERM, signal.SIGHUP)
+            if signal.getsignal(stop) == signal.SIG_DFL
+        ]
+    try:
+        for stop in stops:
+            signal.signal(stop, signal.default_int_handler)
+        yield
+    finally:
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)
 
 
 def _wait(process: "subprocess.Popen[bytes]", timeout: float) -> int | None:
