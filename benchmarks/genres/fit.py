@@ -1,6 +1,6 @@
 """Fit the genre model, print its accuracy on claims left out of the fit, and write it.
 
-python benchmarks/genres/fit.py ../shared/data/memories
+python benchmarks/genres/fit.py MEMORIES_FOLDER
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Score genre, vividness and language on the claims that were held out of the fit.
 
-python benchmarks/genres/score.py ../shared/data/memories
+python benchmarks/genres/score.py MEMORIES_FOLDER
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Fit the tone model on `tones.toml`, print its cross-validated accuracy, and write it.
 
-python benchmarks/signatures/fit_tone.py ../shared/data/memories/hamutay/projector.jsonl
+python benchmarks/signatures/fit_tone.py projector.jsonl
 
 Agents write in abstractions that a small model takes for weight, so stretches of a real memory
 in which no word class finds any are added as plain.
