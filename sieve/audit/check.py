@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sieve.audit.diff import as_judge, examine_within
+from sieve.memory.decode import normalize
 from sieve.memory.read import read_memory, read_source
 from sieve.records.errors import InputError
 from sieve.records.findings import Check
@@ -36,4 +37,4 @@ def check(
         present=tuple(present),
     )
     examination = examine_within(consolidation, judge, budget_seconds, progress=progress)
-    return score_draft(consolidation, examination).replace(title=str(draft))
+    return score_draft(consolidation, examination).replace(title=normalize(str(draft)))

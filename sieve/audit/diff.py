@@ -6,6 +6,7 @@ from pathlib import Path
 from sieve.audit.glance import glance
 from sieve.judging.examine import examine
 from sieve.judging.judges import open_judge
+from sieve.memory.decode import normalize
 from sieve.memory.read import read_memory, read_source
 from sieve.memory.versions import read_step
 from sieve.records.errors import InputError
@@ -50,7 +51,8 @@ def diff(
             notice(line)
     found = audit(consolidation, judge, budget_seconds=budget_seconds, pins=pins, progress=progress)
     step = f"version {version}" if version else "last version"
-    return Diff(**vars(found), title=f"{before} → {after}" if after else f"{before}, {step}")
+    title = f"{before} → {after}" if after else f"{before}, {step}"
+    return Diff(**vars(found), title=normalize(title))
 
 
 def audit(

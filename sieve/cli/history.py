@@ -59,10 +59,11 @@ def history(
     from sieve.history.trace import trace
     from sieve.history.world import World
     from sieve.judging.judges import open_judge
+    from sieve.memory.decode import normalize
     from sieve.reports import history as report
 
     with _open(memory) as source, output.progress() as progress:
-        refuse_overwriting([html], [source.spec])
+        refuse_overwriting([html], [source.spec, *(against or ())])
         found = trace(
             source.versions,
             flag_from=flag_from,
@@ -71,7 +72,9 @@ def history(
             meaning=meaning,
             judge=open_judge(judge) if judge else None,
             progress=progress,
-        ).replace(memory=memory, from_ledger=source.is_being, pairs=find_pairs(source.spec))
+        ).replace(
+            memory=normalize(memory), from_ledger=source.is_being, pairs=find_pairs(source.spec)
+        )
     one = None if claim is None else find_claim(found.claims, claim)
     if as_json:
         output.print_json(one or found)

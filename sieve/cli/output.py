@@ -1,5 +1,6 @@
 """Results go to standard output; progress, notices and errors go to standard error."""
 
+import errno
 import sys
 import time
 from collections.abc import Iterator
@@ -16,6 +17,16 @@ if TYPE_CHECKING:
     from sieve.records.base import Record
 
 _SECONDS_BETWEEN_LINES = 10
+_FILE_FOR_FOLDER = "Check the path: a file stands where a folder is needed."
+_NEXT_STEPS: dict[int | None, str] = {
+    errno.ENOENT: "Check the path.",
+    errno.EISDIR: "Name a file, not a folder.",
+    errno.ENOTDIR: _FILE_FOR_FOLDER,
+    errno.EEXIST: _FILE_FOR_FOLDER,
+    errno.EACCES: "Check its permissions, or name another place.",
+    errno.EROFS: "Name a place that can be written to.",
+    errno.ENOSPC: "Make room on the disk, and try again.",
+}
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -48,9 +59,11 @@ def notice(message: str) -> None:
 
 
 def complain(error: Exception) -> None:
-    """Print an error's cause."""
+    """Print an error's cause and the next step."""
     if isinstance(error, OSError) and error.strerror:
         notice(f"error: {error.strerror}" + (f": {error.filename}" if error.filename else ""))
+        if step := _NEXT_STEPS.get(error.errno):
+            notice(step)
     else:
         notice(f"error: {error}")
 

@@ -1,5 +1,7 @@
 """Taking rounds: `run`, `register`, `close`, `amend`, `abandon` and `demo`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,12 +50,14 @@ def run(
     """Audit one consolidation: register, consolidate, probe, judge blind and score."""
     from sieve.rounds.finish import finish_all
     from sieve.rounds.household import Household
+    from sieve.rounds.outputs import protect_beings
     from sieve.rounds.register import protocol_for
     from sieve.rounds.round import open_rounds
     from sieve.rounds.run import run_round
 
+    protect_beings([html])
     earlier: list[RoundReport] = []
-    with Household() as household, progress() as watching:
+    with _interruptible(), Household() as household, progress() as watching:
         being = household.beings[name]
         plan = protocol_for(being, protocol, judge)
         report = run_round(household, being, protocol=plan, progress=watching)
@@ -91,9 +95,11 @@ def register(
 def close(name: BeingName, as_json: AsJson = False, html: HtmlFile = None) -> None:
     """Capture a registered round after its consolidation and score it, or resume one."""
     from sieve.rounds.household import Household
+    from sieve.rounds.outputs import protect_beings
     from sieve.rounds.run import close_rounds
 
-    with Household() as household, progress() as watching:
+    protect_beings([html])
+    with _interruptible(), Household() as household, progress() as watching:
         reports = close_rounds(household, household.beings[name], watching)
     _conclude(reports, as_json, html)
 
@@ -144,6 +150,15 @@ def present(report: "RoundReport", as_json: bool, html: Path | None, *, note: st
         show(reports.terminal(report))
     if html:
         write_file(html, reports.html(report, note=note))
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        notice("Interrupted. To see where the round stands: sieve status")
+        raise
 
 
 def _conclude(reports: list["RoundReport"], as_json: bool, html: Path | None) -> None:

@@ -202,10 +202,12 @@ def export(
     from sieve.audit.outputs import refuse_overwriting
     from sieve.reports.study import what_leaves
     from sieve.rounds.household import Household
+    from sieve.rounds.outputs import protect_beings
     from sieve.studies.export import Exporter
     from sieve.studies.files import read_study
     from sieve.studies.signing import to_text
 
+    protect_beings([out])
     refuse_overwriting([out], [str(file)] if file else [])
     if not all("=" in each for each in family or ()):
         raise InputError("--family needs a being and its family.", hint="Write BEING=FAMILY.")

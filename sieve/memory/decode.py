@@ -30,8 +30,9 @@ def decode(data: bytes, *, path: str) -> str:
     """Return the text in `data`: NFC, with Unix line ends. `path` names it in errors."""
     if is_binary(data[:HEAD_BYTES]):
         raise InputError(
-            f"{path} is not text, nor a memory format that Sieve knows.",
-            hint="If it is compressed, unpack it; otherwise export it as Markdown, text or JSON.",
+            f"{path} is not text, nor another format that Sieve can read here.",
+            hint="If it is compressed, unpack it; otherwise export it as text: "
+            "a memory as Markdown or JSON, a table as CSV.",
         )
     encoding = wide_encoding(data[:HEAD_BYTES])
     try:

@@ -81,14 +81,17 @@ def _is_kept(path: Path, home: Path) -> bool:
 
 
 def _unpack(archive: Path, folder: Path) -> None:
+    hint = "A backup is the file that `sieve backup FILE` writes; try another copy."
     try:
         with zipfile.ZipFile(archive) as backup:
             if not {KEY_FILE, LEDGER_FILE} <= set(backup.namelist()):
-                raise InputError(f"{archive} is not a backup of a household.")
+                raise InputError(f"{archive} is not a backup of a household.", hint=hint)
             if sum(each.file_size for each in backup.infolist()) > shutil.disk_usage(folder).free:
                 raise InputError(f"There is no room to unpack {archive} in {folder.parent.parent}.")
             backup.extractall(folder)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise VerificationError(f"{archive} is damaged, or is no ZIP file: {error}.") from error
+        raise VerificationError(
+            f"{archive} is damaged, or is no ZIP file: {error}.", hint=hint
+        ) from error
     for path in folder.rglob("*"):
         path.chmod(0o700 if path.is_dir() else 0o600)
