@@ -125,7 +125,7 @@ def declarations(audit: Audit) -> Section:
     """Set the losses that the new memory declares beside what each describes."""
     if not audit.declarations:
         return Section("Declared losses")
-    kinds = Counter(each.describes for each in audit.declarations)
+    kinds: Counter[str] = Counter(each.describes for each in audit.declarations)
     found = ", ".join(f"{kinds[kind]} {what}" for kind, what in _DESCRIBES.items() if kinds[kind])
     lead = f"The new memory declares {counted(kinds.total(), 'loss', 'losses')}: {found}."
     entries = (

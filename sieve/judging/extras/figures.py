@@ -25,7 +25,7 @@ class Figure(NamedTuple):
 
 def figures(sentence: Sentence) -> Iterator[Figure]:
     """Yield a sentence's figures; neighbouring words make one, as in `3 February`."""
-    sorts = {at: sort for at in sentence.whole if (sort := _sort(sentence, at))}
+    sorts = {at: found for at in sentence.whole if (found := _sort(sentence, at))}
     for run in runs(sorts):
         among = {sorts[at] for at in run}
         sort: Sort = "identifier" if "identifier" in among else min(among)
