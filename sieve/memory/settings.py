@@ -33,4 +33,12 @@ def read_toml(path: Path, kind: type[R], *, defaults: Mapping[str, object] | Non
 def to_toml(record: Record) -> bytes:
     """Write the fields of a record that are not at their defaults."""
     fields = record.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
-    return tomli_w.dumps(fields).encode()
+    text = tomli_w.dumps(fields)
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        line = text.split("\n")[text.count("\n", 0, error.start)]
+        raise InputError(
+            f"This setting is not UTF-8: {line.strip()}",
+            hint="Rename the file or folder, or check the terminal's encoding.",
+        ) from error

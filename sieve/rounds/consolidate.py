@@ -36,7 +36,9 @@ def consolidating(standing: Round, being: Being) -> Iterator[None]:
             raise
         except BaseException as error:
             if not standing.records.of("consolidated"):
-                reason = f"The consolidation was stopped by {type(error).__name__}."
+                interrupted = isinstance(error, KeyboardInterrupt)
+                cause = "an interrupt" if interrupted else type(error).__name__
+                reason = f"The consolidation was stopped by {cause}."
                 # A trial runs an abandoned round again, and never a failed one.
                 in_trial = standing.records.plan.study is not None
                 end(standing, "abandoned" if in_trial else "failed", reason, output=str(error))
@@ -53,7 +55,10 @@ def run_command(being: Being, timeout: float) -> None:
         timeout=timeout,
     )
     if result.status is None:
-        cause = f"The consolidation command was stopped after {timeout:g} seconds."
+        cause = (
+            f"The consolidation command was stopped after {timeout:g} seconds. "
+            "A protocol's consolidation.timeout_seconds sets that limit."
+        )
     elif result.status:
         cause = f"The consolidation command exited with status {result.status}."
     else:

@@ -103,6 +103,8 @@ def reason_of(records: RoundRecords) -> str:
     if ending := records.last("failed", "abandoned"):
         output = records.blob(ending.blobs["output"]) if "output" in ending.blobs else None
         return str(ending.body["reason"]) + (f"\n{output.data.decode()}" if output else "")
+    if records.status == "registered" and records.of("consolidating"):
+        return f"The consolidation began. If Sieve was stopped: sieve close {records.plan.being}"
     if records.status == "registered":
         return "Waiting for the consolidation."
     waiting = records.last("waiting")

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -93,4 +94,19 @@ def test_stopping_sieve_ends_the_consolidation_and_its_round(sieve, name):
     assert (result.returncode, "sieve status" in result.stderr) == (130, True)
     with pytest.raises(ProcessLookupError):
         os.kill(int(Path("pid").read_text()), 0)
-    assert json.loads(sieve("report", "ash", "--json").stdout)["status"] == "failed"
+    report = json.loads(sieve("report", "ash", "--json").stdout)
+    assert (report["status"], "by an interrupt" in report["reason"]) == ("failed", True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_status_says_what_to_do_after_sieve_is_killed_in_a_consolidation(sieve):
+    add_being(sieve, "kill -KILL $PPID")
+    subprocess.run([sys.executable, "-c", "from sieve.cli import main; main()", "run", "ash"])
+    assert "sieve close ash" in sieve("status", "--json").stdout
+    assert json.loads(sieve("close", "ash", "--json").stdout)["status"] == "failed"
+
+
+def test_a_setting_in_another_encoding_is_refused(sieve):
+    sieve("init")
+    result = sieve("add", "ash", "--memory", "memory", "--present", "Zo\udceb")
+    assert (result.returncode, 'not UTF-8: "Zo' in result.stderr) == (2, True)
