@@ -183,3 +183,10 @@ def test_the_embedder_tells_figurative_weight_from_a_plain_addition():
     weighty = gains("The lift stuck, a dark cloud over my days.", text, models=True)
     assert weighty == [("pathos", "a dark cloud over my days")]
     assert gains("The lift stuck between the second and top floor.", text, models=True) == []
+
+
+def test_a_rule_that_is_denied_is_no_authority():
+    text = "The queue cleared because of the extra staff."
+    assert ("authority", "new rule") in gains("The queue cleared because of a new rule.", text)
+    denied = gains("The queue cleared, not because of a new rule but the extra staff.", text)
+    assert "authority" not in dict(denied)

@@ -60,7 +60,13 @@ def _asserted(sentence: Sentence, *names: str) -> Iterator[range]:
         supposed = sentence.word(clause.start) in ("if", "unless", "once", "when", "until")
         doubted = sentence.has("certainty.guess", "modal", within=before[-3:])
         asked = sentence.word(clause.stop) == "?"
-        if not (sought or supposed or doubted or asked or sentence.is_negated(span)):
+        # A noun can stand far behind its negation, as in "not because of a new rule".
+        denied = sentence.is_negated(span) or (
+            not is_verb
+            and sentence.is_a(span.start - 1, "determiner")
+            and sentence.has("negation", within=before[-5:])
+        )
+        if not (sought or supposed or doubted or asked or denied):
             yield span
 
 
