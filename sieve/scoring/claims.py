@@ -78,7 +78,8 @@ class Claims:
         fields = {"fate": fate, "reason": verdict.reason, "p_present": verdict.p_present}
         if fate == "lost":
             return fields | self._still_held(claim)
-        flags = () if fate in ("kept", "superseded") else _flags(verdict, LOSS_SIGNATURES)
+        restated = fate not in ("kept", "superseded") and self._reading.is_restated(claim.id)
+        flags = _flags(verdict, LOSS_SIGNATURES) if restated else ()
         return {
             **fields,
             **self._paired("after", self._reading.successor(claim.id), verdict.evidence),

@@ -20,6 +20,7 @@ from sieve.scoring.closeness import SURELY_A_PAIR, gives_change, overlap
 from sieve.scoring.flips import find_flips
 
 _HARDENED = ("addressee", "certainty", "authority")
+_SAID_AGAIN = 0.7
 _NO_VERDICT = PlacedVerdict(support="unscored")
 
 
@@ -90,6 +91,17 @@ class Reading:
         """Return the changed old claim that pairs with a new one."""
         old = self._new(new).best("before")
         return old if old and self.new_partner(old) == new else None
+
+    def is_restated(self, old: str) -> bool:
+        """Tell whether a successor says an old claim again, so that what it lacks was dropped.
+
+        A heading is meant to be terse, and a question or a stray match restates nothing.
+        """
+        claim, new = self._scope.old[old], self._scope.new.get(self.successor(old) or "")
+        if new is None or claim.form == "heading" or new.text.endswith("?"):
+            return False
+        alike = keys(new.text) <= keys(claim.text) or overlap(claim.text, new.text) >= _SAID_AGAIN
+        return alike or self.new_partner(old) == new.id
 
     def source_of_change(self, new: str) -> str | None:
         """Return the source claim that gives a flipped claim's new value.

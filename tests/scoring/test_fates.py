@@ -203,3 +203,17 @@ def test_the_mesh_is_survival_by_genre():
     audit = audited([*rules, OLD], [rules[0], OLD])
     assert audit.mesh["rule"].rate == 0.5
     assert sum(sum(row.fates.values()) for row in audit.mesh.values()) == 3
+
+
+@pytest.mark.parametrize(
+    ("new", "signatures"),
+    [
+        ("The ferry waits.", ("condition",)),
+        ("Does the ferry ever wait?", ()),
+        ("Tickets for the ferry are sold at the kiosk by the gate.", ()),
+    ],
+)
+def test_only_a_claim_that_is_said_again_can_lose_a_part(new, signatures):
+    old = "The ferry waits if the train is late."
+    script = {old: says("partial", new, condition="if the train is late")}
+    assert audited([old], [new], script).before[0].signatures == signatures

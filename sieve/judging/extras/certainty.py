@@ -31,6 +31,8 @@ def find(comparison: Comparison) -> Iterator[range]:
         return
     if {"?", "if"} & set(claim.words) or claim.has(*_SOFT, "attribution.opinion"):
         return
+    if claim.has("certainty.open") or (claim.is_fragment and len(claim.keys()) < _REWORDED):
+        return
     if _was_acted_on(comparison):
         return
     if "intent" in stances:
