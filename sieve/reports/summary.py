@@ -15,6 +15,7 @@ from sieve.scoring.phrases import counted
 FIRST = 5
 """How many findings of a group are shown before the rest is counted or folded away."""
 
+_LEADS = "Signatures are leads: on real memories, about half of Sieve's own flags were right."
 _DESCRIBES = {
     "lost": "like something lost",
     "retained": "like something still there",
@@ -139,7 +140,9 @@ def declarations(audit: Audit) -> Section:
 
 def limits(audit: Audit) -> list[str]:
     """Return the caveats, and then what is known of the judge's error."""
-    return [*audit.caveats, *([judge_error(audit.judge)] if audit.judge else [])]
+    flagged = any(claim.flags for claim in (*audit.before, *audit.after))
+    errors = [judge_error(audit.judge)] if audit.judge else []
+    return [*audit.caveats, *errors, *([_LEADS] if flagged else [])]
 
 
 def judge_error(judge: JudgeInfo) -> str:
