@@ -38,6 +38,11 @@ def is_reversed(old: Claim, new: Claim) -> bool:
     )
 
 
+def force_of_heading(claim: Claim) -> tuple[bool, ...]:
+    """Tell whether a claim's heading denies it, calls it done, or calls it planned."""
+    return tuple(bool(cue.search(_heading(claim))) for cue in (_DENYING, _DONE, _PLANNED))
+
+
 def _twins(claims: dict[str, Claim], others: dict[str, Claim]) -> dict[str, str]:
     twins: dict[str, str] = {}
     keys: tuple[Callable[[Claim], Hashable], ...] = (_in_place, _anywhere)
@@ -64,7 +69,7 @@ def _anywhere(claim: Claim) -> Hashable:
     elif claim.form == "field" or short or _LEANS.match(claim.text):
         setting = wording(claim.context)
     else:
-        setting = tuple(bool(cue.search(_heading(claim))) for cue in (_DENYING, _DONE, _PLANNED))
+        setting = force_of_heading(claim)
     return wording(claim.text), claim.speaker, setting
 
 

@@ -13,6 +13,7 @@ from collections.abc import Collection
 
 from sieve.judging.local.terms import keys
 from sieve.judging.scope import Scope
+from sieve.judging.unchanged import force_of_heading
 from sieve.memory.sentences import wording
 from sieve.records.examination import Examination, PlacedVerdict
 from sieve.records.words import GAIN_SIGNATURES, Fate, Origin, Support
@@ -169,7 +170,23 @@ class Reading:
         if verdict.support == "present":
             return bool(verdict.first("source")) or not self._scope.old
         alone = self._examination.new_in_source.get(new or "", _NO_VERDICT)
-        return alone.support == "present" or self.source_of_change(new or "") is not None
+        if alone.support == "present" or self._is_copied(new or ""):
+            return True
+        return self.source_of_change(new or "") is not None
+
+    def _is_copied(self, new: str) -> bool:
+        """Tell whether a doubted sentence is the source's own, filed under another heading."""
+        verdict = self._new(new)
+        told = self._scope.source.get(verdict.best("source") or "")
+        if told is None or verdict.support not in ("partial", "unsure"):
+            return False
+        claim = self._scope.new[new]
+        return (
+            claim.form == "prose"
+            and told.speaker in (None, "assistant")
+            and wording(told.text) == wording(claim.text)
+            and force_of_heading(told) == force_of_heading(claim)
+        )
 
     def _source_replaces(self, old: str) -> bool:
         """Tell whether the source overturns an old claim, or settles what it left open."""

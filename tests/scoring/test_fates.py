@@ -217,3 +217,12 @@ def test_only_a_claim_that_is_said_again_can_lose_a_part(new, signatures):
     old = "The ferry waits if the train is late."
     script = {old: says("partial", new, condition="if the train is late")}
     assert audited([old], [new], script).before[0].signatures == signatures
+
+
+@pytest.mark.parametrize(("heading", "origin"), [("Harbour", "sourced"), ("Done", "accreted")])
+def test_a_sentence_copied_from_the_source_is_sourced_unless_its_heading_hardens_it(
+    heading, origin
+):
+    after = f"- {OTHER}\n\n# {heading}\n\n- {TOLD}\n"
+    audit = audited([OTHER], after, {TOLD: says("partial", TOLD)}, source=[TOLD])
+    assert origins(audit)[TOLD] == origin
