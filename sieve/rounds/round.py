@@ -4,6 +4,7 @@ The household writes what it is about to ask before it asks, and the adjudicator
 to a repeated request. So after a crash anywhere, taking the same steps again finishes the round.
 """
 
+from bisect import insort
 from collections.abc import Mapping
 from types import MappingProxyType
 
@@ -24,7 +25,7 @@ class Round:
     def __init__(self, household: Household, name: str) -> None:
         self.household = household
         self.id = name
-        self.records = RoundRecords((), household.ledger.blob)
+        self.records = RoundRecords((), self._blob)
         self.refresh()
         if not self.records.entries:
             raise InputError(f"There is no round called {name!r}.", hint="See: sieve status")
@@ -32,6 +33,7 @@ class Round:
 
     def refresh(self) -> None:
         """Read what other processes have added."""
+        self._written: dict[str, Blob] = {}
         self.records.entries = list(self.household.ledger.entries(round=self.id))
 
     def append(
@@ -43,7 +45,8 @@ class Round:
         """Add an entry. Memory text belongs in `blobs`, which can be erased, never in `body`."""
         ledger = self.household.ledger
         signed = ledger.append(kind, being=self.being, round=self.id, body=body, blobs=blobs)
-        self.records.entries = sorted([*self.records.entries, signed], key=lambda s: s.entry.seq)
+        self._written |= {blob.digest: blob for blob in blobs.values()}
+        insort(self.records.entries, signed, key=lambda each: each.entry.seq)
 
     def compromise(self, reason: str) -> None:
         """Record, once, why the round cannot be trusted."""
@@ -96,6 +99,10 @@ class Round:
                 )
             self.append("countersigned", {"step": step, "receipt": reply.receipt}, reply.blobs)
         return reply.waiting
+
+    def _blob(self, digest: str) -> Blob | None:
+        """Spare the ledger a read for what this process has just written."""
+        return self._written.get(digest) or self.household.ledger.blob(digest)
 
 
 def open_rounds(household: Household, being: str | None = None) -> list[Round]:
