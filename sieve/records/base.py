@@ -35,8 +35,9 @@ class Record(BaseModel):
             raise InputError(f"{what or cls.__name__} is not valid: {explain(error)}") from error
 
     def replace(self, **changes: object) -> Self:
-        """Return a copy with some fields changed."""
-        return self.model_copy(update=changes)
+        """Return a copy with some fields changed, validated like a new record."""
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        return self.model_validate(given | changes)
 
 
 def explain(error: ValidationError, most: int = 5) -> str:

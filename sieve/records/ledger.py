@@ -1,7 +1,6 @@
 """The links of a household's chain."""
 
 from functools import cached_property
-from typing import Self
 
 from pydantic import AwareDatetime, Field, JsonValue
 
@@ -42,10 +41,6 @@ class SignedEntry(Record):
     def digest(self) -> str:
         """What the next entry's `previous` holds."""
         return digest_of(self.envelope)
-
-    def replace(self, **changes: object) -> Self:
-        """Return a changed copy that keeps nothing worked out from the old envelope."""
-        return self.model_validate({"envelope": self.envelope, **changes})
 
 
 class Head(Record):
