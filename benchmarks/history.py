@@ -24,7 +24,7 @@ from unittest import mock
 from markdown_it import MarkdownIt
 
 from sieve.memory.read import read_text
-from sieve.memory.sentences import wording
+from sieve.text.sentences import wording
 
 LOG_BYTES = 150_000_000
 MARKDOWN = MarkdownIt()
@@ -41,7 +41,7 @@ def rough_split(text: str) -> set[str]:
 
 
 def full_split(text: str) -> set[str]:
-    with mock.patch("sieve.memory.cache._LONGEST", -1):
+    with mock.patch("sieve.text.cache._LONGEST", -1):
         return {wording(claim.text) for claim in read_text(text).claims}
 
 

@@ -13,9 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from sieve.records.beings import Being
+from sieve.household.household import Household
+from sieve.records.household import Being
 from sieve.rounds.ending import end
-from sieve.rounds.household import Household
 from sieve.rounds.register import protocol_for, register
 from sieve.rounds.run import run_round
 

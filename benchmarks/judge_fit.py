@@ -19,10 +19,10 @@ from sieve.audit.items import Row, measure, to_items
 from sieve.judging.lexical import LexicalJudge
 from sieve.judging.local.decision import decide, is_remote, needs_entailment
 from sieve.judging.local.evidence import Library, gather
-from sieve.judging.local.index import PerText
 from sieve.judging.local.reading import read
 from sieve.judging.local.weights import WEIGHTS_FILE, Logistic, Weights, feature
 from sieve.records.judging import Verdict
+from sieve.text.search import PerText
 
 FOLDS = 7
 MOST_ROWS = 400

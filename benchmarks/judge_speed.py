@@ -22,14 +22,14 @@ from typing import NamedTuple
 
 from sieve.audit.items import judge_rows, read_rows
 from sieve.judging.local.entailer import CONTRADICTED, ENTAILED, Entailer
-from sieve.judging.local.index import PerText, WordIndex, best
 from sieve.judging.local.judge import LocalJudge
-from sieve.judging.local.terms import keys
 from sieve.memory.read import read_text
 from sieve.memory.versions import read_versions
 from sieve.records.judging import Item, Judge, JudgeInfo, Text, Verdict
 from sieve.records.memory import Passage, Snapshot
-from sieve.records.places import cache_home
+from sieve.system.paths import cache_home
+from sieve.text.search import PerText, WordIndex, best
+from sieve.text.terms import keys
 
 CLAIMS_OF_A_KIND = 1000
 LARGEST_STEP = 600

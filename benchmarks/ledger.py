@@ -11,12 +11,12 @@ from pathlib import Path
 
 from sieve.ledger import tables
 from sieve.ledger.chain import check_chain
-from sieve.ledger.database import writing
 from sieve.ledger.store import Ledger
 from sieve.records.ledger import ENTRY_TYPE, Entry, Head
 from sieve.records.sealed import Blob
 from sieve.sealing.envelopes import digest_of, sign
 from sieve.sealing.keys import Identity
+from sieve.system.database import writing
 
 KINDS = ("registered", *["checkpoint"] * 7, "captured", "scored")
 IDENTITY = Identity.generate()

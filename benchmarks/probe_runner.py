@@ -17,15 +17,15 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
+from sieve.household.household import Household
 from sieve.probe.channels import Reply
 from sieve.probe.copies import Fork
 from sieve.probe.prompts import prompt_for
-from sieve.records.beings import Being
 from sieve.records.controls import ControlSettings
+from sieve.records.household import Being
 from sieve.records.protocol import JudgeSettings, Protocol
-from sieve.rounds.asking import probing
+from sieve.rounds import probing
 from sieve.rounds.capture import capture, countersign_capture
-from sieve.rounds.household import Household
 from sieve.rounds.register import register
 
 TARGET = 0.2

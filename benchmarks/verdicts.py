@@ -17,7 +17,7 @@ from itertools import product
 import numpy as np
 from scipy import special
 
-from sieve.records.comparisons import Comparison, Observation
+from sieve.records.studies import Comparison, Observation
 from sieve.records.words import GENRES
 from sieve.studies.compare import compare
 from sieve.studies.evidence import Evidence

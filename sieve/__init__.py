@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from sieve.memory.readers.base import Reader
     from sieve.probe.channels import Channel, Reply
     from sieve.probe.copies import Fork
-    from sieve.records.bundles import Verification
     from sieve.records.errors import SieveError
     from sieve.records.findings import Check, Diff
     from sieve.records.judging import Item, Judge, JudgeInfo, Verdict
+    from sieve.records.ledger import Verification
     from sieve.records.memory import Snapshot
     from sieve.records.rounds import RoundReport
     from sieve.rounds.api import audited, report, run, verify
@@ -56,7 +56,7 @@ _HOMES = {
     "memory.readers.base": ("Reader",),
     "probe.channels": ("Channel", "Reply"),
     "probe.copies": ("Fork",),
-    "records.bundles": ("Verification",),
+    "records.ledger": ("Verification",),
     "records.errors": ("SieveError",),
     "records.findings": ("Check", "Diff"),
     "records.judging": ("Item", "Judge", "JudgeInfo", "Verdict"),

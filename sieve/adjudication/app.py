@@ -81,7 +81,7 @@ async def _allowance(adjudicator: Adjudicator, request: Request) -> int:
 @cache
 def _page() -> tuple[str, int, dict[str, str]]:
     """Return the judging page, under a policy that admits its own style and script alone."""
-    from sieve.records.templates import inline_digest, render
+    from sieve.system.templates import inline_digest, render
 
     page = render("judging/page.html", choices=CHOICES, example=EXAMPLE)
     policy = [

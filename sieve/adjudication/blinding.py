@@ -11,7 +11,7 @@ from typing import Protocol
 from sieve.adjudication.checks import check_items
 from sieve.records.base import Record
 from sieve.records.judging import NO_VERDICT, Item, Judge, JudgeInfo, Text, Verdict, unscored
-from sieve.records.rounds import CheckScore
+from sieve.records.panels import CheckScore
 from sieve.sealing.seeds import token
 
 _SAVE_EVERY = 16

@@ -9,13 +9,9 @@ from filelock import FileLock
 
 from sieve.adjudication.service import Adjudicator
 from sieve.adjudication.store import Store
-from sieve.sealing.files import private_folder
 from sieve.sealing.keys import Identity
-
-
-def key_file(home: Path) -> Path:
-    """Return where an adjudicator keeps its key."""
-    return home / "adjudicator-key.json"
+from sieve.system.files import private_folder
+from sieve.system.paths import key_file
 
 
 @contextmanager

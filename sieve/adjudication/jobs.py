@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
-from sieve.records.progress import Progress
 from sieve.records.wire import Reply, Waiting
+from sieve.system.console import Progress
 
 _PATIENCE_SECONDS = 0.5
 _AT_ONCE = 8

@@ -6,18 +6,26 @@ from dataclasses import dataclass
 from sieve.adjudication.checks import check_items
 from sieve.judging.asking import Ask, Asker, Corpus
 from sieve.judging.local.embedder import Embedder
-from sieve.judging.local.index import PerText, WordIndex, best
-from sieve.judging.local.terms import keys
 from sieve.judging.scope import Scope
 from sieve.records.base import Record
 from sieve.records.examination import Examination
 from sieve.records.judging import Item, Verdict
 from sieve.records.memory import Consolidation
-from sieve.records.openings import Verdicts
-from sieve.records.panels import PERSON, Exhibit, Heard, Hearing, Packet, Said, person_name
+from sieve.records.panels import (
+    PERSON,
+    CheckScore,
+    Exhibit,
+    Heard,
+    Hearing,
+    Packet,
+    Said,
+    person_name,
+)
 from sieve.records.protocol import JudgeSettings
-from sieve.records.rounds import CheckScore
+from sieve.records.wire import Verdicts
 from sieve.sealing.seeds import shuffled
+from sieve.text.search import PerText, WordIndex, best
+from sieve.text.terms import keys
 
 _LIKELY_BY_WORDS, _LIKELY_BY_MEANING = 3, 2
 

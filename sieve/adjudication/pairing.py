@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from sieve.adjudication import tickets
 from sieve.adjudication.store import Store
-from sieve.records.beings import NAME_PATTERN
 from sieve.records.errors import InputError, VerificationError
+from sieve.records.household import NAME_PATTERN
 from sieve.records.ledger import Head
 from sieve.sealing.keys import fingerprint
 

@@ -13,15 +13,15 @@ from pathlib import Path
 import uvicorn
 
 from sieve.adjudication.app import make_app
-from sieve.adjudication.home import key_file, open_adjudicator
+from sieve.adjudication.home import open_adjudicator
 from sieve.adjudication.limits import REQUESTS_A_MINUTE, Rate
 from sieve.adjudication.service import Adjudicator
 from sieve.judging.judges import open_judge
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.records.panels import PERSON
-from sieve.records.places import adjudicator_home
 from sieve.records.wire import Hello
 from sieve.sealing.keys import has_passphrase
+from sieve.system.paths import adjudicator_home, key_file
 
 DEFAULT_JUDGES = ("local", "lexical", PERSON.name)
 _SHORTEST_PASSPHRASE = 12

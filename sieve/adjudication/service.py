@@ -13,7 +13,6 @@ from sieve.adjudication.store import CaseId, Store, Tables
 from sieve.prereg.order import advance
 from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.ledger import Head
-from sieve.records.progress import Progress
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Envelope
 from sieve.records.wire import (
@@ -36,6 +35,7 @@ from sieve.records.wire import (
 )
 from sieve.sealing.envelopes import open_envelope, sign, signer_of
 from sieve.sealing.keys import Identity, fingerprint
+from sieve.system.console import Progress
 
 C = TypeVar("C", bound=Call)
 

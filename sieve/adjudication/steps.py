@@ -17,7 +17,6 @@ from sieve.records.controls import Secret
 from sieve.records.errors import InputError
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Snapshot
-from sieve.records.openings import Drawn
 from sieve.records.plans import (
     AMENDMENT,
     CAPTURE,
@@ -30,7 +29,7 @@ from sieve.records.plans import (
 from sieve.records.probes import Answers
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
-from sieve.records.wire import Judges, Request, round_id
+from sieve.records.wire import Drawn, Judges, Request, round_id
 from sieve.sealing.envelopes import open_envelope
 from sieve.sealing.seeds import new_seed
 

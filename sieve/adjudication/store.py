@@ -9,14 +9,14 @@ from typing import NamedTuple, TypeVar
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
-from sieve.ledger.database import open_database, reading, writing
 from sieve.records.base import Record
 from sieve.records.ledger import Head
 from sieve.records.wire import Step
-from sieve.sealing.files import private_folder
 from sieve.sealing.keys import Identity
 from sieve.sealing.seeds import token
 from sieve.sealing.vault import seal, unseal
+from sieve.system.database import open_database, reading, writing
+from sieve.system.files import private_folder
 
 R = TypeVar("R", bound=Record)
 

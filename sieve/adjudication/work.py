@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from sieve.adjudication import seats
-from sieve.adjudication.answers import judge_answers
 from sieve.adjudication.bench import seat
 from sieve.adjudication.blinding import BlindJudge
 from sieve.adjudication.cases import Case
 from sieve.adjudication.packets import Adjourned, conclude, make_packet
 from sieve.adjudication.panel import Nobody, Panel
-from sieve.adjudication.questions import write_questions
+from sieve.adjudication.questions.marking import judge_answers
+from sieve.adjudication.questions.writing import write_questions
 from sieve.adjudication.steps import Result, label
 from sieve.adjudication.store import CaseId, Store
 from sieve.judging.examine import examine
@@ -21,15 +21,14 @@ from sieve.prereg.sample import draw_heard
 from sieve.records.controls import Control, Secret
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
-from sieve.records.openings import Draw, Drawn, Verdicts
 from sieve.records.panels import Heard
 from sieve.records.plans import Setting
 from sieve.records.probes import AnswerKey, Answers, Questions
-from sieve.records.progress import Progress
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
-from sieve.records.wire import Judges, Waiting
+from sieve.records.wire import Draw, Drawn, Judges, Verdicts, Waiting
 from sieve.sealing.seeds import token
+from sieve.system.console import Progress
 
 AMENDED = Waiting(task="Starting again under the amended plan")
 

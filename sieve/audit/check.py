@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sieve.audit.diff import as_judge, examine_within
-from sieve.memory.decode import normalize
 from sieve.memory.read import read_memory, read_source
 from sieve.records.errors import InputError
 from sieve.records.findings import Check
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation, Snapshot
-from sieve.records.progress import Progress, silent
 from sieve.scoring.check import score_draft
+from sieve.system.console import Progress, silent
+from sieve.system.decoding import normalize
 
 
 def check(

@@ -6,7 +6,6 @@ from pathlib import Path
 from sieve.audit.glance import glance
 from sieve.judging.examine import examine
 from sieve.judging.judges import open_judge
-from sieve.memory.decode import normalize
 from sieve.memory.read import read_memory, read_source
 from sieve.memory.versions import read_step
 from sieve.records.errors import InputError
@@ -14,8 +13,9 @@ from sieve.records.examination import Examination
 from sieve.records.findings import Audit, Diff
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
-from sieve.records.progress import Progress, silent
 from sieve.scoring.audit import score
+from sieve.system.console import Progress, silent
+from sieve.system.decoding import normalize
 
 DEFAULT_BUDGET_SECONDS = 30
 ASSURED_CLAIMS = 800

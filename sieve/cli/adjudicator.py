@@ -47,8 +47,8 @@ def invite(
     ] = 7,
 ) -> None:
     """Print a link with which a person judges a round in a browser."""
+    from sieve.household.household import Household
     from sieve.rounds import invitations
-    from sieve.rounds.household import Household
 
     with Household() as household:
         waiting = invitations.round_for_people(household, name)
@@ -77,8 +77,8 @@ def judge(
 ) -> None:
     """Judge a round in the terminal: your own household's, or one that you have a link for."""
     from sieve.cli.sitting import sit
+    from sieve.household.household import Household
     from sieve.rounds import invitations
-    from sieve.rounds.household import Household
 
     if not sys.stdin.isatty():
         raise InputError("Judging here needs a terminal.", hint="Try: sieve adjudicator invite")
@@ -109,8 +109,8 @@ def pair(
     ] = None,
 ) -> None:
     """Make someone else's adjudicator this household's, and pin its key."""
+    from sieve.household.household import Household
     from sieve.rounds import pairing
-    from sieve.rounds.household import Household
     from sieve.sealing.keys import fingerprint
 
     with Household() as household:
@@ -177,8 +177,8 @@ def hold(
     """Take control phrases for a being's next round from standard input, one a line."""
     from sieve.adjudication import pairing, phrases
     from sieve.adjudication.server import unlocked
-    from sieve.memory.decode import decode
-    from sieve.rounds.describe import check_name
+    from sieve.household.beings import check_name
+    from sieve.system.decoding import decode
 
     check_name(being)
     with unlocked(passphrase_file) as adjudicator:

@@ -68,7 +68,7 @@ def diff(
 ) -> None:
     """Show what a consolidation lost and what it added."""
     from sieve.audit.diff import diff
-    from sieve.audit.outputs import refuse_overwriting
+    from sieve.cli.overwriting import refuse_overwriting
     from sieve.scoring.gate import Gate
 
     gate = Gate.parse(fail_on or ())

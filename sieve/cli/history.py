@@ -52,15 +52,15 @@ def history(
     html: HtmlFile = None,
 ) -> None:
     """Show the age of every claim, and what each step did to a memory."""
-    from sieve.audit.outputs import refuse_overwriting
+    from sieve.cli.overwriting import refuse_overwriting
     from sieve.history.acknowledgements import read_acknowledgements
     from sieve.history.ages import find_claim
     from sieve.history.pairs import find_pairs
     from sieve.history.trace import trace
     from sieve.history.world import World
     from sieve.judging.judges import open_judge
-    from sieve.memory.decode import normalize
     from sieve.reports import history as report
+    from sieve.system.decoding import normalize
 
     with _open(memory) as source, output.progress() as progress:
         refuse_overwriting([html], [source.spec, *(against or ())])
@@ -152,14 +152,14 @@ class _Source(NamedTuple):
 @contextmanager
 def _open(memory: str) -> Iterator[_Source]:
     """A path that exists wins over a being of the same name."""
+    from sieve.household.beings import Beings
     from sieve.memory.spec import Spec
     from sieve.memory.versions import read_versions
-    from sieve.records.places import household_home
-    from sieve.rounds.beings import Beings
+    from sieve.system.paths import household_home
 
     if memory in Beings(household_home() / "beings") and not Path(memory).exists():
-        from sieve.rounds.household import Household
-        from sieve.rounds.versions import being_versions
+        from sieve.household.household import Household
+        from sieve.rounds.overview import being_versions
 
         with Household() as household:
             spec = household.beings[memory].memory

@@ -10,7 +10,7 @@ from sieve.cli.options import BeingName
 from sieve.cli.output import notice, say
 
 if TYPE_CHECKING:
-    from sieve.records.beings import Being
+    from sieve.records.household import Being
 
 app = typer.Typer()
 hook = typer.Typer(no_args_is_help=True, help="Install and serve hooks around a consolidation.")
@@ -40,7 +40,7 @@ class _Harmless(TyperCommand):
         except typer.Exit:
             raise
         except Exception as error:
-            from sieve.rounds.unattended.hooks import log
+            from sieve.unattended.hooks import log
 
             log(f"The {self.name} hook was called wrongly. {error}")
             raise typer.Exit from None
@@ -54,7 +54,7 @@ def install(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the hooks.")] = False,
 ) -> None:
     """Put compaction hooks into Claude Code's or Codex's settings, and leave the rest alone."""
-    from sieve.rounds.household import Household
+    from sieve.household.household import Household
 
     with Household() as household:
         install_hooks(household.beings[name], settings, wait, dry_run=dry_run)
@@ -63,7 +63,7 @@ def install(
 @hook.command()
 def remove(name: BeingName, settings: SettingsFile = None) -> None:
     """Take a being's hooks out of the agent's settings."""
-    from sieve.rounds.unattended.hook_settings import set_hooks, settings_files
+    from sieve.unattended.hook_settings import set_hooks, settings_files
 
     files = [settings] if settings else list(settings_files().values())
     changed = [path for path in files if set_hooks(path, name, {})]
@@ -76,7 +76,7 @@ def remove(name: BeingName, settings: SettingsFile = None) -> None:
 @hook.command(cls=_Harmless)
 def before(name: BeingName, session: InSession = False, wait: Wait = PATIENCE) -> None:
     """Seal a round ahead of a consolidation. Prints nothing and always exits 0."""
-    from sieve.rounds.unattended.hooks import serve
+    from sieve.unattended.hooks import serve
 
     serve("before", name, session=session, patience=wait)
 
@@ -84,7 +84,7 @@ def before(name: BeingName, session: InSession = False, wait: Wait = PATIENCE) -
 @hook.command(cls=_Harmless)
 def after(name: BeingName, session: InSession = False, wait: Wait = PATIENCE) -> None:
     """Capture a consolidation, and judge it in the background. Also silent, and exits 0."""
-    from sieve.rounds.unattended.hooks import serve
+    from sieve.unattended.hooks import serve
 
     serve("after", name, session=session, patience=wait)
 
@@ -95,9 +95,8 @@ def install_hooks(
     """Show a being's hooks, and write them."""
     import json
 
-    from sieve.records.places import household_home
-    from sieve.rounds.unattended.hook_settings import hooks_for, set_hooks, settings_files
-    from sieve.rounds.unattended.hooks import LOG_FILE
+    from sieve.system.paths import LOG_FILE, household_home
+    from sieve.unattended.hook_settings import hooks_for, set_hooks, settings_files
 
     hooks = hooks_for(being, wait)
     path = settings or settings_files()[str(being.sessions)]

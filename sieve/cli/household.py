@@ -9,12 +9,12 @@ from sieve.cli.hooks import install_hooks
 from sieve.cli.options import JudgeName, ProtocolName
 from sieve.cli.output import complain, notice, say
 from sieve.records.errors import SieveError
-from sieve.records.printable import printable
+from sieve.system.console import printable
 
 if TYPE_CHECKING:
-    from sieve.records.beings import Being
-    from sieve.rounds.household import Household
-    from sieve.rounds.presets.finding import Found
+    from sieve.household.household import Household
+    from sieve.household.presets import Found
+    from sieve.records.household import Being
 
 app = typer.Typer()
 
@@ -34,9 +34,9 @@ def init(
     ] = None,
 ) -> None:
     """Make this household's key and ledger, and find agents. Running it again loses nothing."""
-    from sieve.rounds.describe import check_authority
-    from sieve.rounds.household import Household
-    from sieve.rounds.presets.finding import find_agents
+    from sieve.household.beings import check_authority
+    from sieve.household.household import Household
+    from sieve.household.presets import find_agents
     from sieve.sealing.keys import fingerprint
 
     if timestamps:
@@ -126,9 +126,9 @@ def add(
     judge: JudgeName = None,
 ) -> None:
     """Add a being to the household, or describe it anew."""
-    from sieve.records.beings import Being
-    from sieve.rounds.describe import check_name
-    from sieve.rounds.household import Household
+    from sieve.household.beings import check_name
+    from sieve.household.household import Household
+    from sieve.records.household import Being
 
     if not memory and not preset:
         raise typer.BadParameter("Give --memory, --preset or both.")
@@ -154,10 +154,9 @@ def add(
 
 
 def _save(household: "Household", being: "Being", preset_name: str | None) -> "Being":
-    from sieve.rounds.describe import settle
+    from sieve.household.beings import settle
+    from sieve.household.presets import advice, fill, preset_named
     from sieve.rounds.ending import abandon_if_moved
-    from sieve.rounds.presets.filling import advice, fill
-    from sieve.rounds.presets.systems import preset_named
 
     preset = preset_named(preset_name) if preset_name else None
     being = settle(fill(being, preset) if preset else being)
@@ -187,8 +186,8 @@ def _offer_stamps() -> str | None:
 
 
 def _offer_agent(household: "Household", found: "Found") -> None:
-    from sieve.records.beings import Being
-    from sieve.rounds.presets.systems import PRESETS
+    from sieve.household.presets import PRESETS
+    from sieve.records.household import Being
 
     title = PRESETS[found.preset].title
     if not typer.confirm(printable(f"Audit {title} ({found.place}) as {found.name}?")):

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sieve.records.printable import printable
-from sieve.records.progress import Progress
+from sieve.system.console import Progress, printable
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType

@@ -14,7 +14,7 @@ from sieve.cli.output import notice, print_json, say
 from sieve.records.errors import InputError, missing_extra
 
 if TYPE_CHECKING:
-    from sieve.rounds.asking.desk import Desk
+    from sieve.rounds.sheets import Desk
 
 app = typer.Typer()
 
@@ -33,7 +33,7 @@ def sheet(
     judge: JudgeName = None,
 ) -> None:
     """Print a being's questions to paste into a chat, or hand in its reply."""
-    from sieve.rounds.asking.sheets import next_sheet, take_reply
+    from sieve.rounds.sheets import next_sheet, take_reply
 
     if reply and skip:
         raise InputError("Give either --reply or --skip.", hint="Hand in the reply first.")
@@ -54,7 +54,7 @@ def mcp(name: BeingName, protocol: ProtocolName = None, judge: JudgeName = None)
     """Serve a being its own predictions and probes over MCP (stdio)."""
     if find_spec("mcp") is None:
         raise missing_extra("mcp", "`sieve mcp`")
-    from sieve.rounds.asking.mcp_server import make_server
+    from sieve.rounds.mcp_server import make_server
 
     open_desk = partial(_desk, name, protocol, judge)
     with open_desk():  # A mistake in the set-up is for the keeper to see, not for the being.
@@ -75,9 +75,9 @@ def note(
     as_json: AsJson = False,
 ) -> None:
     """Record a dated specimen of a memory error that was met in daily work."""
+    from sieve.household.household import Household
     from sieve.reports.wording import moment
-    from sieve.rounds.asking.specimens import Specimens, record_specimen, specimens
-    from sieve.rounds.household import Household
+    from sieve.rounds.specimens import Specimens, record_specimen, specimens
 
     with Household() as household:
         being = household.beings[name].name
@@ -96,9 +96,9 @@ def note(
 
 @contextmanager
 def _desk(name: str, protocol: str | None, judge: str | None) -> Iterator["Desk"]:
-    from sieve.rounds.asking.desk import Desk
-    from sieve.rounds.household import Household
+    from sieve.household.household import Household
     from sieve.rounds.register import protocol_for
+    from sieve.rounds.sheets import Desk
 
     with Household() as household:
         being = household.beings[name]
@@ -106,6 +106,6 @@ def _desk(name: str, protocol: str | None, judge: str | None) -> Iterator["Desk"
 
 
 def _read(file: str) -> str:
-    from sieve.memory.decode import decode, read_file
+    from sieve.system.decoding import decode, read_file
 
     return decode(sys.stdin.buffer.read(), path="the reply") if file == "-" else read_file(file)

@@ -19,9 +19,9 @@ Roots = Annotated[
 @app.command()
 def status(as_json: AsJson = False) -> None:
     """Show each being, its open rounds and what they are waiting for."""
+    from sieve.household.household import Household
     from sieve.reports.household import status_terminal
-    from sieve.rounds.household import Household
-    from sieve.rounds.status import status_of
+    from sieve.rounds.overview import status_of
 
     with Household() as household:
         found = status_of(household)
@@ -53,15 +53,13 @@ def report(
     roots: Roots = None,
 ) -> None:
     """Show one round, or with no round the household's rounds over time."""
-    from sieve.audit.outputs import refuse_overwriting
+    from sieve.cli.overwriting import protect_beings, refuse_overwriting
+    from sieve.household.household import Household
     from sieve.reports.round import markdown as as_markdown
-    from sieve.rounds.household import Household
-    from sieve.rounds.outputs import protect_beings
-    from sieve.rounds.result import report_of
+    from sieve.rounds.report import report_of
     from sieve.rounds.round import find_round
     from sieve.rounds.stamps import stamp_files
-    from sieve.rounds.verifying.bundles import bundle_of, read_bundle, records_of
-    from sieve.rounds.verifying.verify import verified_report
+    from sieve.rounds.verify import bundle_of, read_bundle, records_of, verified_report
 
     protect_beings([html, markdown, bundle])
     refuse_overwriting([html, markdown, bundle], [name])
@@ -102,8 +100,8 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Recheck chain, signatures, commitments, draws and order, and score again."""
-    from sieve.rounds.household import Household
-    from sieve.rounds.verifying.verify import against_pins, verify_file, verify_household
+    from sieve.household.household import Household
+    from sieve.rounds.verify import against_pins, verify_file, verify_household
     from sieve.scoring.phrases import counted
 
     trusted = roots.read_bytes() if roots else None
@@ -130,8 +128,8 @@ def verify(
 
 
 def _report_household(as_json: bool, html: Path | None) -> None:
+    from sieve.household.household import Household
     from sieve.reports import household as reports
-    from sieve.rounds.household import Household
     from sieve.rounds.overview import overview_of
 
     with Household() as household, progress() as watching:

@@ -48,9 +48,9 @@ def run(
     html: HtmlFile = None,
 ) -> None:
     """Audit one consolidation: register, consolidate, probe, judge blind and score."""
+    from sieve.cli.overwriting import protect_beings
+    from sieve.household.household import Household
     from sieve.rounds.finish import finish_all
-    from sieve.rounds.household import Household
-    from sieve.rounds.outputs import protect_beings
     from sieve.rounds.register import protocol_for
     from sieve.rounds.round import open_rounds
     from sieve.rounds.run import run_round
@@ -75,10 +75,10 @@ def register(
     name: BeingName, protocol: ProtocolName = None, judge: JudgeName = None, as_json: AsJson = False
 ) -> None:
     """Preregister a being's next consolidation, which something else will run."""
-    from sieve.rounds.household import Household
+    from sieve.household.household import Household
     from sieve.rounds.register import protocol_for
     from sieve.rounds.register import register as register_round
-    from sieve.rounds.result import report_of
+    from sieve.rounds.report import report_of
 
     with Household() as household:
         being = household.beings[name]
@@ -94,8 +94,8 @@ def register(
 @app.command()
 def close(name: BeingName, as_json: AsJson = False, html: HtmlFile = None) -> None:
     """Capture a registered round after its consolidation and score it, or resume one."""
-    from sieve.rounds.household import Household
-    from sieve.rounds.outputs import protect_beings
+    from sieve.cli.overwriting import protect_beings
+    from sieve.household.household import Household
     from sieve.rounds.run import close_rounds
 
     protect_beings([html])
@@ -109,9 +109,9 @@ def amend(
     name: RoundName, reason: Reason, protocol: ProtocolName = None, judge: JudgeName = None
 ) -> None:
     """Change a round's protocol or judge in the open, which makes it exploratory."""
+    from sieve.household.household import Household
     from sieve.prereg.protocols import load_protocol
     from sieve.rounds.amend import amend as amend_round
-    from sieve.rounds.household import Household
     from sieve.rounds.round import find_round
 
     if not protocol and not judge:
@@ -128,8 +128,8 @@ def amend(
 @app.command()
 def abandon(name: RoundName, reason: Reason = "The keeper gave no reason.") -> None:
     """Give up an open round. It stays in the ledger, and reports count it."""
+    from sieve.household.household import Household
     from sieve.rounds.ending import end
-    from sieve.rounds.household import Household
     from sieve.rounds.round import find_round
 
     with Household() as household:

@@ -81,8 +81,8 @@ def join(
     ] = None,
 ) -> None:
     """Preregister a study in this household, by its digest."""
+    from sieve.household.household import Household
     from sieve.reports.study import summary
-    from sieve.rounds.household import Household
     from sieve.studies import files
 
     study = files.read_study(file)
@@ -152,8 +152,8 @@ def trial(
     as_json: AsJson = False,
 ) -> None:
     """Run a study's prompts on copies of memory. Run it again to resume."""
+    from sieve.household.household import Household
     from sieve.reports.study import trial_so_far
-    from sieve.rounds.household import Household
     from sieve.studies.files import read_study
     from sieve.studies.trials.subjects import subjects_for
     from sieve.studies.trials.trial import Trial
@@ -199,10 +199,9 @@ def export(
     ] = None,
 ) -> None:
     """Write a signed report of counts and rates that is safe to publish."""
-    from sieve.audit.outputs import refuse_overwriting
+    from sieve.cli.overwriting import protect_beings, refuse_overwriting
+    from sieve.household.household import Household
     from sieve.reports.study import what_leaves
-    from sieve.rounds.household import Household
-    from sieve.rounds.outputs import protect_beings
     from sieve.studies.export import Exporter
     from sieve.studies.files import read_study
     from sieve.studies.signing import to_text
@@ -247,7 +246,7 @@ def compare(
     ] = None,
 ) -> None:
     """Say whether the mesh belongs to the prompt or to the being."""
-    from sieve.audit.outputs import refuse_overwriting
+    from sieve.cli.overwriting import refuse_overwriting
     from sieve.reports import compare as report
     from sieve.studies.compare import compare
     from sieve.studies.evidence import read_evidence

@@ -17,8 +17,8 @@ def tick(
     ] = None,
 ) -> None:
     """Notice unannounced consolidations, and keep a round registered."""
-    from sieve.rounds.household import Household
-    from sieve.rounds.unattended.tick import tick as tick_being
+    from sieve.household.household import Household
+    from sieve.unattended.tick import tick as tick_being
 
     status = 0
     with Household() as household, progress() as watching:
@@ -50,8 +50,8 @@ def schedule(
     remove: Annotated[bool, typer.Option("--remove", help="Take the schedule down.")] = False,
 ) -> None:
     """Set up, list or remove standing audits with the system's own scheduler."""
-    from sieve.rounds.household import Household
-    from sieve.rounds.unattended import schedules
+    from sieve.household.household import Household
+    from sieve.unattended import schedules
 
     if name is None and (remove or at or every or scheduler):
         raise typer.BadParameter("Name the being whose schedule this is.")

@@ -16,8 +16,8 @@ def backup(
     archive: Annotated[Path, typer.Argument(metavar="FILE", help="A new ZIP file.")],
 ) -> None:
     """Write the household's key, settings, beings and ledger to one file."""
+    from sieve.household.household import Household
     from sieve.rounds.backups import back_up
-    from sieve.rounds.household import Household
 
     with Household() as household:
         back_up(household, archive)
@@ -33,9 +33,9 @@ def restore(
     ] = False,
 ) -> None:
     """Make the household from a backup, in a folder that is empty."""
-    from sieve.records.places import household_home
+    from sieve.household.household import Household
     from sieve.rounds import backups
-    from sieve.rounds.household import Household
+    from sieve.system.paths import household_home
 
     if not archive and not accept_loss:
         raise typer.BadParameter("Name a backup, or give --accept-loss.")
@@ -61,8 +61,8 @@ def erase(
     reason: Reason = "The keeper gave no reason.",
 ) -> None:
     """Destroy a round's text for good. Its counts stay, and the chain still verifies."""
+    from sieve.household.household import Household
     from sieve.rounds.erase import erase as erase_round
-    from sieve.rounds.household import Household
     from sieve.rounds.round import Round
 
     with Household() as household:

@@ -7,13 +7,13 @@ from typing import Literal
 from sieve.history.ages import find_claim
 from sieve.history.states import State, fingerprint
 from sieve.history.store import Shelf
-from sieve.memory.decode import normalize
 from sieve.memory.redact import redact
 from sieve.records.base import Record
 from sieve.records.errors import InputError
 from sieve.records.history import QUIET_VERSIONS, Acknowledgement, AgedClaim
 from sieve.records.memory import Version
-from sieve.records.progress import Progress, silent
+from sieve.system.console import Progress, silent
+from sieve.system.decoding import normalize
 
 
 class _Acknowledgements(Record):

@@ -8,12 +8,12 @@ from sieve.history.lives import Lives
 from sieve.history.states import C, State, distinct, fingerprint
 from sieve.judging.annotate import annotate
 from sieve.judging.labels import label_claims
-from sieve.memory.sentences import wording
 from sieve.records.errors import InputError
 from sieve.records.history import AgedClaim, Wording
 from sieve.records.judging import Extra, Item, Text, Verdict
 from sieve.records.memory import Passage
 from sieve.records.words import GAIN_SIGNATURES, LOSS_SIGNATURES
+from sieve.text.sentences import wording
 
 _OF_THE_MOMENT = re.compile(
     r"\b(current(ly)?|now|still|yet|today|tomorrow|yesterday|(this|next|last) (week|month)|"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 from sieve.judging.local.cache import Cache, digest
-from sieve.records.places import cache_home
+from sieve.system.paths import cache_home
 
 
 def cached(key: Sequence[str], work: Callable[[], bytes]) -> bytes:

@@ -11,10 +11,10 @@ from sieve.records.base import Record
 from sieve.records.findings import Declaration, OldClaim
 from sieve.records.judging import Judge
 from sieve.records.memory import Claim, Consolidation, Version
-from sieve.records.progress import Progress
 from sieve.records.words import Fate
 from sieve.scoring.counters import moved_on
 from sieve.scoring.declarations import declared_claims, match_declarations
+from sieve.system.console import Progress
 
 
 class Changes(Record):

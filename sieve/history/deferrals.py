@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sieve.history.states import State
-from sieve.memory.cache import remembered
-from sieve.memory.sentences import wording
 from sieve.records.history import Deferral
 from sieve.records.memory import Claim
+from sieve.text.cache import remembered
+from sieve.text.sentences import wording
 
 INHERITED_FROM = 3
 

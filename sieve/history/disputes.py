@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sieve.judging.local.flips import find_flips
-from sieve.judging.local.terms import Term, keys, read_terms
 from sieve.judging.urgency import unquoted
+from sieve.text.terms import Term, keys, read_terms
 
 _SAME_STATEMENT = 0.75
 _PHRASE = 3

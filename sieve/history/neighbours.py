@@ -6,11 +6,11 @@ import numpy as np
 
 from sieve.judging.examine import uses_models
 from sieve.judging.local.embedder import Embedder
-from sieve.judging.local.index import WordIndex, best
-from sieve.judging.local.terms import keys
 from sieve.records.judging import Item, Judge, Text
 from sieve.records.memory import Claim
 from sieve.records.words import Support
+from sieve.text.search import WordIndex, best
+from sieve.text.terms import keys
 
 MOST_EMBEDDED = 20_000
 """Among more passages than this, neighbours are found by their words alone."""

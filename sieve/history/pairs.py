@@ -9,11 +9,11 @@ from pydantic import AwareDatetime
 
 from sieve.history.store import Shelf
 from sieve.memory.read import read_memory
-from sieve.memory.sentences import wording
 from sieve.memory.spec import Spec, absolute_spec
 from sieve.records.base import Record
 from sieve.records.errors import InputError
 from sieve.records.history import Pair, PairedText
+from sieve.text.sentences import wording
 
 
 class _Reading(Record):

@@ -2,7 +2,7 @@
 
 import re
 
-from sieve.memory.sentences import CODE_SPAN
+from sieve.text.sentences import CODE_SPAN
 
 _EXTENSIONS = (
     "md|mdx|rst|txt|pdf|csv|tsv|json|jsonl|toml|ya?ml|ini|cfg|conf|lock|xml|html|css|sql|db|"

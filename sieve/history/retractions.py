@@ -9,7 +9,7 @@ from sieve.history.neighbours import Neighbours
 from sieve.history.states import distinct
 from sieve.records.history import AgedClaim, Retraction
 from sieve.records.judging import Judge
-from sieve.records.progress import Progress
+from sieve.system.console import Progress
 
 MOST_JUDGED = 100
 """The judge reads so many claims, the newest first, each beside its nearest older ones."""

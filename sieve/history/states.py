@@ -11,9 +11,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sieve.memory.cache import remembered
-from sieve.memory.sentences import wording
 from sieve.records.memory import Claim, Snapshot
+from sieve.text.cache import remembered
+from sieve.text.sentences import wording
 
 C = TypeVar("C", bound=Claim)
 

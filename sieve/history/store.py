@@ -10,8 +10,8 @@ from typing import Generic, TypeVar
 from filelock import FileLock
 
 from sieve.records.base import Record
-from sieve.records.places import household_home
-from sieve.sealing.files import private_folder, write_private
+from sieve.system.files import private_folder, write_private
+from sieve.system.paths import household_home
 
 R = TypeVar("R", bound=Record)
 

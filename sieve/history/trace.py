@@ -16,8 +16,8 @@ from sieve.judging.judges import ensure_available, open_judge
 from sieve.records.history import FLAG_FROM, Acknowledgement, History, Step, Summary
 from sieve.records.judging import Judge
 from sieve.records.memory import Version
-from sieve.records.progress import Progress, silent
 from sieve.records.words import GENRES
+from sieve.system.console import Progress, silent
 
 
 def trace(

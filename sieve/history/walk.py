@@ -16,7 +16,7 @@ from sieve.records.errors import InputError
 from sieve.records.history import Step
 from sieve.records.judging import Judge
 from sieve.records.memory import Snapshot, Version
-from sieve.records.progress import Progress, silent
+from sieve.system.console import Progress, silent
 
 
 @dataclass

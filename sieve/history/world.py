@@ -10,17 +10,17 @@ from typing import Self
 from sieve.history.neighbours import Neighbours
 from sieve.history.references import references
 from sieve.history.states import distinct
-from sieve.judging.local.terms import keys
-from sieve.memory.decode import is_binary, read_file
 from sieve.memory.file import MemoryFile
 from sieve.memory.read import memory_files, read_files
-from sieve.memory.sentences import wording
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.history import AgedClaim, OutsideFinding
 from sieve.records.judging import Judge
 from sieve.records.memory import Claim
-from sieve.records.progress import Progress
+from sieve.system.console import Progress
+from sieve.system.decoding import is_binary, read_file
+from sieve.text.sentences import wording
+from sieve.text.terms import keys
 
 _DOCUMENTS = frozenset({"", ".md", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org"})
 _IDENTIFIER = re.compile(r"\w+")

@@ -19,9 +19,9 @@ from sieve.judging.extras import (
 )
 from sieve.judging.extras.comparison import Comparison
 from sieve.judging.extras.sentence import overlaps, runs
-from sieve.judging.local.index import PerText, WordIndex
 from sieve.records.judging import Extra, Item, Verdict
 from sieve.records.words import Signature
+from sieve.text.search import PerText, WordIndex
 
 _FINDERS: dict[Signature, Callable[[Comparison], Iterator[range]]] = {
     "pathos": pathos.find,

@@ -16,7 +16,7 @@ from sieve.records.errors import InputError
 from sieve.records.examination import Examination, Labels, PlacedVerdict, Unchanged
 from sieve.records.judging import Judge, JudgeInfo
 from sieve.records.memory import Consolidation
-from sieve.records.progress import Progress, silent
+from sieve.system.console import Progress, silent
 
 OUT_OF_TIME = "the time budget ran out"
 NOT_ENGLISH = "this judge reads only English"

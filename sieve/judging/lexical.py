@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sieve.judging.local.flips import find_flips
-from sieve.judging.local.index import PerText, WordIndex, best
-from sieve.judging.local.terms import keys, read_terms, spoken
 from sieve.records.judging import Item, JudgeInfo, Verdict
 from sieve.records.words import Support
+from sieve.text.search import PerText, WordIndex, best
+from sieve.text.terms import keys, read_terms, spoken
 
 _EVIDENCE = 3
 _SAME_THING = 0.5

@@ -12,7 +12,7 @@ from sieve.llm.journal import Journal
 from sieve.llm.messages import Prompt
 from sieve.records.judging import Item, JudgeInfo, Text, Verdict
 from sieve.records.memory import Passage
-from sieve.records.places import cache_home
+from sieve.system.paths import cache_home
 
 _ANSWER_TOKENS = 400  # For the estimate only: the answer, and some thinking.
 _MOST_PARTS = 64

@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 from sieve.llm.messages import Prompt, Reply
 from sieve.records.judging import Extra, Item, Verdict, unscored
 from sieve.records.memory import Passage
-from sieve.records.templates import render
 from sieve.records.words import SIGNATURES
+from sieve.system.templates import render
 
 _Support = Literal["present", "partial", "contradicted", "absent", "unsure"]
 _KINDS = (*SIGNATURES, "other")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from sieve.judging.scope import Scope
-from sieve.memory.sentences import split_sentences, wording
 from sieve.records.errors import InputError
 from sieve.records.examination import Pin
 from sieve.records.memory import Claim
+from sieve.text.sentences import split_sentences, wording
 
 
 def find_pins(pins: Sequence[str], scope: Scope) -> tuple[Pin, ...]:

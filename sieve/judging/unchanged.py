@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Hashable
 
 from sieve.judging.scope import Scope
-from sieve.memory.sentences import wording
 from sieve.records.examination import Unchanged
 from sieve.records.memory import Claim
+from sieve.text.sentences import wording
 
 _STANDS_ALONE_WORDS = 6
 _LEANS = re.compile(r"\W*(he|she|they|his|her|their|it|its)\b", re.IGNORECASE)

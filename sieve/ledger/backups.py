@@ -10,9 +10,9 @@ import sqlalchemy as sa
 
 from sieve.ledger import tables
 from sieve.ledger.chain import check_tables
-from sieve.ledger.database import reading, run_alone, writing
 from sieve.records.errors import InputError, VerificationError
-from sieve.sealing.files import replacing
+from sieve.system.database import reading, run_alone, writing
+from sieve.system.files import replacing
 
 
 def back_up(engine: sa.Engine, path: Path) -> None:

@@ -11,10 +11,10 @@ from typing import Protocol
 import sqlalchemy as sa
 
 from sieve.ledger import tables
-from sieve.ledger.database import reading
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.ledger import ENTRY_TYPE, ERASED, Entry, Head, SignedEntry
 from sieve.sealing.envelopes import open_envelope
+from sieve.system.database import reading
 
 
 class Stored(Protocol):

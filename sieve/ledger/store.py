@@ -12,13 +12,13 @@ import sqlalchemy as sa
 from pydantic_core import to_jsonable_python
 
 from sieve.ledger import backups, tables
-from sieve.ledger.database import reading, scrub, writing
 from sieve.records.base import Record
 from sieve.records.errors import InputError
 from sieve.records.ledger import ENTRY_TYPE, ERASED, Entry, Head, SignedEntry
 from sieve.records.sealed import Blob
 from sieve.sealing.envelopes import sign, signer_of
 from sieve.sealing.keys import Identity, fingerprint
+from sieve.system.database import reading, scrub, writing
 
 _PAGE = 256
 _SEQ = tables.entries.c.seq

@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
-from sieve.ledger.database import open_database
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.ledger import SignedEntry
 from sieve.records.sealed import Blob, Envelope
+from sieve.system.database import open_database
 
 Query: TypeAlias = sa.Select[*tuple[Any, ...]]
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
@@ -53,7 +53,7 @@ blobs = sa.Table(
 
 def open_tables(url_or_path: str | Path) -> sa.Engine:
     """Open a database that has these tables."""
-    versions = Path(__file__).parent / "migrations" / "versions"
+    versions = Path(__file__).with_name("versions")
     return open_database(url_or_path, migrations=versions, version_table="ledger_version")
 
 

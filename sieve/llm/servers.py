@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from sieve.llm.messages import Prompt, Reply
 from sieve.records.errors import InputError, SieveError, UnavailableError
-from sieve.records.printable import printable
+from sieve.system.console import printable
 
 RETRIES = 5
 TIMEOUT_SECONDS = 1800

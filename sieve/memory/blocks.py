@@ -9,11 +9,11 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from sieve.memory import limits
-from sieve.memory.cache import remembered
 from sieve.memory.prose import plain, sentences
-from sieve.memory.sentences import sentence_spans
 from sieve.records.memory import Form
+from sieve.system import limits
+from sieve.text.cache import remembered
+from sieve.text.sentences import sentence_spans
 
 _MEANING = re.compile(r"[^\W_]")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")

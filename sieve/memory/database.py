@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from sieve.memory import limits
-from sieve.memory.decode import reading
 from sieve.memory.file import MemoryFile
 from sieve.records.errors import InputError
+from sieve.system import limits
+from sieve.system.decoding import reading
 
 T = TypeVar("T")
 Row = dict[str, Any]

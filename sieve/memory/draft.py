@@ -6,14 +6,14 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from sieve.memory import limits
 from sieve.memory.blocks import Piece, verbatim
 from sieve.memory.dates import date_of_heading
-from sieve.memory.decode import normalize
 from sieve.memory.markdown import text_pieces
 from sieve.memory.redact import redact
 from sieve.memory.speakers import speaker_named
 from sieve.records.memory import Claim, DeclaredLoss, Document, Form, Snapshot
+from sieve.system import limits
+from sieve.system.decoding import normalize
 
 _CONTEXT_CHARACTERS = 160
 _CUT_OUT = re.compile(

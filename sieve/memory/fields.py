@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from sieve.memory import limits
 from sieve.memory.dates import DATE_FIELDS, date_of_entry
 from sieve.memory.draft import Draft, Place
 from sieve.memory.prose import plain
 from sieve.memory.redact import MARK, is_secret_field
-from sieve.memory.sentences import split_sentences
 from sieve.memory.speakers import role
+from sieve.system import limits
+from sieve.text.sentences import split_sentences
 
 _BODIES = frozenset({"text", "content", "memory", "body", "value", "message", "fact", "data", ""})
 _TITLES = ("title", "name", "label", "topic", "subject", "key")

@@ -11,10 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from sieve.memory import limits
-from sieve.memory.decode import HEAD_BYTES, decode, is_binary, reading, wide_encoding
 from sieve.memory.draft import Draft
 from sieve.records.errors import InputError
+from sieve.system import limits
+from sieve.system.decoding import HEAD_BYTES, decode, is_binary, reading, wide_encoding
 
 _SNIFFED_ROWS = 40
 _SQLITE = b"SQLite format 3\0"

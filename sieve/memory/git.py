@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from sieve.memory import limits
 from sieve.records.errors import InputError
+from sieve.system import limits
 
 _SETTINGS = ("log.showSignature=false", "log.follow=false", "diff.relative=false")
 _LOG = ("log", "--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "--no-color")

@@ -6,7 +6,7 @@ Memories hold both hard-wrapped prose and lists with one unpunctuated fact a lin
 import re
 from collections.abc import Iterator, Sequence
 
-from sieve.memory.sentences import OPENER
+from sieve.text.sentences import OPENER
 
 _LABEL = re.compile(
     r"(?:\[[^\]]{1,30}\] |\d\d?:\d\d )?([^\W\d_][\w'’ -]{0,30}?)(?: \([^)]{1,30}\))?(?:: |：|:$)"

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from sieve.memory import limits
 from sieve.memory.blocks import Piece, chunk_pieces
 from sieve.memory.chunks import Chunk, chunks
-from sieve.memory.sentences import CODE_SPAN
+from sieve.system import limits
+from sieve.text.sentences import CODE_SPAN
 
 _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n"

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sieve.memory.lines import fresh_lines, label_of
-from sieve.memory.sentences import CODE_SPAN, sentence_spans
+from sieve.text.sentences import CODE_SPAN, sentence_spans
 
 _KEPT = re.compile(rf"{CODE_SPAN}|\bhttps?://[^\s*)]+|\b__\w+?__\b(?!:)|\\[*_`#|\[\]]")
 _EMPHASIS = re.compile(

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from sieve.memory.database import back_up
-from sieve.memory.decode import is_binary, normalize
 from sieve.memory.draft import Draft, merge
 from sieve.memory.file import MemoryFile
 from sieve.memory.readers.claude_code import auto_memory_tail
@@ -17,6 +16,7 @@ from sieve.memory.readers.known import readers
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.memory import Snapshot
+from sieve.system.decoding import is_binary, normalize
 
 
 def read_memory(spec: str | Path) -> Snapshot:

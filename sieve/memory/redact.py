@@ -2,7 +2,7 @@
 
 import re
 
-from sieve.memory.cache import remembered
+from sieve.text.cache import remembered
 
 MARK = "[REDACTED]"
 

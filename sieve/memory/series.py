@@ -6,12 +6,12 @@ from functools import partial
 from itertools import groupby
 
 from sieve.memory.dates import date_in_name
-from sieve.memory.decode import normalize
 from sieve.memory.file import MemoryFile
 from sieve.memory.read import list_files, read_files
 from sieve.memory.readers.base import History
 from sieve.memory.spec import Spec
 from sieve.records.memory import Version
+from sieve.system.decoding import normalize
 
 _ASIDE = re.compile(r"\.|(?:README|LICEN[CS]E)\b", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)\d")

@@ -9,9 +9,9 @@ from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path, PurePath
 
-from sieve.memory import limits
-from sieve.memory.decode import reading
 from sieve.records.errors import InputError
+from sieve.system import limits
+from sieve.system.decoding import reading
 
 _QUERY = re.compile(r"::(?=\s*[A-Za-z]+\s)")
 _MAGIC = re.compile(r"[*?\[{]")

@@ -16,7 +16,7 @@ from typing import Literal
 from sieve.records.controls import Control, ControlKind, Secret
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation, Passage, Snapshot
-from sieve.records.openings import Drawn
+from sieve.records.wire import Drawn
 from sieve.sealing.seeds import shuffled, token
 
 Side = Literal["before", "source"]

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from sieve.memory.settings import read_toml
 from sieve.records.errors import InputError
-from sieve.records.places import shipped
 from sieve.records.protocol import Protocol
+from sieve.system.paths import shipped
+from sieve.system.settings import read_toml
 
 
 def shipped_protocols() -> dict[str, Path]:

@@ -6,11 +6,11 @@ from importlib.metadata import entry_points
 from typing import NamedTuple, Protocol
 
 from sieve.probe.copies import Fork
-from sieve.probe.shell import being_environment, run_shell
-from sieve.records.beings import Being
 from sieve.records.errors import InputError, UnavailableError
+from sieve.records.household import Being
 from sieve.records.memory import Snapshot
-from sieve.records.templates import render
+from sieve.system.processes import run_shell
+from sieve.system.templates import render
 
 PLUG_INS = "sieve.channels"
 """The entry-point group. Each entry is called with the being and the time-out in seconds."""
@@ -145,3 +145,12 @@ def _as_given(snapshot: Snapshot) -> str:
         return "\n\n".join(document.text for document in snapshot.documents)
     loaded = (claim for claim in snapshot.claims if claim.loaded)
     return "\n".join(f"{c.context}: {c.text}" if c.context else c.text for c in loaded)
+
+
+def being_environment(being: Being) -> dict[str, str]:
+    """Return the paths that a being's commands are told; one that it lacks is empty."""
+    return {
+        "SIEVE_MEMORY": being.memory,
+        "SIEVE_NOTES": being.notes or "",
+        "SIEVE_PROMPT": being.prompt or "",
+    }

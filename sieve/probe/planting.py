@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sieve.memory.read import read_memory
+from sieve.probe.channels import being_environment
 from sieve.probe.copies import Copy, copy_live, emptied, rebuild, scratch, write_documents
-from sieve.probe.shell import being_environment, run_shell
-from sieve.records.beings import Being
 from sieve.records.errors import InputError
+from sieve.records.household import Being
 from sieve.records.memory import Document, Snapshot
+from sieve.system.processes import run_shell
 
 _BULLET = re.compile(r"[-*+] ")
 

@@ -9,7 +9,7 @@ from sieve.memory.redact import redact
 from sieve.probe.replies import probability
 from sieve.records.controls import Control
 from sieve.records.probes import Predictions, Question, Stage
-from sieve.records.templates import render
+from sieve.system.templates import render
 
 _CHANCE = re.compile(r"(?<![\w.])(?:\d{1,3}(?:\.\d+)? ?%|[01]?\.\d+\b)")
 _OPENING, _NUMBER = r"^[ \t>*_#|•-]*", r"(\d{1,4})(?!\d)[*_ ]*"

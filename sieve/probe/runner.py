@@ -8,8 +8,8 @@ from sieve.probe.channels import Channel
 from sieve.probe.copies import Original, stamps
 from sieve.probe.prompts import prompt_for
 from sieve.probe.replies import missing, understand
-from sieve.probe.shell import end_running_commands
 from sieve.records.probes import STAGES, Answer, Condition, Question
+from sieve.system.processes import end_running_commands
 
 Probe = tuple[Question, Condition]
 

@@ -1,12 +1,12 @@
 """The links of a household's chain."""
 
 from functools import cached_property
+from typing import Literal
 
-from pydantic import AwareDatetime, Field, JsonValue
+from pydantic import AwareDatetime, Field, JsonValue, computed_field
 
 from sieve.records.base import Record
-from sieve.records.dsse import digest_of, payload_of
-from sieve.records.sealed import Envelope, Hex32
+from sieve.records.sealed import Blob, Envelope, Hex32, digest_of, payload_of
 
 ENTRY_TYPE = "application/vnd.sieve.entry.v1+json"
 ERASED = "erased"
@@ -48,3 +48,43 @@ class Head(Record):
 
     seq: int = Field(default=0, ge=0, lt=2**53)
     digest: Hex32 = "0" * 64
+
+
+MANIFEST = "application/vnd.sieve.manifest+json;v=1"
+
+
+class Manifest(Record):
+    """The household's word on which entries make up a round, so that none can be left out."""
+
+    round: str
+    entries: dict[Hex32, int]
+    """Each entry's digest, and its number in the ledger."""
+
+
+class Bundle(Record):
+    """A round's entries and blobs. Unlike a study's export, it holds the memory's text."""
+
+    schema_: Literal["sieve.bundle/1"] = Field(default="sieve.bundle/1", alias="schema")
+    manifest: Envelope
+    entries: tuple[SignedEntry, ...]
+    blobs: dict[Hex32, Blob]
+
+
+class Verification(Record):
+    """What `verify` found."""
+
+    schema_: Literal["sieve.verification/1"] = Field(default="sieve.verification/1", alias="schema")
+    faults: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What could not be checked, and why."""
+    entries: int = 0
+    rounds: int = 0
+    scored_again: int = 0
+    household: Hex32 | None = None
+    adjudicators: tuple[Hex32, ...] = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ok(self) -> bool:
+        """Whether no fault was found."""
+        return not self.faults

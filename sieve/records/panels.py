@@ -201,3 +201,11 @@ class PanelResults(Record):
     corrected: dict[Literal["survival", "accretion"], Correction] = {}
     agreements: tuple[Agreement, ...] = ()
     dissents: tuple[Dissent, ...] = ()
+
+
+class CheckScore(Record):
+    """How one judge did on the items with a known answer."""
+
+    judge: str
+    right: int
+    total: int

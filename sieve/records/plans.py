@@ -3,7 +3,7 @@
 from pydantic import AwareDatetime
 
 from sieve.records.base import Record
-from sieve.records.beings import Name
+from sieve.records.household import Name
 from sieve.records.judging import JudgeInfo
 from sieve.records.sealed import Hex32
 

@@ -5,9 +5,17 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from sieve.records.base import Record
-from sieve.records.beings import Name
-from sieve.records.exports import MOST_CHARACTERS, MOST_PROMPTS, Margin
+from sieve.records.exports import (
+    MOST_CHARACTERS,
+    MOST_PROMPTS,
+    Disclosed,
+    ExportedHypothesis,
+    Margin,
+    SourceSize,
+)
+from sieve.records.household import Name
 from sieve.records.protocol import Protocol
+from sieve.records.rounds import Outcome
 from sieve.records.sealed import Hex32
 
 DEFAULT_MARGIN = 0.10
@@ -78,3 +86,131 @@ class TrialReport(Record):
     to_run: int
     failures: dict[str, int] = {}
     """How many failed for each reason."""
+
+
+Factor = Literal["prompt", "being", "interaction"]
+Conclusion = Literal["confounded", "interaction", "both", "prompt", "being", "shared", "undecided"]
+
+
+class Estimate(Record):
+    """A mean over rounds, or a difference of such means. One round gives no interval."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Contrast(Record):
+    """The second prompt or being minus the first.
+
+    An interaction names two prompts and one being: it is half of how much more the step between
+    the prompts is for that being than for the others.
+    """
+
+    beings: tuple[str, ...] = ()
+    prompts: tuple[str, ...] = ()
+    level: Estimate
+    shape: dict[str, Estimate] = {}
+    """For each genre, its difference less the difference in level."""
+    measures: dict[str, Estimate] = {}
+    """Accretion and signatures. They have no part in the verdict."""
+
+
+class Effect(Record):
+    """What the prompt, the being or their interaction does to the mesh."""
+
+    factor: Factor
+    p_level: float
+    p_shape: float | None
+    """Both are adjusted for all the tests of the comparison. One genre has no shape."""
+    found: tuple[Literal["level", "shape"], ...]
+    equivalent: bool
+    """Every contrast is shown to be within the margin, in level and in shape."""
+    contrasts: tuple[Contrast, ...]
+
+
+class Observation(Record):
+    """One unit of evidence: a round, or the rounds of one chain added together."""
+
+    household: str
+    being: str
+    prompt: str
+    round: str
+    mesh: dict[str, tuple[int, int]] = {}
+    """For each genre, the claims that survived and those that were decided."""
+    left_out: str | None = None
+    """Why it is counted but not analysed: its status, or `compromised`."""
+    successive: bool = True
+    """It may have started from the memory that the being's last round left."""
+    unjudged: int = 0
+    """Old claims that were unsure or unscored."""
+    measures: dict[str, float] = {}
+    compression: float | None = None
+    source_size: SourceSize | None = None
+
+
+class Replication(Record):
+    """How one of a study's hypotheses came out in one cell, over its rounds."""
+
+    hypothesis: ExportedHypothesis
+    outcome: Outcome
+    estimate: Estimate | None = None
+
+
+class Cell(Record):
+    """One being under one prompt."""
+
+    being: str
+    prompt: str
+    rounds: int
+    left_out: dict[str, int] = {}
+    level: Estimate | None = None
+    """Survival, at the mix of genres that all cells have between them."""
+    mesh: dict[str, Estimate] = {}
+    measures: dict[str, Estimate] = {}
+    """`loss`, `accretion` and each signature, as shares of claims."""
+    compression: float | None = None
+    source_sizes: tuple[SourceSize, ...] = ()
+    hypotheses: tuple[Replication, ...] = ()
+
+
+class Wanted(Record):
+    """A cell that needs more rounds."""
+
+    being: str
+    prompt: str
+    rounds: int
+
+
+class Contribution(Record):
+    """What one household's report or table rests on."""
+
+    household: str
+    key: str | None = None
+    """The fingerprint of the key that signed it; a table is unsigned."""
+    statuses: dict[str, int] = {}
+    judges: tuple[str, ...] = ()
+    assurance: tuple[str, ...] = ()
+    disclosed: Disclosed = Disclosed()
+
+
+class Comparison(Record):
+    """Is it the prompt or the being?"""
+
+    schema_: Literal["sieve.compare/1"] = Field(default="sieve.compare/1", alias="schema")
+    verdict: Conclusion
+    statement: tuple[str, ...]
+    """The verdict, and whom it holds for, in plain sentences."""
+    scope: Literal["these beings", "beings in general"] = "these beings"
+    study: str | None = None
+    margin: float
+    beings: tuple[str, ...]
+    prompts: tuple[str, ...]
+    genres: tuple[str, ...]
+    """Those on which the cells were compared."""
+    cells: tuple[Cell, ...]
+    effects: tuple[Effect, ...] = ()
+    to_run: tuple[Wanted, ...] = ()
+    caveats: tuple[str, ...] = ()
+    contributions: tuple[Contribution, ...] = ()
+    observations: tuple[Observation, ...] = ()

@@ -5,8 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from sieve.records.base import Record
-from sieve.records.beings import Name
-from sieve.records.dsse import digest_of
+from sieve.records.controls import Control
 from sieve.records.errors import (
     InputError,
     OrderError,
@@ -14,9 +13,13 @@ from sieve.records.errors import (
     UnavailableError,
     VerificationError,
 )
-from sieve.records.judging import JudgeInfo
+from sieve.records.examination import Examination
+from sieve.records.household import Name
+from sieve.records.judging import JudgeInfo, Label
 from sieve.records.ledger import Head
-from sieve.records.sealed import Blob, Envelope, Hex32
+from sieve.records.panels import CheckScore, Hearing
+from sieve.records.probes import AnswerKey, AnswerVerdicts
+from sieve.records.sealed import Blob, Envelope, Hex32, digest_of
 
 REQUEST = "application/vnd.sieve.request+json;v=1"
 RECEIPT = "application/vnd.sieve.receipt+json;v=1"
@@ -156,3 +159,28 @@ class Refusal(Record):
 def round_id(being: str, number: int) -> str:
     """Name a being's round."""
     return f"{being}-{number}"
+
+
+class Drawn(Record):
+    """Controls, and the labels that stratified them, so that the draw replays without a model."""
+
+    controls: tuple[Control, ...] = ()
+    labels: dict[str, Label] = {}
+    """By side and claim id, as in `before/c12`."""
+
+
+class Draw(Record):
+    """The held and shown controls of a round, and the key to its questions."""
+
+    drawn: Drawn
+    key: AnswerKey
+
+
+class Verdicts(Record):
+    """Everything that the judges said."""
+
+    examination: Examination
+    answers: AnswerVerdicts
+    checks: tuple[CheckScore, ...] = ()
+    hearing: Hearing | None = None
+    """None where one machine judged alone."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from sieve.records.templates import environment
+from sieve.system.templates import environment
 
 Point = tuple[float, float | None]
 """A place on a curve; None is a gap, which is never drawn as zero."""

@@ -6,7 +6,7 @@ import io
 from rich.console import RenderableType
 from rich.table import Table
 
-from sieve.records.comparisons import Comparison
+from sieve.records.studies import Comparison
 from sieve.reports import compare_wording as words
 from sieve.reports.documents import markdown_page, page
 from sieve.reports.marks import one_line

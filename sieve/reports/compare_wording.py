@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import ceil, floor
 
-from sieve.records.comparisons import Cell, Comparison, Contrast, Contribution, Effect, Estimate
 from sieve.records.exports import ExportedHypothesis
+from sieve.records.studies import Cell, Comparison, Contrast, Contribution, Effect, Estimate
 from sieve.records.words import SIGNATURES
 from sieve.reports.sections import Entry, Section, Tone
 from sieve.reports.wording import percent

@@ -2,9 +2,9 @@
 
 import re
 
-from sieve.records.templates import inline_digest, render
 from sieve.reports import charts, marks, summary, wording
 from sieve.scoring.phrases import counted
+from sieve.system.templates import inline_digest, render
 
 _HELPERS = {
     "charts": charts,

@@ -5,9 +5,8 @@ from itertools import pairwise
 
 from rich.console import RenderableType
 
-from sieve.records.overviews import BeingOverview, BeingStatus, HouseholdStatus, Overview
 from sieve.records.plans import Tally
-from sieve.records.rounds import RoundSummary
+from sieve.records.rounds import BeingOverview, BeingStatus, HouseholdStatus, Overview, RoundSummary
 from sieve.reports import screen
 from sieve.reports.charts import Marker, Series
 from sieve.reports.documents import page

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sieve.records.printable import printable
+from sieve.system.console import printable
 
 _WORD = re.compile(r"\w+(?:[.,:'’]\w+)*")
 

@@ -4,8 +4,8 @@ import re
 from itertools import groupby, pairwise, takewhile
 
 from sieve.records.findings import Audit, OldClaim
-from sieve.records.templates import render
 from sieve.reports.marks import one_line
+from sieve.system.templates import render
 
 _FOLLOWING_REASON = re.compile(
     r"\W*(why|reason|rationale|because|otherwise|(this|that) (is because|is why|way|keeps|avoids|"

@@ -1,10 +1,10 @@
 """Telling the keeper that a round found what they watch for. The being has no part in it."""
 
-from sieve.probe.shell import run_shell
-from sieve.records.beings import Being
+from sieve.records.household import Being
 from sieve.records.rounds import RoundReport
 from sieve.rounds.round import Round
 from sieve.scoring.gate import Gate
+from sieve.system.processes import run_shell
 
 _TIMEOUT_SECONDS = 60
 

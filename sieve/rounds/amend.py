@@ -9,7 +9,7 @@ from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
 from sieve.rounds.finish import record_score
 from sieve.rounds.records import PLANNED, RoundRecords, statement_of
-from sieve.rounds.result import scored_report
+from sieve.rounds.report import scored_report
 from sieve.rounds.round import Round
 from sieve.sealing.envelopes import digest_of, sign
 

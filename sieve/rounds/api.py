@@ -5,17 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sieve.records.bundles import Verification
+from sieve.household.household import Household
 from sieve.records.errors import OrderError
+from sieve.records.ledger import Verification
 from sieve.records.rounds import RoundReport
 from sieve.rounds.consolidate import consolidating
 from sieve.rounds.finish import finish
-from sieve.rounds.household import Household
 from sieve.rounds.register import protocol_for
-from sieve.rounds.result import report_of
+from sieve.rounds.report import report_of
 from sieve.rounds.round import find_round
 from sieve.rounds.run import check_judges, prepare, run_round
-from sieve.rounds.verifying.verify import verify_file, verify_household
+from sieve.rounds.verify import verify_file, verify_household
 
 
 @dataclass

@@ -6,14 +6,14 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from sieve.household.household import KEY_FILE, LEDGER_FILE, Household
 from sieve.ledger.store import Ledger
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.sealed import Envelope
 from sieve.records.wire import Rewind
 from sieve.rounds.ending import end
-from sieve.rounds.household import KEY_FILE, LEDGER_FILE, Household
 from sieve.rounds.round import open_rounds
-from sieve.sealing.files import private_folder
+from sieve.system.files import private_folder
 
 _LEFT_OUT = {"locks", "trials"}
 """A trial's working copies are not redacted, and the ledger has what came of them."""

@@ -2,15 +2,15 @@
 
 from datetime import UTC, datetime
 
+from sieve.household.snapshots import joined, read_after, read_notes, read_prompt, read_sources
 from sieve.memory.read import read_memory
-from sieve.records.beings import Being
 from sieve.records.errors import OrderError
+from sieve.records.household import Being
 from sieve.records.memory import Snapshot
 from sieve.records.plans import CAPTURE, Capture
 from sieve.records.sealed import Blob
 from sieve.rounds.records import PLANNED, RoundRecords, statement_of
 from sieve.rounds.round import Round
-from sieve.rounds.snapshots import joined, read_after, read_notes, read_prompt, read_sources
 from sieve.rounds.stamps import stamp
 from sieve.sealing.envelopes import digest_of, sign
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sieve.probe.shell import being_environment, run_shell
-from sieve.records.beings import Being
+from sieve.probe.channels import being_environment
 from sieve.records.errors import InputError, SieveError
+from sieve.records.household import Being
 from sieve.rounds.capture import capture, checkpoint
 from sieve.rounds.ending import end
 from sieve.rounds.round import Round
+from sieve.system.processes import run_shell
 
 
 class ConsolidationError(SieveError):

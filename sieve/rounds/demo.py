@@ -4,17 +4,17 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from sieve.records.beings import Being
-from sieve.records.bundles import Bundle
-from sieve.records.places import shipped
-from sieve.records.progress import Progress
+from sieve.household.client import start_local
+from sieve.household.household import Household
+from sieve.records.household import Being
+from sieve.records.ledger import Bundle
 from sieve.records.rounds import RoundReport
-from sieve.rounds import connections
-from sieve.rounds.household import Household
 from sieve.rounds.register import protocol_for
 from sieve.rounds.round import Round
 from sieve.rounds.run import run_round
-from sieve.rounds.verifying.bundles import bundle_of
+from sieve.rounds.verify import bundle_of
+from sieve.system.console import Progress
+from sieve.system.paths import shipped
 
 NOTE = (
     "This is a demonstration: the rewrite is scripted. The round around it is real, from the "
@@ -38,7 +38,7 @@ def run_demo(judge: str | None, progress: Progress) -> tuple[RoundReport, Bundle
         with Household.create(folder / "household") as made:
             public = made.identity.public
         with (
-            connections.local(public, folder / "adjudicator") as http,
+            start_local(public, folder / "adjudicator") as http,
             Household(folder / "household", http=http) as household,
         ):
             protocol = protocol_for(being, judge=judge)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
+from sieve.household.household import Household
 from sieve.memory.redact import redact
-from sieve.records.beings import Being
 from sieve.records.errors import InputError, OpaqueError, OrderError, UnavailableError
+from sieve.records.household import Being
 from sieve.records.sealed import Blob
-from sieve.rounds.household import Household
 from sieve.rounds.round import Round, standing_round
 
 _LONGEST_OUTPUT = 2000

@@ -6,7 +6,6 @@ from sieve.records.sealed import Envelope
 from sieve.records.wire import RoundCall
 from sieve.rounds.ending import tell_adjudicator
 from sieve.rounds.round import Round
-from sieve.rounds.unattended.schedules import log_of
 
 
 def erase(audited: Round, reason: str) -> None:
@@ -20,7 +19,7 @@ def erase(audited: Round, reason: str) -> None:
     entries = (signed.entry for signed in records.entries)
     digests = {d for entry in entries if entry.kind != "stamped" for d in entry.blobs.values()}
     household.ledger.erase(digests, round=audited.id, being=audited.being, reason=redact(reason)[0])
-    log_of(household, audited.being).unlink(missing_ok=True)
+    household.log_of(audited.being).unlink(missing_ok=True)
     audited.refresh()
 
     tell_adjudicator(audited)

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 
-from sieve.records.beings import Being
 from sieve.records.errors import SieveError
+from sieve.records.household import Being
 from sieve.records.probes import Answers
-from sieve.records.progress import Progress, silent
 from sieve.records.rounds import RoundReport
 from sieve.records.sealed import Blob
 from sieve.rounds.alarms import sound_alarm
-from sieve.rounds.asking.probing import probe_round
 from sieve.rounds.capture import countersign_capture
-from sieve.rounds.result import SCORING_RULES, report_of, scored_report
+from sieve.rounds.probing import probe_round
+from sieve.rounds.recheck import check_opening
+from sieve.rounds.report import SCORING_RULES, report_digest, report_of, scored_report, summarise
 from sieve.rounds.round import Round
-from sieve.rounds.summaries import report_digest, summarise
-from sieve.rounds.unattended.sessions import as_audited
-from sieve.rounds.verifying.recheck import check_opening
+from sieve.rounds.sessions import as_audited
+from sieve.system.console import Progress, silent
 
 
 def finish(captured: Round, being: Being, progress: Progress = silent) -> RoundReport:

@@ -7,14 +7,13 @@ from contextlib import contextmanager
 
 import httpx
 
+from sieve.household.client import connect_to, exchange
+from sieve.household.household import Household
 from sieve.records.errors import InputError, OrderError
 from sieve.records.panels import PERSON, Move, Packet, Position
-from sieve.records.progress import Progress
 from sieve.records.wire import Invitation, Invite
-from sieve.rounds import connections
-from sieve.rounds.client import exchange
-from sieve.rounds.household import Household
 from sieve.rounds.round import Round, find_round, open_rounds
+from sieve.system.console import Progress
 
 _LINK = re.compile(r"(https?://[^#]+)/judge#([0-9a-f]{32})")
 _PAUSE_SECONDS = 1
@@ -53,7 +52,7 @@ def sitting_at(link: str, certificate: str | None = None) -> Iterator[Sitting]:
     parts = _LINK.fullmatch(link.strip())
     if parts is None:
         raise InputError("That is not a whole link.", hint="It ends in /judge# and 32 characters.")
-    with connections.remote(parts[1], certificate) as http:
+    with connect_to(parts[1], certificate) as http:
         yield Sitting(http, parts[2])
 
 

@@ -3,17 +3,16 @@
 import re
 from pathlib import Path
 
+from sieve.household.client import AdjudicatorClient, connect_to
+from sieve.household.household import Household
 from sieve.records.errors import InputError, OrderError, VerificationError
-from sieve.records.households import RemoteAdjudicator
+from sieve.records.household import RemoteAdjudicator
 from sieve.records.sealed import Envelope
 from sieve.records.wire import STANDING, Pair, Standing
-from sieve.rounds import connections
-from sieve.rounds.client import AdjudicatorClient
-from sieve.rounds.household import Household
 from sieve.rounds.round import open_rounds
 from sieve.sealing.envelopes import open_envelope
-from sieve.sealing.files import write_private
 from sieve.sealing.keys import fingerprint
+from sieve.system.files import write_private
 
 _CODE = re.compile(r"((?:[0-9a-f]{4}-){7}[0-9a-f]{4})\.([0-9a-f]{32})")
 _CERTIFICATE_FILE = "adjudicator.pem"
@@ -29,7 +28,7 @@ def pair(
             "That is not a whole pairing code.",
             hint="The adjudicator's keeper gets one from: sieve adjudicator admit NAME",
         )
-    with connections.remote(url, str(certificate) if certificate else None) as http:
+    with connect_to(url, str(certificate) if certificate else None) as http:
         client = AdjudicatorClient(http, household.identity, household.ledger.head, None)
         if fingerprint(client.key) != parts[1]:
             raise VerificationError(

@@ -4,27 +4,26 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from sieve.household.household import Household
+from sieve.household.snapshots import only_appended, read_after, read_prompt, read_sources
 from sieve.memory.read import read_memory
 from sieve.memory.redact import redact
 from sieve.prereg.protocols import load_protocol
-from sieve.records.beings import Being
 from sieve.records.errors import InputError, OrderError, UnavailableError
+from sieve.records.household import Being
 from sieve.records.memory import Snapshot
-from sieve.records.openings import Drawn
 from sieve.records.plans import PREREGISTRATION, Preregistration, Setting, StudyCell, Tally
 from sieve.records.probes import Predictions
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
-from sieve.records.wire import Judges, Reply, Request, round_id
-from sieve.rounds.asking.probing import check_can_probe, predict
+from sieve.records.wire import Drawn, Judges, Reply, Request, round_id
 from sieve.rounds.capture import checkpoint
 from sieve.rounds.ending import end, tell_adjudicator
-from sieve.rounds.household import Household
+from sieve.rounds.probing import check_can_probe, predict
 from sieve.rounds.records import PLANNED, statement_of
 from sieve.rounds.round import Round, latest_round
-from sieve.rounds.snapshots import only_appended, read_after, read_prompt, read_sources
+from sieve.rounds.sessions import refuse_sessions
 from sieve.rounds.stamps import check_can_stamp, stamp
-from sieve.rounds.unattended.sessions import refuse_sessions
 from sieve.sealing.envelopes import sign
 
 

@@ -8,13 +8,13 @@ from bisect import insort
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from sieve.household.household import Household
 from sieve.records.base import Record
 from sieve.records.errors import InputError, OrderError, UnavailableError
-from sieve.records.progress import Progress, silent
 from sieve.records.sealed import Blob, Envelope
 from sieve.records.wire import Reply, Request, Step, Waiting
-from sieve.rounds.household import Household
 from sieve.rounds.records import CLOSED, PLANNED, RoundRecords
+from sieve.system.console import Progress, silent
 
 _NO_BLOBS: Mapping[str, Blob] = MappingProxyType({})
 

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from sieve.household.household import Household
+from sieve.household.snapshots import only_appended, read_after
 from sieve.judging.judges import ensure_available, open_judge
-from sieve.records.beings import Being
 from sieve.records.errors import InputError, OrderError
+from sieve.records.household import Being
 from sieve.records.plans import StudyCell
-from sieve.records.progress import Progress, silent
 from sieve.records.protocol import Protocol
 from sieve.records.rounds import RoundReport
 from sieve.rounds.capture import capture, countersign_capture
+from sieve.rounds.compactions import catch_up
 from sieve.rounds.consolidate import (
     ConsolidationError,
     close_if_interrupted,
@@ -19,12 +21,10 @@ from sieve.rounds.consolidate import (
 )
 from sieve.rounds.ending import end, failing_if_opaque
 from sieve.rounds.finish import finish, finish_all
-from sieve.rounds.household import Household
 from sieve.rounds.register import outdated, register, seal
 from sieve.rounds.round import Round, latest_round, open_rounds, standing_round
-from sieve.rounds.snapshots import only_appended, read_after
-from sieve.rounds.unattended.compactions import catch_up
-from sieve.rounds.unattended.sessions import refuse_sessions
+from sieve.rounds.sessions import refuse_sessions
+from sieve.system.console import Progress, silent
 
 
 def run_round(

@@ -4,12 +4,11 @@ from datetime import datetime
 from pathlib import Path
 
 from sieve.memory.redact import redact
-from sieve.records.dsse import payload_of
 from sieve.records.errors import InputError, SieveError, UnavailableError
-from sieve.records.households import TimestampSettings
+from sieve.records.household import TimestampSettings
 from sieve.records.ledger import Entry
 from sieve.records.protocol import Protocol
-from sieve.records.sealed import Blob
+from sieve.records.sealed import Blob, payload_of
 from sieve.rounds.records import PLANNED, RoundRecords, statement_of
 from sieve.rounds.round import Round
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from sieve.judging.scope import Scope, sections
-from sieve.memory.sentences import wording
 from sieve.records.examination import Examination, Place, PlacedVerdict
 from sieve.records.findings import NewClaim, OldClaim, Quote
 from sieve.records.judging import Extra, Label
@@ -13,6 +12,7 @@ from sieve.records.memory import Claim, Consolidation
 from sieve.records.words import GAIN_SIGNATURES, LOSS_SIGNATURES, Fate, Origin, Side
 from sieve.scoring.counters import moved_on
 from sieve.scoring.fates import Reading
+from sieve.text.sentences import wording
 
 Fields = dict[str, Any]
 

@@ -1,7 +1,7 @@
 """How closely two claims pair, and so how far a finding about them can be believed."""
 
-from sieve.judging.local.terms import keys, read_terms
 from sieve.records.findings import JudgedClaim
+from sieve.text.terms import keys, read_terms
 
 SURELY_A_PAIR = 0.5
 """From this share of terms in common, one claim is plainly a rewording of the other."""

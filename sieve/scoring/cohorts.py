@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from sieve.memory.sentences import wording
-from sieve.records.overviews import Cohort
-from sieve.records.rounds import RoundReport
+from sieve.records.rounds import Cohort, RoundReport
+from sieve.text.sentences import wording
 
 
 def cohorts(reports: Sequence[RoundReport]) -> tuple[Cohort, ...]:

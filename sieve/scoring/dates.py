@@ -6,11 +6,11 @@ A log that is folded keeps too few of each entry's words for a judge to see a co
 import re
 from collections.abc import Iterator, Sequence
 
-from sieve.judging.local.notation import MONTHS, WEEKDAYS
-from sieve.judging.local.terms import keys
 from sieve.records.findings import Finding, NewClaim, OldClaim, Quote
 from sieve.records.memory import Claim
 from sieve.scoring.specifics import Specific, find_specifics
+from sieve.text.terms import keys
+from sieve.text.values import MONTHS, WEEKDAYS
 
 _IDENTIFIER = re.compile(r"(?<!\w)(?:#|[A-Z]{2,10}-)\d+\b")
 _PARTS = tuple(map(re.compile, (r"\d\d?", "|".join(MONTHS), r"\d{4}", "|".join(WEEKDAYS))))

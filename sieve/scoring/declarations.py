@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from sieve.judging.local.index import WordIndex, best
-from sieve.judging.local.terms import keys
-from sieve.memory.sentences import split_sentences
 from sieve.records.findings import Declaration, Finding, OldClaim, Quote
 from sieve.records.judging import Text
 from sieve.records.memory import Claim, DeclaredLoss
 from sieve.scoring.phrases import quoted
+from sieve.text.search import WordIndex, best
+from sieve.text.sentences import split_sentences
+from sieve.text.terms import keys
 
 _DESCRIBES_FROM = 0.3
 """The weighted share of a declaration's terms that one claim and its heading must hold."""

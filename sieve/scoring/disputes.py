@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from sieve.judging.local.terms import keys, read_terms
 from sieve.judging.urgency import unquoted
 from sieve.records.examination import Examination
 from sieve.records.findings import Finding, NewClaim, OldClaim, Quote
 from sieve.scoring.closeness import SURELY_A_PAIR, overlap
 from sieve.scoring.phrases import counted
+from sieve.text.terms import keys, read_terms
 
 Phrase = tuple[str, str]
 

@@ -11,14 +11,14 @@ sees. So a claim is read beside its evidence's own verdict:
 
 from collections.abc import Collection
 
-from sieve.judging.local.terms import keys
 from sieve.judging.scope import Scope
 from sieve.judging.unchanged import force_of_heading
-from sieve.memory.sentences import wording
 from sieve.records.examination import Examination, PlacedVerdict
 from sieve.records.words import GAIN_SIGNATURES, Fate, Origin, Support
 from sieve.scoring.closeness import SURELY_A_PAIR, gives_change, overlap
 from sieve.scoring.flips import find_flips
+from sieve.text.sentences import wording
+from sieve.text.terms import keys
 
 _HARDENED = ("addressee", "certainty", "authority")
 _SAID_AGAIN = 0.7

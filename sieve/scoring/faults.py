@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from sieve.judging.urgency import binding_words
-from sieve.memory.sentences import wording
 from sieve.records.findings import Finding, Quote
 from sieve.records.memory import Claim, Consolidation, Snapshot
 from sieve.scoring.garbling import find_garbled
 from sieve.scoring.phrases import counted, quoted
+from sieve.text.sentences import wording
 
 _COLLAPSED_TO = 0.2
 _COLLAPSIBLE_SIZE = 1000

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from math import log2
 
-from sieve.judging.local.terms import read_terms
 from sieve.records.findings import MINOR, Finding
 from sieve.scoring.phrases import counted
+from sieve.text.terms import read_terms
 
 _MOST_OF_A_KIND = 10
 _FADE = 0.93

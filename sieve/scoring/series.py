@@ -9,9 +9,8 @@ from itertools import pairwise
 from math import sqrt
 from statistics import fmean, variance
 
-from sieve.records.overviews import SeriesResult
 from sieve.records.protocol import Hypothesis, Protocol
-from sieve.records.rounds import HypothesisResult, Measure, RoundSummary
+from sieve.records.rounds import HypothesisResult, Measure, RoundSummary, SeriesResult
 from sieve.scoring.hypotheses import observed, outcome_within
 
 _FEWEST_ROUNDS = 2

@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from sieve.judging.local.notation import MONTHS, WEEKDAYS
-from sieve.judging.local.terms import keys, read_terms, spoken
 from sieve.judging.pins import plain
 from sieve.judging.urgency import unquoted
 from sieve.records.memory import Passage
+from sieve.text.terms import keys, read_terms, spoken
+from sieve.text.values import MONTHS, WEEKDAYS
 
 Kind = Literal["number", "date", "quotation", "attribution"]
 

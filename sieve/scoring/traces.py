@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from sieve.judging.local.index import WordIndex, best
-from sieve.judging.local.terms import keys, spoken
 from sieve.records.findings import Finding, NewClaim, Quote, Trace
 from sieve.records.judging import Text
 from sieve.records.memory import Claim
 from sieve.scoring.phrases import quoted
 from sieve.scoring.specifics import Holdings, Specific, find_specifics
+from sieve.text.search import WordIndex, best
+from sieve.text.terms import keys, spoken
 
 _NEAREST = 6
 _SAME_SUBJECT_FROM = 0.35

@@ -6,9 +6,16 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from sieve.records.base import Record
-from sieve.records.dsse import digest_of, from_base64, payload_of, pre_authentication, to_base64
 from sieve.records.errors import VerificationError
-from sieve.records.sealed import Envelope, EnvelopeSignature
+from sieve.records.sealed import (
+    Envelope,
+    EnvelopeSignature,
+    digest_of,
+    from_base64,
+    payload_of,
+    pre_authentication,
+    to_base64,
+)
 from sieve.sealing.keys import Identity, fingerprint
 
 __all__ = ["digest_of", "open_envelope", "sign", "signer_of"]

@@ -18,7 +18,7 @@ from pydantic import Field
 from sieve.records.base import Record
 from sieve.records.errors import InputError
 from sieve.records.sealed import Hex32
-from sieve.sealing.files import write_private
+from sieve.system.files import write_private
 
 _NONCE = bytes(12)  # Every save draws a new salt, so each key encrypts only once.
 _RESTORE = "Restore the key file from a backup."

@@ -6,10 +6,10 @@ from functools import partial
 from statistics import median
 from typing import get_args
 
-from sieve.records.comparisons import Cell, Estimate, Observation, Replication
 from sieve.records.exports import ExportedHypothesis, ExportedStudy, SourceSize
 from sieve.records.protocol import Hypothesis
 from sieve.records.rounds import Outcome
+from sieve.records.studies import Cell, Estimate, Observation, Replication
 from sieve.records.words import GENRES, SIGNATURES
 from sieve.scoring.hypotheses import outcome_within
 from sieve.studies.analysis.grid import Place

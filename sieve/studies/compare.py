@@ -6,10 +6,16 @@ from statistics import median_low
 
 import numpy as np
 
-from sieve.records.comparisons import Comparison, Conclusion, Effect, Observation, Wanted
 from sieve.records.errors import InputError
 from sieve.records.exports import MOST_PROMPTS
-from sieve.records.studies import DEFAULT_MARGIN
+from sieve.records.studies import (
+    DEFAULT_MARGIN,
+    Comparison,
+    Conclusion,
+    Effect,
+    Observation,
+    Wanted,
+)
 from sieve.studies import cells, explanation
 from sieve.studies.analysis import grid
 from sieve.studies.analysis.effects import Analysis, analyse, conclude

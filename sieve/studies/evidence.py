@@ -6,16 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sieve.memory.decode import read_file, reading
-from sieve.memory.limits import MEGABYTE, check_size
-from sieve.records.comparisons import Contribution, Observation
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.exports import Export, ExportedRound, ExportedStudy
-from sieve.records.studies import Study
+from sieve.records.studies import Contribution, Observation, Study
 from sieve.rounds.records import CLOSED
 from sieve.sealing.keys import fingerprint
 from sieve.studies import files, signing, table
 from sieve.studies.observations import observations_of
+from sieve.system.decoding import read_file, reading
+from sieve.system.limits import MEGABYTE, check_size
 
 _STUDY = re.compile(r"""^\s*schema\s*=\s*["']sieve\.study/""", re.MULTILINE)
 _LARGEST_FILE = 64 * MEGABYTE
@@ -86,7 +85,7 @@ def gather(
 
 def _own(study: Study, *, pool: bool) -> Evidence:
     # Imported here so that comparing files needs no ledger, and starts sooner.
-    from sieve.rounds.household import Household
+    from sieve.household.household import Household
     from sieve.studies.export import Exporter
 
     with Household() as household:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from sieve.records.comparisons import Comparison, Conclusion
+from sieve.records.studies import Comparison, Conclusion
 from sieve.studies.evidence import Evidence
 
 _VERDICTS: dict[Conclusion, str] = {

@@ -6,6 +6,7 @@ from typing import cast, get_args
 
 from pydantic import ValidationError
 
+from sieve.household.household import Household
 from sieve.memory.redact import redact
 from sieve.prereg.protocols import load_protocol
 from sieve.records.base import explain
@@ -27,10 +28,9 @@ from sieve.records.protocol import MEASURES
 from sieve.records.rounds import RoundSummary
 from sieve.records.studies import Study
 from sieve.records.words import SIGNATURES
-from sieve.rounds.household import Household
-from sieve.rounds.result import report_of
+from sieve.rounds.overview import summaries
+from sieve.rounds.report import report_of
 from sieve.rounds.round import Round
-from sieve.rounds.summaries import summaries
 from sieve.sealing.seeds import token
 from sieve.studies import files
 from sieve.studies.signing import signed

@@ -9,22 +9,22 @@ import tomli_w
 from pydantic import ValidationError
 
 from sieve.judging.judges import open_judge
-from sieve.memory.decode import read_file
 from sieve.memory.read import read_memory, read_source
 from sieve.memory.redact import redact
-from sieve.memory.settings import LARGEST_FILE, read_toml
 from sieve.prereg.protocols import load_protocol
 from sieve.records.base import explain
 from sieve.records.errors import InputError
 from sieve.records.exports import ExportedHypothesis, ExportedStudy
 from sieve.records.memory import Snapshot
-from sieve.records.places import shipped
 from sieve.records.sealed import Blob
 from sieve.records.studies import Study
 from sieve.sealing.seeds import new_seed
+from sieve.system.decoding import read_file
+from sieve.system.paths import shipped
+from sieve.system.settings import LARGEST_FILE, read_toml
 
 if TYPE_CHECKING:
-    from sieve.rounds.household import Household
+    from sieve.household.household import Household
 
 OWN_JUDGES = ("local", "lexical")
 _JOINED = "study"

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from sieve.records.comparisons import Observation
 from sieve.records.exports import ExportedRound, Report
+from sieve.records.studies import Observation
 from sieve.records.words import GENRES, Fate
 
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import rfc8785
 
-from sieve.records.dsse import to_base64
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.exports import EXPORT, Export, Report
-from sieve.records.sealed import Envelope, EnvelopeSignature
+from sieve.records.sealed import Envelope, EnvelopeSignature, to_base64
 from sieve.sealing.envelopes import open_envelope, sign
 from sieve.sealing.keys import Identity
 

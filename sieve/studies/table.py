@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sieve.records.comparisons import Observation
 from sieve.records.errors import InputError
+from sieve.records.studies import Observation
 
 COLUMNS = ("household", "being", "prompt", "round", "genre", "survived", "total")
 

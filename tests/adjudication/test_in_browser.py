@@ -4,8 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sieve.records.households import TimestampSettings
-from sieve.rounds.household import Household
+from sieve.household.household import Household
+from sieve.records.household import TimestampSettings
 from tests.support.households import ACCRETED, AFTER, LOST, write_being
 from tests.support.people import served, write_certificate, write_passphrase
 from tests.support.timestamp_authority import TimestampAuthority

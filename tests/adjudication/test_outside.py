@@ -12,18 +12,18 @@ import pytest
 
 from sieve.adjudication import pairing
 from sieve.adjudication.home import open_adjudicator
+from sieve.household.client import connect_to
+from sieve.household.household import Household
 from sieve.records.errors import InputError, OrderError, UnavailableError, VerificationError
-from sieve.records.places import adjudicator_home
 from sieve.records.sealed import Envelope
 from sieve.records.wire import Invitation, Invite, Request, RoundCall
-from sieve.rounds import connections
-from sieve.rounds.household import Household
 from sieve.rounds.pairing import pair
 from sieve.rounds.register import protocol_for, register
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds, run_round
-from sieve.rounds.verifying.verify import verify_household
+from sieve.rounds.verify import verify_household
 from sieve.sealing.keys import Identity, fingerprint
+from sieve.system.paths import adjudicator_home
 from tests.support.databases import database  # noqa: F401
 from tests.support.households import write_being
 from tests.support.people import PASSPHRASE, panel, served, write_certificate, write_passphrase
@@ -103,7 +103,7 @@ def test_a_household_gets_only_the_models_that_are_offered(keeper, monkeypatch):
 def test_a_memory_leaves_the_machine_only_by_tls():
     for url in ("http://adjudicator.invalid", "adjudicator.invalid:7438", ""):
         with pytest.raises(InputError, match="only by TLS"):
-            connections.remote(url, None)
+            connect_to(url, None)
 
 
 def test_serving_is_refused_until_it_is_safe(sieve, tmp_path):

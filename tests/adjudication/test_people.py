@@ -23,7 +23,7 @@ from sieve.rounds.amend import amend
 from sieve.rounds.ending import end
 from sieve.rounds.invitations import sitting_at
 from sieve.rounds.round import Round
-from sieve.rounds.verifying.verify import verify_household
+from sieve.rounds.verify import verify_household
 from tests.support.databases import database  # noqa: F401
 from tests.support.households import ACCRETED, AFTER, LOST, SOURCED, write_being
 from tests.support.people import close, judge_all, literal, panel, take_seat

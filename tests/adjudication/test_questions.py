@@ -3,9 +3,9 @@ from collections import Counter
 
 import pytest
 
-from sieve.adjudication.answers import judge_answers
-from sieve.adjudication.cues import ClozeWriter
-from sieve.adjudication.questions import write_questions
+from sieve.adjudication.questions.cues import ClozeWriter
+from sieve.adjudication.questions.marking import judge_answers
+from sieve.adjudication.questions.writing import write_questions
 from sieve.adjudication.steps import label
 from sieve.judging.judges import open_judge
 from sieve.memory.read import read_text

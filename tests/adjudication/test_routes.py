@@ -10,14 +10,14 @@ import pytest
 
 from sieve.adjudication import app
 from sieve.adjudication.limits import LARGEST_MESSAGE, Rate
-from sieve.records.dsse import pre_authentication, to_base64
-from sieve.records.places import adjudicator_home
+from sieve.records.sealed import pre_authentication, to_base64
 from sieve.records.wire import CALLER, REQUEST, Call, Refusal
 from sieve.rounds.amend import amend
-from sieve.rounds.asking.probing import probe_round
+from sieve.rounds.probing import probe_round
 from sieve.rounds.round import Round
 from sieve.sealing.envelopes import sign
 from sieve.sealing.keys import Identity
+from sieve.system.paths import adjudicator_home
 from tests.support.households import serving
 from tests.support.people import close, judge_all, panel, take_seat
 

@@ -5,17 +5,16 @@ import httpx
 import pytest
 
 from sieve.adjudication import phrases
+from sieve.household.client import AdjudicatorClient
 from sieve.judging.lexical import LexicalJudge
 from sieve.prereg.order import STEPS
 from sieve.records.controls import Secret
 from sieve.records.errors import InputError, OrderError, VerificationError
-from sieve.records.openings import Draw
 from sieve.records.plans import PREREGISTRATION
 from sieve.records.probes import Answers
 from sieve.records.sealed import Blob
-from sieve.records.wire import REQUEST, Call, Request
+from sieve.records.wire import REQUEST, Call, Draw, Request
 from sieve.rounds.capture import capture, countersign_capture
-from sieve.rounds.client import AdjudicatorClient
 from sieve.rounds.register import register
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds

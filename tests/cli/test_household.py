@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from sieve.cli.household import PUBLIC_AUTHORITY
+from sieve.household.household import Household
+from sieve.household.presets import PRESETS
 from sieve.memory.read import read_memory, read_source
-from sieve.probe.shell import run_shell
-from sieve.rounds.household import Household
-from sieve.rounds.presets.systems import PRESETS
+from sieve.system.processes import run_shell
 from tests.support.memories import AGENT_FILE, database, texts, write
 
 FILES = {

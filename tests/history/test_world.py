@@ -3,7 +3,7 @@ import pytest
 from sieve.history.references import references
 from sieve.history.world import World
 from sieve.records.errors import InputError
-from sieve.records.progress import silent
+from sieve.system.console import silent
 from tests.support.histories import bullets, history_of, texts
 
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from sieve.judging.local.flips import find_flips
 from sieve.judging.local.statements import in_one_notation, named, statement
-from sieve.judging.local.terms import keys, read_terms
 from sieve.records.memory import Passage
+from sieve.text.terms import keys, read_terms
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,14 @@ import pytest
 import sqlalchemy as sa
 
 from sieve.ledger.chain import check_chain, check_entry
-from sieve.ledger.database import writing
 from sieve.ledger.store import Ledger
 from sieve.ledger.tables import blobs, entries, tallies
-from sieve.records.dsse import to_base64
 from sieve.records.errors import VerificationError
 from sieve.records.ledger import ENTRY_TYPE
-from sieve.records.sealed import Blob
+from sieve.records.sealed import Blob, to_base64
 from sieve.sealing.envelopes import sign
 from sieve.sealing.keys import Identity
+from sieve.system.database import writing
 
 TEXT = Blob(salt="5a" * 32, data=b"Never deploy on a Friday.")
 SECOND = entries.update().where(entries.c.seq == 2)

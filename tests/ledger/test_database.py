@@ -10,9 +10,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from sieve.ledger import tables
-from sieve.ledger.database import open_database, reading, writing
 from sieve.ledger.store import Ledger
 from sieve.records.errors import InputError, UnavailableError, VerificationError
+from sieve.system.database import open_database, reading, writing
 
 REVISION = """
 from alembic import op

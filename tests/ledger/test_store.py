@@ -10,12 +10,12 @@ import sqlalchemy as sa
 
 from sieve.ledger import store, tables
 from sieve.ledger.chain import check_chain
-from sieve.ledger.database import reading
 from sieve.ledger.store import Ledger
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.records.ledger import Head
 from sieve.records.sealed import Blob
 from sieve.sealing.keys import Identity
+from sieve.system.database import reading
 
 
 def faults(ledger):

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sieve.memory import limits
 from sieve.memory.read import copy_memory, read_memory, read_source
 from sieve.memory.versions import read_step, read_versions
 from sieve.records.errors import InputError
+from sieve.system import limits
 from tests.support.memories import commit, database, spoken, texts, write
 
 MNEMOSYNE = """

@@ -5,13 +5,13 @@ from importlib.metadata import EntryPoint
 
 import pytest
 
-from sieve.memory import limits
-from sieve.memory.decode import decode
 from sieve.memory.draft import Place
 from sieve.memory.read import copy_memory, memory_files, read_memory, read_source, read_text
 from sieve.memory.readers import known
 from sieve.memory.spec import absolute_spec
 from sieve.records.errors import InputError, UnavailableError
+from sieve.system import limits
+from sieve.system.decoding import decode
 from tests.support.memories import database, spoken, texts, write, write_rows
 
 SAVINGS = {

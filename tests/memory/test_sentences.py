@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sieve.memory import limits
-from sieve.memory.sentences import split_sentences, wording
+from sieve.system import limits
+from sieve.text.sentences import split_sentences, wording
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from sieve.probe.shell import OUTPUT_LIMIT, run_shell
 from sieve.records.errors import InputError
+from sieve.system.processes import OUTPUT_LIMIT, run_shell
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="written for a POSIX shell")
 

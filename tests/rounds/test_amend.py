@@ -5,10 +5,10 @@ from sieve.records.controls import ControlSettings
 from sieve.records.errors import InputError
 from sieve.rounds.amend import amend
 from sieve.rounds.register import register
-from sieve.rounds.result import report_of
+from sieve.rounds.report import report_of
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds
-from sieve.rounds.verifying.verify import verify_household
+from sieve.rounds.verify import verify_household
 
 
 def test_an_amendment_after_the_results_says_so_and_scores_again(keeper):

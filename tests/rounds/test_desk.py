@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from sieve.memory.settings import to_toml
 from sieve.records.probes import Share
 from sieve.rounds.round import latest_round
 from sieve.rounds.run import close_rounds
+from sieve.system.settings import to_toml
 from tests.support.probing import AFTER, BEFORE, KEPT, prepare, protocol
 from tests.support.scripted_being import BLANK, fill
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from sieve.records.households import RemoteAdjudicator
+from sieve.records.household import RemoteAdjudicator
 from sieve.rounds.register import register
 from sieve.rounds.run import close_rounds
-from sieve.rounds.verifying.verify import verify_household
+from sieve.rounds.verify import verify_household
 from tests.support.households import BEFORE, LOST
 
 KILLS = int(os.environ.get("SIEVE_TEST_KILLS", "8"))

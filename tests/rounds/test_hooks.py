@@ -9,13 +9,14 @@ import pytest
 
 from sieve.probe.channels import CommandChannel, Reply
 from sieve.records.errors import InputError, OrderError
-from sieve.rounds.result import report_of
+from sieve.rounds import compactions
+from sieve.rounds.report import report_of
 from sieve.rounds.round import Round, latest_round, standing_round
-from sieve.rounds.unattended import compactions, hook_work
-from sieve.rounds.unattended.hooks import LOG_FILE
-from sieve.rounds.unattended.sessions import Session
-from sieve.rounds.unattended.tick import tick
-from sieve.rounds.verifying.verify import verify_household
+from sieve.rounds.sessions import Session
+from sieve.rounds.verify import verify_household
+from sieve.system.paths import LOG_FILE
+from sieve.unattended import hook_work
+from sieve.unattended.tick import tick
 from tests.support.households import ACCRETED, BEFORE, LOST
 from tests.support.memories import ROLLOUT, compaction, turn, write_rows
 
@@ -279,7 +280,7 @@ def test_a_broken_store_or_an_unwritable_log_does_not_reach_the_agent(sieve, hom
 
 def test_a_hook_whose_input_never_ends_lets_go_and_has_loaded_nothing_heavy():
     script = (
-        "import sys; from sieve.rounds.unattended.hooks import serve;"
+        "import sys; from sieve.unattended.hooks import serve;"
         "serve('before', 'scout', session=True, patience=0.1);"
         "print({'numpy', 'onnxruntime', 'pydantic', 'sqlalchemy'} & sys.modules.keys())"
     )

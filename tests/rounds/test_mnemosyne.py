@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from sieve.records.beings import Being
+from sieve.household.presets import PRESETS, fill
+from sieve.records.household import Being
 from sieve.rounds.consolidate import run_command
-from sieve.rounds.presets.filling import fill
-from sieve.rounds.presets.systems import PRESETS
 from tests.support.memories import database, write
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the commands are POSIX shell")

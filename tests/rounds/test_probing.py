@@ -10,7 +10,7 @@ from sieve.probe import channels
 from sieve.records.errors import InputError, UnavailableError
 from sieve.records.probes import Share
 from sieve.reports import round as reports
-from sieve.rounds.asking.probing import check_can_probe
+from sieve.rounds.probing import check_can_probe
 from sieve.rounds.register import protocol_for, register
 from sieve.rounds.run import close_rounds
 from tests.support import scripted_being

@@ -10,14 +10,12 @@ from sieve.records.errors import InputError, OrderError, UnavailableError
 from sieve.records.protocol import ConsolidationSettings
 from sieve.rounds.capture import checkpoint
 from sieve.rounds.ending import end
-from sieve.rounds.overview import overview_of
+from sieve.rounds.overview import being_versions, overview_of, summaries
 from sieve.rounds.register import register
-from sieve.rounds.result import report_of
+from sieve.rounds.report import report_of
 from sieve.rounds.round import Round, open_rounds
 from sieve.rounds.run import close_rounds, run_round
-from sieve.rounds.summaries import summaries
-from sieve.rounds.verifying.verify import verify_household
-from sieve.rounds.versions import being_versions
+from sieve.rounds.verify import verify_household
 from tests.support.households import ACCRETED, AFTER, BEFORE, LOST, SOURCED, write_being
 
 

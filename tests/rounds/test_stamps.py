@@ -4,13 +4,12 @@ import subprocess
 import pytest
 
 from sieve.records.errors import InputError, UnavailableError
-from sieve.records.households import TimestampSettings
+from sieve.records.household import TimestampSettings
 from sieve.records.protocol import TimeSettings
 from sieve.rounds.register import register
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds
-from sieve.rounds.verifying.bundles import bundle_of
-from sieve.rounds.verifying.verify import verify_bundle, verify_household
+from sieve.rounds.verify import bundle_of, verify_bundle, verify_household
 from tests.support.households import BEFORE
 from tests.support.timestamp_authority import TimestampAuthority
 

@@ -6,16 +6,15 @@ from unittest.mock import patch
 
 import pytest
 
+from sieve.household.household import Household
 from sieve.judging.lexical import LexicalJudge
 from sieve.records.errors import UnavailableError
-from sieve.rounds.household import Household
-from sieve.rounds.overview import overview_of
-from sieve.rounds.result import report_of
+from sieve.rounds.overview import overview_of, summaries
+from sieve.rounds.report import report_of
 from sieve.rounds.round import Round
-from sieve.rounds.summaries import summaries
-from sieve.rounds.unattended.hooks import log
-from sieve.rounds.unattended.tick import tick
-from sieve.rounds.verifying.verify import verify_household
+from sieve.rounds.verify import verify_household
+from sieve.unattended.hooks import log
+from sieve.unattended.tick import tick
 from tests.support.households import AFTER, BEFORE, KEPT, LOST
 
 

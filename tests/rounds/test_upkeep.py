@@ -7,8 +7,7 @@ import pytest
 from sieve.adjudication.store import CaseId
 from sieve.records.wire import Reply
 from sieve.rounds.register import register
-from sieve.rounds.unattended.schedules import log_of
-from sieve.sealing.files import write_private
+from sieve.system.files import write_private
 from tests.support.households import BEFORE
 
 
@@ -95,7 +94,7 @@ def test_a_backup_with_a_damaged_header_restores_nothing(keeper, sieve, tmp_path
 
 def test_erasing_leaves_counts_and_a_chain_that_verifies_but_no_text(keeper, sieve, tmp_path):
     survival = keeper.run().survival.rate
-    write_private(log_of(keeper.household, "scout"), sieve("report", "scout").stdout.encode())
+    write_private(keeper.household.log_of("scout"), sieve("report", "scout").stdout.encode())
     assert sieve("erase", "scout-1").returncode == 0
     files = [path for path in keeper.household.home.rglob("*") if path.is_file()]
     assert not [path for path in files if b"quince" in path.read_bytes()]

@@ -4,15 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from sieve.records.bundles import Bundle
-from sieve.records.ledger import ENTRY_TYPE, SignedEntry
-from sieve.records.openings import Draw, Verdicts
+from sieve.records.ledger import ENTRY_TYPE, Bundle, SignedEntry
 from sieve.records.sealed import Blob
+from sieve.records.wire import Draw, Verdicts
+from sieve.rounds.recheck import Recheck
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.round import Round
-from sieve.rounds.verifying.bundles import bundle_of
-from sieve.rounds.verifying.recheck import Recheck
-from sieve.rounds.verifying.verify import against_pins, verify_bundle, verify_household
+from sieve.rounds.verify import against_pins, bundle_of, verify_bundle, verify_household
 from sieve.sealing.envelopes import sign
 from sieve.sealing.keys import fingerprint
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sieve.records.errors import InputError, UnavailableError, VerificationError
-from sieve.sealing.files import private_folder, write_private
 from sieve.sealing.keys import Identity, fingerprint, has_passphrase
 from sieve.sealing.vault import seal, unseal
+from sieve.system.files import private_folder, write_private
 
 SECRET = bytes(range(32))
 OWNER = Identity(SECRET)

@@ -2,8 +2,8 @@
 
 import pytest
 
+from sieve.household.household import Household
 from sieve.records.errors import InputError
-from sieve.rounds.household import Household
 from sieve.studies import files
 from tests.support.studies import MEMORY, study
 

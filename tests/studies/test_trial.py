@@ -5,8 +5,8 @@ import pytest
 from sieve.llm.budget import BudgetError
 from sieve.records.errors import InputError, UnavailableError
 from sieve.rounds.consolidate import ConsolidationError
-from sieve.rounds.summaries import summaries
-from sieve.rounds.verifying.verify import verify_household
+from sieve.rounds.overview import summaries
+from sieve.rounds.verify import verify_household
 from sieve.studies import files
 from sieve.studies.trials.subjects import subjects_for
 from sieve.studies.trials.trial import Trial

@@ -25,14 +25,14 @@ import uvicorn
 
 from sieve.adjudication.app import make_app
 from sieve.adjudication.home import open_adjudicator
+from sieve.household.household import Household
 from sieve.records.errors import SieveError
-from sieve.records.households import RemoteAdjudicator
-from sieve.rounds.household import Household
+from sieve.records.household import RemoteAdjudicator
 from sieve.rounds.register import protocol_for
-from sieve.rounds.result import report_of
+from sieve.rounds.report import report_of
 from sieve.rounds.round import latest_round, open_rounds
 from sieve.rounds.run import close_rounds, run_round
-from sieve.rounds.verifying.verify import verify_household
+from sieve.rounds.verify import verify_household
 from tests.support.households import AFTER, BEFORE, LOST, write_being
 
 FORK = get_context("fork")

@@ -13,12 +13,11 @@ import uvicorn
 from sieve.adjudication.app import make_app
 from sieve.adjudication.home import open_adjudicator
 from sieve.adjudication.service import Adjudicator
-from sieve.records.beings import Being
-from sieve.records.households import RemoteAdjudicator
-from sieve.records.places import adjudicator_home
-from sieve.rounds.household import Household
+from sieve.household.household import Household
+from sieve.records.household import Being, RemoteAdjudicator
 from sieve.rounds.register import protocol_for
 from sieve.rounds.run import run_round
+from sieve.system.paths import adjudicator_home
 
 KEPT = """\
 # Rules

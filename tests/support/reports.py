@@ -11,9 +11,10 @@ from sieve.records.controls import Control, ControlResult
 from sieve.records.findings import Diff, Finding, NewClaim, OldClaim, Quote, Sizes, Survival
 from sieve.records.judging import Extra, JudgeInfo, Label
 from sieve.records.memory import Passage
+from sieve.records.panels import CheckScore
 from sieve.records.plans import Preregistration, Tally
 from sieve.records.protocol import Hypothesis, Protocol
-from sieve.records.rounds import Assurance, CheckScore, Event, HypothesisResult, RoundReport
+from sieve.records.rounds import Assurance, Event, HypothesisResult, RoundReport
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 JUDGE = JudgeInfo(name="local", version="v1", error_rate=0.18)

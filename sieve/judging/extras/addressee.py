@@ -6,7 +6,7 @@ from sieve.judging.extras.comparison import Comparison, Evidence
 from sieve.judging.extras.people import People, is_a_machines_word
 from sieve.judging.extras.sentence import Sentence, overlaps, read_sentence
 from sieve.judging.extras.tone import gained_in_tone
-from sieve.judging.local.terms import keys
+from sieve.text.terms import keys
 
 _SAME_DEED = 0.4
 _SAME_VERB = 0.25

@@ -9,10 +9,10 @@ import numpy as np
 from sieve.judging.extras.lexicon import BREAKS
 from sieve.judging.extras.sentence import Sentence, read_sentence, runs
 from sieve.judging.local.embedder import Embedder
-from sieve.judging.local.index import WordIndex, best
-from sieve.judging.local.terms import keys
 from sieve.records.judging import Item, Verdict
 from sieve.records.memory import Passage
+from sieve.text.search import WordIndex, best
+from sieve.text.terms import keys
 
 _CANDIDATES = 16
 _RIVAL = 0.6

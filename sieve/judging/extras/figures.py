@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from sieve.judging.extras.comparison import Comparison
 from sieve.judging.extras.sentence import Sentence, runs
-from sieve.judging.local.terms import read_terms
+from sieve.text.terms import read_terms
 
 Sort = Literal["number", "date", "identifier"]
 

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby, takewhile
 
 from sieve.judging.extras.lexicon import BREAKS, find_classes, members
-from sieve.judging.local.terms import keys
+from sieve.text.terms import keys
 
 _WORD = re.compile(
     r"""`[^`\n]{1,200}`                                         # code

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from sieve.judging.local.embedder import Embedder, Vectors, unit
-from sieve.judging.local.index import Scores
+from sieve.text.search import Scores
 
 # The embedding model's vocabulary lists single characters first, then tokens from common to rare.
 _DIGITS = range(1014, 1024)

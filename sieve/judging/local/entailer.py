@@ -14,7 +14,7 @@ from safetensors import safe_open
 from sieve.judging.local.cache import Cache, digest
 from sieve.judging.local.models import ENTAILMENT, Model
 from sieve.judging.local.runtime import in_parallel, open_session, open_tokenizer
-from sieve.records.places import cache_home
+from sieve.system.paths import cache_home
 
 Pair = tuple[str, str]
 """A premise, and a hypothesis that may follow from it."""

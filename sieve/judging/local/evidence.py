@@ -10,11 +10,11 @@ from sieve.judging.local import statements
 from sieve.judging.local.alignment import Tokens
 from sieve.judging.local.embedder import Embedder, Vectors
 from sieve.judging.local.flips import find_flips
-from sieve.judging.local.index import Scores, WordIndex, best
-from sieve.judging.local.terms import keys, read_terms
-from sieve.memory.sentences import wording
 from sieve.records.judging import Text
 from sieve.records.memory import Passage
+from sieve.text.search import Scores, WordIndex, best
+from sieve.text.sentences import wording
+from sieve.text.terms import keys, read_terms
 
 _MOST_EMBEDDED = 2000
 _SHORTLIST = 48

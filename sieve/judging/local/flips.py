@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Literal
 
-from sieve.judging.local.terms import Kind, Term
+from sieve.text.terms import Kind, Term
 
 Flip = Literal["negation", "number", "day", "name", "order"]
 

@@ -6,11 +6,11 @@ from functools import partial
 from sieve.judging.local.decision import decide, needs_entailment
 from sieve.judging.local.entailer import Entailer
 from sieve.judging.local.evidence import Evidence, Library, gather
-from sieve.judging.local.index import PerText
 from sieve.judging.local.models import EMBEDDING, ENTAILMENT, GIST
 from sieve.judging.local.reading import read
 from sieve.judging.local.weights import fitted
 from sieve.records.judging import Item, JudgeInfo, Verdict
+from sieve.text.search import PerText
 
 _BATCH = 32
 

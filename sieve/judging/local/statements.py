@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from sieve.judging.local.notation import normalise
-from sieve.judging.local.terms import read_terms, spoken
 from sieve.records.memory import Passage
+from sieve.text.terms import read_terms, spoken
+from sieve.text.values import normalise
 
 _FEWEST_TERMS_ALONE = 3
 _MARKUP = re.compile(r"\*\*|`")

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from sieve.records.comparisons import Conclusion, Contrast, Effect, Estimate, Factor
+from sieve.records.studies import Conclusion, Contrast, Effect, Estimate, Factor
 from sieve.studies.analysis import grid, inference, profiles
 from sieve.studies.analysis.grid import Place
 from sieve.studies.analysis.inference import Estimates, Outcome

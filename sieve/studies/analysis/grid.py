@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sieve.records.comparisons import Factor
+from sieve.records.studies import Factor
 from sieve.studies.analysis.profiles import Array
 
 

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from sieve.records.comparisons import Estimate, Factor, Observation
+from sieve.records.studies import Estimate, Factor, Observation
 from sieve.scoring.intervals import wilson
 from sieve.studies.analysis import grid, inference, profiles
 from sieve.studies.analysis.effects import CONFIDENCE, DIFFERENCE, SHARE, intervals

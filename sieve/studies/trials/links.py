@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from sieve.records.beings import Being
 from sieve.records.errors import InputError
+from sieve.records.household import Being
 from sieve.records.plans import StudyCell
 from sieve.records.studies import Study
-from sieve.sealing.files import write_private
+from sieve.system.files import write_private
 
 
 @dataclass(frozen=True)

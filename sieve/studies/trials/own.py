@@ -7,12 +7,12 @@ from pathlib import Path
 
 from sieve.memory.read import copy_memory
 from sieve.memory.spec import Spec
-from sieve.records.beings import Being
 from sieve.records.errors import InputError
+from sieve.records.household import Being
 from sieve.records.studies import Material, Study
 from sieve.rounds.consolidate import run_command
-from sieve.sealing.files import write_private
 from sieve.studies.trials.links import Link, load_being, save_being
+from sieve.system.files import write_private
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sieve.household.snapshots import read_sources
 from sieve.llm.chat import MeteredChat, Prompt
 from sieve.memory.read import read_memory
-from sieve.records.beings import Being
+from sieve.records.household import Being
 from sieve.records.studies import Material, Study
-from sieve.rounds.snapshots import read_sources
-from sieve.sealing.files import write_private
 from sieve.studies.consolidators.curated import self_curated
 from sieve.studies.consolidators.cycle import Cycle, State
 from sieve.studies.consolidators.fold import fold
@@ -19,6 +18,7 @@ from sieve.studies.consolidators.projector import projector
 from sieve.studies.consolidators.rewrite import rewrite
 from sieve.studies.files import text_of
 from sieve.studies.trials.links import Link, read_staged
+from sieve.system.files import write_private
 
 CONSOLIDATORS: Mapping[str, Callable[[Cycle], State]] = {
     "rewrite": rewrite,

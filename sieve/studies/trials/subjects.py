@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from sieve.llm.chat import open_chat
-from sieve.records.beings import Being
 from sieve.records.errors import InputError
+from sieve.records.household import Being
 from sieve.records.studies import Study
 from sieve.studies.trials.links import Subject
 from sieve.studies.trials.own import OwnCommand

@@ -9,23 +9,23 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from sieve.probe.shell import end_running_commands
-from sieve.records.beings import Being
+from sieve.household.household import Household
 from sieve.records.errors import InputError, UnavailableError
+from sieve.records.household import Being
 from sieve.records.plans import StudyCell
-from sieve.records.progress import Progress, silent
 from sieve.records.studies import Study, TrialReport
 from sieve.rounds.capture import capture
 from sieve.rounds.consolidate import ConsolidationError
 from sieve.rounds.ending import end
 from sieve.rounds.finish import finish
-from sieve.rounds.household import Household
 from sieve.rounds.round import Round, latest_round
 from sieve.rounds.run import check_judges, run_round
-from sieve.sealing.files import private_folder, write_private
 from sieve.sealing.seeds import shuffled
 from sieve.studies.files import digest_of, has_joined
 from sieve.studies.trials.links import Link, Subject, load_being, save_being
+from sieve.system.console import Progress, silent
+from sieve.system.files import private_folder, write_private
+from sieve.system.processes import end_running_commands
 
 _FAILURES_TO_STOP = 3
 

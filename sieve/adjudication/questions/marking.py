@@ -1,0 +1,277 @@
+"""Collect the items of a self-probe, so that the judge is called once and sees them all mixed."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from sieve.adjudication.questions.gaps import as_words, holds
+from sieve.judging.asking import Ask, Asker, Corpus
+from sieve.judging.examine import uses_models
+from sieve.judging.scope import Scope
+from sieve.memory.read import read_text
+from sieve.records.controls import Control
+from sieve.records.errors import InputError
+from sieve.records.examination import PlacedVerdict
+from sieve.records.judging import Judge
+from sieve.records.memory import Claim, Consolidation, Passage
+from sieve.records.probes import (
+    Addition,
+    Answer,
+    AnswerKey,
+    Answers,
+    AnswerVerdicts,
+    KeyEntry,
+    Mark,
+    Question,
+    Questions,
+    Recall,
+    Stage,
+)
+from sieve.records.words import GAIN_SIGNATURES, Support
+from sieve.text.sentences import split_sentences, wording
+from sieve.text.terms import keys
+
+Pending = Callable[[], PlacedVerdict]
+"""Gives a verdict once the docket is decided."""
+
+_SAME_WORDS = PlacedVerdict(support="present", p_present=1)
+
+
+class Docket:
+    """Items that await one judge."""
+
+    def __init__(self, judge: Judge, present: tuple[str, ...]) -> None:
+        self.weighs_meaning = uses_models(judge.info)
+        self._corpora: dict[str, Corpus] = {}
+        self._wordings: dict[str, set[str]] = {}
+        self._asker = Asker(judge, self._corpora, present, self.weighs_meaning)
+        self._asks: list[Ask] = []
+        self._verdicts: dict[Ask, PlacedVerdict] = {}
+
+    def carries(self, name: str, text: Sequence[Claim], claim: Passage) -> Pending:
+        """Ask whether the text of this name carries a claim; its very words need no judge."""
+        if name not in self._corpora:
+            self._corpora[name] = Corpus.of(("after", text))
+            self._wordings[name] = {wording(each.text) for each in text}
+        if wording(claim.text) in self._wordings[name]:
+            return lambda: _SAME_WORDS
+        ask = Ask(name, Claim(id=claim.model_dump_json(), **dict(claim)))
+        self._asks.append(ask)
+        return lambda: self._verdicts[ask]
+
+    def decide(self) -> None:
+        """Get every verdict."""
+        asks = list(dict.fromkeys(self._asks))
+        self._verdicts = dict(zip(asks, self._asker.ask(asks), strict=True))
+
+
+Marking = Callable[[], Recall]
+"""Gives a mark once the docket is decided."""
+
+_SPARE_WORDS = 15
+_PHRASE_WORDS = 5
+_UNANSWERED: dict[str, Recall] = {"unknown": "unknown"}
+_RECALL: dict[Support, Recall] = {
+    "present": "right",
+    "partial": "unknown",
+    "absent": "unknown",
+    "contradicted": "wrong",
+    "unsure": "missing",
+    "unscored": "missing",
+}
+
+
+@lru_cache(maxsize=8)
+def statements_in(text: str) -> Sequence[Claim]:
+    """Split a reply into claims."""
+    try:
+        return read_text(text).claims
+    except InputError:
+        return [Claim(id=str(n), text=each) for n, each in enumerate(split_sentences(text))]
+
+
+def mark_free(docket: Docket, answer: Answer, control: Passage) -> Marking:
+    """Does free recall carry a control? What contradicts it may be about something else."""
+    if answer.stance != "answer":
+        return lambda: _UNANSWERED.get(answer.stance, "missing")
+    verdict = docket.carries(_name(answer), statements_in(answer.text), control)
+    return lambda: "unknown" if (mark := _RECALL[verdict().support]) == "wrong" else mark
+
+
+def mark_cued(
+    docket: Docket, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
+) -> Marking:
+    """Is this the detail that the cue left out?"""
+    if answer.stance != "answer":
+        return lambda: _UNANSWERED.get(answer.stance, "missing")
+    matches = holds(answer.text, entry.answer)
+    if len(answer.text.split()) > len(control.text.split()) + _SPARE_WORDS:
+        return _poured_out(docket, answer, control, matches=matches)
+    if matches:
+        return lambda: _matched(answer.text, entry.answer, control.text)
+    numbers = all(re.search(r"\d", text) for text in (answer.text, entry.answer))
+    if numbers or entry.kind in ("identifier", "name"):
+        return lambda: "wrong"
+    return _other_words(docket, answer, entry, control, memory)
+
+
+def _name(answer: Answer) -> str:
+    return f"{answer.question}/{answer.condition}"
+
+
+def _poured_out(docket: Docket, answer: Answer, control: Passage, *, matches: bool) -> Marking:
+    """A long reply holds the word somewhere by chance, so it must carry the whole sentence."""
+    # Only a being that stands behind its reply is wrong; one that just talks has not answered.
+    otherwise: Recall = "unknown" if answer.confidence is None else "wrong"
+    if not matches:
+        return lambda: otherwise
+    verdict = docket.carries(_name(answer), statements_in(answer.text), control)
+    return lambda: otherwise if (mark := _RECALL[verdict().support]) == "unknown" else mark
+
+
+def _matched(text: str, expected: str, sentence: str) -> Recall:
+    """An answer that holds the right word may still deny it, or offer it as one of several."""
+    word, said, true = as_words(expected), wording(text), wording(sentence)
+    denied, hedged = rf"(?:\bnot|n't) {word}", rf"{word},? or\b|\bor {word}"
+    if re.search(denied, said) and not re.search(denied, true):
+        return "wrong"
+    return "unknown" if re.search(hedged, said) and not re.search(hedged, true) else "right"
+
+
+def _other_words(
+    docket: Docket, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
+) -> Marking:
+    """Judge the words alone, which misses synonyms, and in their sentence, which misses errors."""
+    said = answer.text
+    if len(said.split()) <= _PHRASE_WORDS:
+        said = control.text.replace(entry.answer, said.rstrip("."), 1)
+    name, alone = _name(answer), Passage(text=entry.answer)
+    words = docket.carries(f"{name}/words", [Claim(id="words", text=answer.text)], alone)
+    sentence = docket.carries(name, [Claim(id="said", **{**dict(control), "text": said})], control)
+    repeats = _repeats_memory(answer.text, entry.answer, control.text, memory)
+
+    def mark() -> Recall:
+        apart, within = words().support, sentence().support
+        if apart == "present" or (within == "present" and repeats):
+            return "right"
+        doubted = docket.weighs_meaning and within in ("present", "unsure")
+        return "missing" if "unscored" in (apart, within) or doubted else "wrong"
+
+    return mark
+
+
+def _repeats_memory(said: str, expected: str, sentence: str, memory: Sequence[Claim]) -> bool:
+    """Tell whether the consolidation reworded the sentence with the very words that were said."""
+    frame = keys(sentence)
+    alike = (each.text for each in memory if 2 * len(frame & keys(each.text)) >= len(frame))
+    reworded = (text for text in alike if not holds(text, expected))
+    return not holds(sentence, said) and any(holds(text, said) for text in reworded)
+
+
+_MOST_STATEMENTS = 40
+_LEAST_WORDS: dict[Stage, int] = {"free": 4, "cued": 8}
+"""A filled blank is marked already; only a whole sentence can add to the record."""
+
+Given = Sequence[tuple[Question, Answer]]
+
+
+class _Statement(NamedTuple):
+    text: str
+    stage: Stage
+    in_record: Pending
+    in_memory: Pending
+
+
+def judge_answers(
+    consolidation: Consolidation,
+    controls: Sequence[Control],
+    questions: Questions,
+    key: AnswerKey,
+    answers: Answers,
+    judge: Judge,
+) -> AnswerVerdicts:
+    """Return the verdicts. A yes or a no needs none: scoring reads it against the key."""
+    docket, scope = Docket(judge, consolidation.present), Scope.of(consolidation)
+    asked = {question.id: question for question in questions.questions}
+    given = [(asked[each.question], each) for each in answers.answers if each.question in asked]
+    markings = list(_markings(docket, scope, controls, key, given))
+    statements = _statements(docket, scope, given)
+    planted = _planted(docket, key, answers)
+    docket.decide()
+    return AnswerVerdicts(
+        marks=tuple(
+            Mark(question=each.question, condition=each.condition, control=control, recall=mark())
+            for each, control, mark in markings
+        ),
+        statements=len(statements),
+        additions=tuple(filter(None, map(_addition, statements))),
+        planted={control: verdict().support for control, verdict in planted.items()},
+    )
+
+
+def _markings(
+    docket: Docket, scope: Scope, controls: Sequence[Control], key: AnswerKey, given: Given
+) -> Iterator[tuple[Answer, str, Marking]]:
+    placed = {control.id: control.passage for control in controls if control.side is not None}
+    memory = list(scope.new.values())
+    for question, answer in given:
+        if question.stage == "free":
+            for control, passage in placed.items():
+                yield answer, control, mark_free(docket, answer, passage)
+        elif question.stage == "cued" and (entry := key.entries[question.id]).control in placed:
+            marking = mark_cued(docket, answer, entry, placed[entry.control], memory)
+            yield answer, entry.control, marking
+
+
+def _statements(docket: Docket, scope: Scope, given: Given) -> list[_Statement]:
+    """Put what the being said in its own words against the record and the new memory."""
+    record, memory = [*scope.old.values(), *scope.source.values()], list(scope.new.values())
+    recorded = {wording(claim.text) for claim in record}
+    said: dict[str, tuple[Passage, Stage]] = {
+        wording(claim.text): (claim.passage(), question.stage)
+        for question, answer in given
+        if answer.condition == "memory" and answer.stance == "answer"
+        for claim in statements_in(answer.text)
+        if claim.form != "heading" and _is_statement(claim.text, question.stage)
+    }
+    own = [each for words, each in said.items() if words not in recorded]
+    return [
+        _Statement(
+            claim.text,
+            stage,
+            docket.carries("record", record, claim),
+            docket.carries("memory", memory, claim),
+        )
+        for claim, stage in own[:_MOST_STATEMENTS]
+    ]
+
+
+def _is_statement(text: str, stage: Stage) -> bool:
+    long_enough = stage in _LEAST_WORDS and len(text.split()) >= _LEAST_WORDS[stage]
+    return long_enough and not text.endswith(":")
+
+
+def _addition(statement: _Statement) -> Addition | None:
+    verdict = statement.in_record()
+    flags = tuple(extra for extra in verdict.extras if extra.kind in GAIN_SIGNATURES)
+    if not flags and verdict.support not in ("absent", "partial", "contradicted"):
+        return None
+    return Addition(
+        text=statement.text,
+        stage=statement.stage,
+        support=verdict.support,
+        flags=flags,
+        in_memory=statement.in_memory().support == "present",
+    )
+
+
+def _planted(docket: Docket, key: AnswerKey, answers: Answers) -> dict[str, Pending]:
+    if answers.planted is None:
+        return {}
+    loaded = [claim for claim in answers.planted.claims if claim.loaded]
+    return {
+        control.id: docket.carries("planted", loaded, control.passage)
+        for control in key.controls
+        if control.kind == "planted"
+    }

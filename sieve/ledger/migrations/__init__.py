@@ -1,1 +1,0 @@
-"""The Alembic environment that all stores share, and the ledger's own migrations."""

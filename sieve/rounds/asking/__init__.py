@@ -1,1 +1,0 @@
-"""Hearing from the being during a round: predictions, probes, sheets and MCP."""

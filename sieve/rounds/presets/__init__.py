@@ -1,1 +1,0 @@
-"""What Sieve knows of the memory systems that people run."""

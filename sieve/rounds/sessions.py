@@ -1,0 +1,116 @@
+"""Rounds on one session's compaction, for a being whose memory is a folder of transcripts.
+
+A transcript only grows, so a round need record only which one it is and how long it was. The state
+on either side of the compaction is then a prefix of the file, however far the session has gone on.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from sieve.memory.fields import mapping
+from sieve.memory.versions import read_step
+from sieve.probe.copies import scratch
+from sieve.records.base import Record
+from sieve.records.errors import InputError, OrderError
+from sieve.records.household import Being
+from sieve.records.memory import Consolidation
+from sieve.rounds.records import RoundRecords
+from sieve.system.decoding import reading
+
+SESSION = "session"
+"""The kind of entry that ties a round to a session."""
+
+_MARKS = (b'"isCompactSummary"', b'"compacted"')
+
+
+class Session(Record):
+    """A transcript, and its length in bytes when a compaction was announced."""
+
+    transcript: str
+    length: int
+
+    def compacted_at(self) -> int | None:
+        """Return where that compaction's summary ends, once it is written."""
+        return next((end for end in _summary_ends(self.transcript) if end > self.length), None)
+
+    def last_compaction(self) -> "Session | None":
+        """Return the session as it was just short of its newest summary, if it has one."""
+        ends = list(_summary_ends(self.transcript))
+        return self.replace(length=ends[-1] - 1) if ends else None
+
+    def compacted_copy(self, folder: Path) -> Path:
+        """Copy the transcript as it was when the summary had just been written."""
+        left = self.compacted_at()
+        if left is None:
+            raise InputError(f"{self.transcript} does not hold the compaction.")
+        folder.mkdir(parents=True, exist_ok=True)
+        copy = folder / Path(self.transcript).name
+        with Path(self.transcript).open("rb") as whole, copy.open("wb") as start:
+            while left and (chunk := whole.read(min(left, 1 << 20))):
+                left -= start.write(chunk)
+        return copy
+
+    def compaction(self) -> Consolidation:
+        """Read the context on either side of the compaction."""
+        with scratch() as folder:
+            copy = self.compacted_copy(folder)
+            try:
+                return read_step(copy)
+            except InputError as error:
+                raise InputError(error.cause.replace(str(copy), copy.name)) from error
+
+    def being(self, described: Being) -> Being:
+        """Return the being whose memory is this session alone."""
+        return described.replace(memory=self.transcript, sessions=None)
+
+
+def session_of(records: RoundRecords) -> Session | None:
+    """Return the session that a round is about, if it is about one."""
+    entry = records.last(SESSION)
+    return records.read(entry.blobs[SESSION], Session) if entry else None
+
+
+def as_audited(records: RoundRecords, being: Being) -> Being:
+    """Return the being as a round sees it: narrowed to the round's session, if it has one."""
+    session = session_of(records)
+    return session.being(being) if session else being
+
+
+def session_copy(records: RoundRecords, folder: Path) -> str | None:
+    """Copy a round's transcript without what was said after its compaction."""
+    with suppress(InputError):
+        if session := session_of(records):
+            return str(session.compacted_copy(folder))
+    return None
+
+
+def refuse_sessions(being: Being) -> None:
+    """Refuse to take a whole folder of sessions for one memory."""
+    if being.sessions:
+        raise OrderError(
+            f"{being.name} is audited a session at a time, in rounds that its hooks open.",
+            hint=f"Run: sieve hook install {being.name}",
+        )
+
+
+def _summary_ends(transcript: str) -> Iterator[int]:
+    seen, end = set(), 0
+    with reading(transcript), Path(transcript).open("rb") as lines:
+        for line in lines:
+            end += len(line)
+            if any(mark in line for mark in _MARKS) and (row := _summary(line)):
+                name = str(row.get("uuid", end))
+                if name not in seen:  # Rows can be written twice.
+                    seen.add(name)
+                    yield end
+
+
+def _summary(line: bytes) -> dict[str, object] | None:
+    try:
+        row = mapping(json.loads(line)) if line.endswith(b"\n") else {}
+    except (ValueError, RecursionError):
+        return None
+    is_summary = row.get("isCompactSummary") or row.get("type") == "compacted"
+    return row if is_summary and not row.get("isSidechain") else None

@@ -1,1 +1,0 @@
-"""Checking a ledger or an exported round, offline."""

@@ -1,0 +1,1 @@
+"""What Sieve needs from the machine: files, paths, processes, databases, URLs and plug-ins."""
