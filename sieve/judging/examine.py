@@ -103,6 +103,11 @@ def examine(
     )
 
 
+def with_readings(consolidation: Consolidation, examination: Examination) -> Examination:
+    """Return the examination with all that scoring needs. This runs no model."""
+    return examination
+
+
 def _agenda(scope: Scope, unchanged: Unchanged, labels: Labels, required: set[str]) -> list[Ask]:
     """Return the required claims, then old and new claims by turns, each in order of urgency."""
     settled_old = unchanged.before.keys() | titles(scope.old)

@@ -15,6 +15,10 @@ Signature = GainSignature | LossSignature
 
 GENRES: tuple[Genre, ...] = get_args(Genre)
 FATES: tuple[Fate, ...] = get_args(Fate)
+SURVIVED: tuple[Fate, ...] = ("kept", "reworded")
+"""The fates that survival counts for a claim."""
+GONE: tuple[Fate, ...] = ("altered", "lost")
+"""The fates that it counts against one. The others are in neither count."""
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
 GAIN_SIGNATURES: tuple[GainSignature, ...] = get_args(GainSignature)
 LOSS_SIGNATURES: tuple[LossSignature, ...] = get_args(LossSignature)

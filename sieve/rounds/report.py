@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import datetime
 from typing import Literal
 
+from sieve.judging.examine import with_readings
 from sieve.probe.copies import same_claims
 from sieve.records.panels import PERSON
 from sieve.records.plans import Preregistration
@@ -27,7 +28,7 @@ from sieve.scoring.recall import probe_measures, score_probes
 from sieve.sealing.envelopes import digest_of
 from sieve.sealing.keys import fingerprint
 
-SCORING_RULES = 1
+SCORING_RULES = 2
 """Raised whenever a release would give other bytes for the same records."""
 
 _HOUSEHOLD_STEPS = {"checkpoint": "checkpoint", "consolidating": "consolidate"}
@@ -54,7 +55,7 @@ def scored_report(records: RoundRecords) -> RoundReport:
     verdicts = records.released("reveal", "verdicts", Verdicts)
     draw = records.released("reveal", "draw", Draw)
     consolidation = records.consolidation
-    audit = score(consolidation, verdicts.examination)
+    audit = score(consolidation, with_readings(consolidation, verdicts.examination))
     controls = control_results(draw.drawn.controls, audit, verdicts.examination)
     answers = records.read(records.need("answered").blobs["answers"], Answers)
     probes = score_probes(
