@@ -18,6 +18,7 @@ from sieve.records.words import Genre, Origin
 Status = Literal[
     "registered", "captured", "probed", "adjudicating", "scored", "failed", "abandoned"
 ]
+CLOSED: tuple[Status, ...] = ("scored", "failed", "abandoned")
 Outcome = Literal["confirmed", "refuted", "inconclusive", "deferred", "compromised"]
 
 
@@ -81,6 +82,8 @@ class RoundReport(Audit):
     """The memory was the same afterwards, so the round is left out of series and trends."""
     erased: bool = False
     """Its text was erased; only the counts remain."""
+    unverified: bool = False
+    """Nobody countersigned those counts, so they are the household's word alone."""
     preregistration: Preregistration
     preregistration_digest: str
     protocol: Protocol | None = None
@@ -111,6 +114,7 @@ class RoundSummary(Record):
     compromised: bool = False
     exploratory: bool = False
     unchanged: bool = False
+    unverified: bool = False
     protocol_name: str
     series: str
     """Equal for rounds of one household with the same protocol and judges."""
