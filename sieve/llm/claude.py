@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sieve.llm import servers
 from sieve.llm.messages import Prompt, Reply, Status, Usage
-from sieve.records.errors import UnavailableError, missing_extra
+from sieve.records.errors import UnavailableError
 
 if TYPE_CHECKING:
     import anthropic
@@ -37,7 +37,7 @@ class ClaudeServer:
         )
 
     def prepare(self) -> None:
-        """Check that there is a key, and that the SDK is installed."""
+        """Check that there is a key."""
         _ = self._client
 
     def send(self, prompt: Prompt) -> Reply:
@@ -95,10 +95,8 @@ class ClaudeServer:
         token = servers.read_key("ANTHROPIC_AUTH_TOKEN") or None
         if not (key or token):
             raise UnavailableError("Claude needs a key.", hint="Set ANTHROPIC_API_KEY.")
-        try:
-            import anthropic
-        except ImportError as error:
-            raise missing_extra("claude", "Asking Claude") from error
+        import anthropic  # Takes seconds.
+
         return anthropic.Anthropic(
             api_key=key,
             auth_token=None if key else token,

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 
 from sieve.llm import servers
@@ -108,10 +106,7 @@ def test_claude_caches_the_shared_text(server):
     assert server.asked[0].model == "claude-haiku-4-5"
 
 
-def test_claude_says_what_it_lacks(server, monkeypatch):
-    monkeypatch.setitem(sys.modules, "anthropic", None)
-    with pytest.raises(UnavailableError, match="`claude` extra"):
-        open_chat("claude").prepare()
+def test_claude_says_that_it_lacks_a_key(server, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     with pytest.raises(UnavailableError, match="Set ANTHROPIC_API_KEY"):
         open_chat("claude").prepare()
