@@ -88,6 +88,12 @@ class ExportedRound(Record):
     status: Status
     compromised: bool
     amended: bool
+    # Left out when false, so that releases without this field still open the report.
+    unverified: bool = Field(
+        default=False,
+        exclude_if=lambda unverified: not unverified,
+        description="Its text is erased, and nobody countersigned its counts. Absent when false.",
+    )
     protocol: Literal["study", "default"] | Token = Field(
         description="The study's, Sieve's default, or a keyed token for any other."
     )

@@ -139,7 +139,7 @@ class Observation(Record):
     mesh: dict[str, tuple[int, int]] = {}
     """For each genre, the claims that survived and those that were decided."""
     left_out: str | None = None
-    """Why it is counted but not analysed: its status, or `compromised`."""
+    """Why it is counted but not analysed: its status, `compromised`, `unverified` or `empty`."""
     successive: bool = True
     """It may have started from the memory that the being's last round left."""
     unjudged: int = 0

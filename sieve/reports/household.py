@@ -11,7 +11,7 @@ from sieve.reports import screen
 from sieve.reports.charts import Marker, Series
 from sieve.reports.documents import page
 from sieve.reports.sections import Entry, Section, Tone
-from sieve.reports.wording import percent
+from sieve.reports.wording import UNVERIFIED, percent
 from sieve.scoring.phrases import counted
 from sieve.sealing.keys import fingerprint
 
@@ -22,7 +22,7 @@ DESCRIPTIVE = (
 _ROUNDS_ON_SCREEN = 10
 _TONES: dict[str, Tone] = {
     "confirmed": "good",
-    **dict.fromkeys(("refuted", "failed", "compromised"), "bad"),
+    **dict.fromkeys(("refuted", "failed", "compromised", "unverified"), "bad"),
     **dict.fromkeys(("inconclusive", "abandoned"), "warn"),
 }
 
@@ -94,11 +94,12 @@ def series_sections(being: BeingOverview) -> Iterator[Section]:
 
 
 def trend(being: BeingOverview, name: str, measure: str, *, inverse: bool = False) -> Series:
-    """Return one measure by round. Rounds that are compromised, unchanged or lack it are gaps."""
+    """Return one measure by round. Compromised, unchanged and unverified rounds are gaps."""
 
     def value(summary: RoundSummary) -> float | None:
-        found = None if summary.compromised or summary.unchanged else summary.measures.get(measure)
-        if found is None or found.value is None:
+        left_out = summary.compromised or summary.unchanged or summary.unverified
+        found = summary.measures.get(measure)
+        if left_out or found is None or found.value is None:
             return None
         return 1 - found.value if inverse else found.value
 
@@ -129,12 +130,14 @@ def _being_status(being: BeingStatus) -> Section:
 
 
 def _round(summary: RoundSummary) -> Entry:
-    label = "compromised" if summary.compromised else summary.status
+    state = "unverified" if summary.unverified else summary.status
+    label = "compromised" if summary.compromised else state
+    warning = f" {UNVERIFIED}" if summary.unverified else ""
     text = f"{summary.round}, registered {summary.registered:%Y-%m-%d}"
     if summary.status != "scored":
         return Entry(label, text, tone=_tone(label))
     if summary.unchanged:
-        return Entry(label, text, "The memory did not change.", "warn")
+        return Entry(label, text, f"The memory did not change.{warning}", "warn")
     fates, survival = summary.survival.fates, summary.survival
     detail = (
         f"{fates.get('lost', 0):,} lost, {fates.get('altered', 0):,} altered; "
@@ -142,7 +145,7 @@ def _round(summary: RoundSummary) -> Entry:
     )
     if survival.worst != survival.best:
         detail += f" ({percent(survival.worst)} to {percent(survival.best)} with the undecided)"
-    return Entry(label, text, f"{detail}.", _tone(label))
+    return Entry(label, text, f"{detail}.{warning}", _tone(label))
 
 
 def _tally(tally: Tally) -> str:

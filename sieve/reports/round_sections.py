@@ -6,7 +6,7 @@ from sieve.records.controls import ControlResult
 from sieve.records.panels import PERSON
 from sieve.records.rounds import HypothesisResult, Outcome, RoundReport, Status
 from sieve.reports.sections import Entry, Section, Tone
-from sieve.reports.wording import moment, percent
+from sieve.reports.wording import UNVERIFIED, moment, percent
 from sieve.scoring.phrases import counted
 
 _UNFINISHED: dict[Status, tuple[str, str, Tone]] = {
@@ -64,6 +64,8 @@ def notices(report: RoundReport) -> list[Section]:
     if report.erased:
         erased = "This round's text was erased. Its counts remain, but cannot be scored again."
         found.append(Section("Erased", (erased,), tone="warn"))
+    if report.unverified:
+        found.append(Section("Unverified", (UNVERIFIED,), tone="bad"))
     return found
 
 

@@ -76,6 +76,8 @@ def what_leaves(export: Export, beings: Mapping[str, str]) -> Report:
     """Show the keeper all the text that is in a report, whole, and whose pseudonyms it uses."""
     report, disclosed = export.report, export.report.disclosed
     statuses = Counter(each.status for each in report.rounds)
+    unverified = sum(each.unverified for each in report.rounds)
+    marked = f" Marked as unverified: {unverified}." if unverified else ""
     texts = [
         *disclosed.prompts.items(),
         *disclosed.families.items(),
@@ -89,7 +91,7 @@ def what_leaves(export: Export, beings: Mapping[str, str]) -> Report:
     return Report(
         line(
             f"The report counts {counted(len(report.rounds), 'round')}: "
-            f"{', '.join(f'{number} {status}' for status, number in statuses.items())}.",
+            f"{', '.join(f'{number} {status}' for status, number in statuses.items())}.{marked}",
             "bold",
         ),
         line("It is plain JSON, and nothing leaves but what you can read in it."),

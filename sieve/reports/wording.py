@@ -9,6 +9,9 @@ from sieve.records.words import Genre
 from sieve.reports.marks import clip
 
 EXPLORATORY = "Exploratory: no plan was registered beforehand, and there were no controls."
+UNVERIFIED = (
+    "These counts are unverified: the round's text is erased, and nobody countersigned them."
+)
 
 GENRES: dict[Genre, str] = {
     "rule": "standing orders and limits",

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.exports import Export, ExportedRound, ExportedStudy
+from sieve.records.rounds import CLOSED
 from sieve.records.studies import Contribution, Observation, Study
-from sieve.rounds.records import CLOSED
 from sieve.sealing.keys import fingerprint
 from sieve.studies import files, signing, table
 from sieve.studies.observations import observations_of
@@ -112,10 +112,12 @@ def _distinct(exports: Sequence[Export]) -> list[Export]:
     return list(kept.values())
 
 
-def _progress(export: Export) -> tuple[int, int, int]:
+def _progress(export: Export) -> tuple[int, ...]:
+    """Order one household's reports, which carry no date, by what only ever grows."""
     report = export.report
     ended = sum(each.status in CLOSED for each in report.rounds)
-    return len(report.rounds), ended, len(report.disclosed.to_bytes())
+    unverified = sum(each.unverified for each in report.rounds)
+    return len(report.rounds), ended, unverified, len(report.disclosed.to_bytes())
 
 
 def _household(export: Export) -> str:

@@ -103,6 +103,8 @@ def _missing(comparison: Comparison) -> Iterator[str]:
         listed = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
         bias = " The rounds that did not fail may flatter their cells." * ("failed" in left_out)
         yield f"Rounds counted but not analysed: {listed}.{bias}"
+    if "unverified" in left_out:
+        yield "An unverified round's text is erased, and nobody countersigned its counts."
     genres = dict.fromkeys(genre for cell in comparison.cells for genre in cell.mesh)
     if comparison.genres and (thin := [g for g in genres if g not in comparison.genres]):
         yield f"In no test, as some cell has them in fewer than two rounds: {', '.join(thin)}."

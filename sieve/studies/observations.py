@@ -61,6 +61,8 @@ def _why_left_out(chain: Sequence[ExportedRound], links: int) -> str | None:
     statuses = {each.status for each in chain}
     if any(each.compromised for each in chain):
         return "compromised"
+    if any(each.unverified for each in chain):
+        return "unverified"
     if ended := statuses & {"failed", "abandoned"}:
         return ended.pop()
     return None if statuses == {"scored"} and len(chain) == links else "unfinished"

@@ -85,3 +85,13 @@ def test_an_amendment_says_whether_results_were_seen(render):
 def test_a_note_stands_above_the_results():
     page = words_of(reports.html(scored_round(), note="The rewrite is scripted."))
     assert page.index("The rewrite is scripted.") < page.index("67%")
+
+
+@every_format
+def test_unverified_counts_are_marked_before_any_figure(render):
+    warning = (
+        "These counts are unverified: the round's text is erased, and nobody countersigned them."
+    )
+    report = render(scored_round(erased=True, unverified=True))
+    assert report.index(warning) < report.index("1 lost") < report.index("67% survived")
+    assert "unverified" not in render(scored_round(erased=True)).lower()
