@@ -14,7 +14,7 @@ from sieve.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
-RUN_TOGETHER = [("README", "diff"), ("rounds", "unattended"), ("probes", "studies")]
+RUN_TOGETHER = [("README", "diff"), ("rounds", "trust"), ("probes", "studies")]
 
 
 def blocks(page, *languages):
@@ -45,6 +45,11 @@ def test_every_command_and_option_exists_and_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+
+
+def test_the_readme_leads_to_every_page():
+    linked = re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert set(linked) == {page.name for page in ROOT.glob("docs/*.md")}
 
 
 @pytest.mark.model
