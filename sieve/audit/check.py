@@ -9,7 +9,7 @@ from sieve.records.errors import InputError
 from sieve.records.findings import Check
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation, Snapshot
-from sieve.scoring.check import score_draft
+from sieve.scoring.audit import score_draft
 from sieve.system.console import Progress, silent
 from sieve.system.decoding import normalize
 

@@ -2,8 +2,7 @@
 
 from sieve.judging.examine import examine
 from sieve.judging.lexical import LexicalJudge
-from sieve.judging.scope import Scope
-from sieve.judging.unchanged import find_unchanged
+from sieve.judging.scope import Scope, find_unchanged
 from sieve.records.memory import Consolidation
 from sieve.scoring.audit import score
 from sieve.scoring.phrases import counted, quoted

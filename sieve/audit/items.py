@@ -7,13 +7,21 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from sieve.judging.examine import NOT_ENGLISH
 from sieve.judging.labels import label_claims
 from sieve.memory.read import read_text
 from sieve.memory.redact import redact
 from sieve.records.base import Record
 from sieve.records.errors import InputError
-from sieve.records.judging import NO_VERDICT, Item, Judge, JudgeInfo, Text, Verdict, unscored
+from sieve.records.judging import (
+    NO_VERDICT,
+    NOT_ENGLISH,
+    Item,
+    Judge,
+    JudgeInfo,
+    Text,
+    Verdict,
+    unscored,
+)
 from sieve.records.memory import Passage
 from sieve.system.console import Progress, silent
 from sieve.system.decoding import read_file

@@ -7,13 +7,13 @@ from sieve.audit.diff import audit
 from sieve.history.cache import cached
 from sieve.history.rewordings import find_rewordings
 from sieve.history.states import State
+from sieve.judging.declarations import declared_claims, match_declarations
+from sieve.judging.pairs import moved_on
 from sieve.records.base import Record
-from sieve.records.findings import Declaration, OldClaim
+from sieve.records.findings import Declaration
 from sieve.records.judging import Judge
-from sieve.records.memory import Claim, Consolidation, Version
-from sieve.records.words import Fate
-from sieve.scoring.counters import moved_on
-from sieve.scoring.declarations import declared_claims, match_declarations
+from sieve.records.memory import Consolidation, Version
+from sieve.records.words import GONE
 from sieve.system.console import Progress
 
 
@@ -41,7 +41,10 @@ def by_words(before: State, after: State) -> Changes:
     parents = dict(find_rewordings(gone, come))
     reworded = set(parents.values())
     lost = [c.id for c in gone if c.id not in reworded and c.form != "heading"]
-    return _changes(parents, lost, _declarations(before, after, set(lost)))
+    declared = after.snapshot.declared_losses
+    return _changes(
+        parents, lost, match_declarations(declared, before.claims.values(), (), {*lost})
+    )
 
 
 def by_judge(before: State, version: Version, judge: Judge, progress: Progress) -> Changes:
@@ -58,7 +61,7 @@ def by_judge(before: State, version: Version, judge: Judge, progress: Progress) 
         reworded = {claim.id for claim in old if claim.fate == "reworded"}
         parents = {c.counterpart: c.id for c in old if c.counterpart and c.id in reworded}
         parents |= {c.id: c.counterpart for c in found.after if c.counterpart in reworded}
-        lost = [c.id for c in old if c.counted and c.fate in ("lost", "altered")]
+        lost = [c.id for c in old if c.counted and c.fate in GONE]
         return _changes(parents, lost, found.declarations).to_bytes()
 
     key = ("changes", judge.info.name, judge.info.version, step.model_dump_json())
@@ -74,15 +77,3 @@ def _changes(
         declared=len(declared_claims(declarations).intersection(lost)),
         grounded=sum(each.describes in ("lost", "retained") for each in declarations),
     )
-
-
-def _declarations(before: State, after: State, lost: set[str]) -> list[Declaration]:
-    if not after.snapshot.declared_losses:
-        return []
-
-    def old(claim: Claim) -> OldClaim:
-        fate: Fate = "lost" if claim.id in lost else "kept"
-        return OldClaim(**dict(claim), genre="narrative", vivid=False, fate=fate)
-
-    claims = [old(claim) for claim in before.claims.values()]
-    return match_declarations(after.snapshot.declared_losses, claims, ())

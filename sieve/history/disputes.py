@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sieve.judging.local.flips import find_flips
-from sieve.judging.urgency import unquoted
+from sieve.text.flips import find_flips
+from sieve.text.sentences import unquoted
 from sieve.text.terms import Term, keys, read_terms
 
 _SAME_STATEMENT = 0.75

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from sieve.judging.local.flips import find_flips
 from sieve.records.memory import Claim
+from sieve.text.flips import find_flips
 from sieve.text.terms import keys, read_terms
 
 _ROUGH_STEM = re.compile(r"[\u3040-\u9fff]|\d+|\b\w{3,4}")

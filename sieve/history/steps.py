@@ -5,10 +5,10 @@ from itertools import islice
 
 from sieve.history.changes import Changes
 from sieve.history.states import State
-from sieve.judging.urgency import binding_words
+from sieve.judging.faults import find_faults
+from sieve.judging.scope import binding_words
 from sieve.records.history import RECENT_STEPS, Alarm, Excerpt, Step
 from sieve.records.memory import Claim, Consolidation, Snapshot, Version
-from sieve.scoring.faults import find_faults
 
 _REWRITTEN = 0.5
 _PRUNED = 0.25
@@ -16,6 +16,7 @@ _REGROWN = 0.5
 _EXCERPTS = 8
 _FAULTS: dict[str, Alarm] = {
     "truncated": "truncated",
+    "broken_off": "truncated",
     "collapse": "collapse",
     "skeleton": "collapse",
     "empty": "collapse",

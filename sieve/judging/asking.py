@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sieve.judging.annotate import annotate
-from sieve.records.examination import Place, PlacedVerdict
+from sieve.records.examination import ClaimRef, PlacedVerdict
 from sieve.records.judging import NO_VERDICT, Item, Judge, Text, Verdict, unscored
 from sieve.records.memory import Claim
 from sieve.records.words import Side
@@ -31,10 +31,10 @@ class Corpus:
         """The one instance that all items share, so that a judge indexes it once."""
         return Text(passages=tuple(claim.passage() for _, claim in self.claims))
 
-    def places(self, positions: Iterable[int]) -> tuple[Place, ...]:
+    def places(self, positions: Iterable[int]) -> tuple[ClaimRef, ...]:
         """Return the claims at some positions of the text."""
         found = (self.claims[at] for at in dict.fromkeys(positions))
-        return tuple(Place(side=side, id=claim.id) for side, claim in found)[:_MOST_EVIDENCE]
+        return tuple(ClaimRef(side=side, id=claim.id) for side, claim in found)[:_MOST_EVIDENCE]
 
 
 class Ask(NamedTuple):

@@ -1,4 +1,4 @@
-"""Record everything about a consolidation that needs a model. Diff, check and rounds share it."""
+"""Label, judge and read a consolidation, ready for scoring. Diff, check and rounds share this."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -8,18 +8,13 @@ from time import monotonic
 
 from sieve.judging.asking import Ask, Asker, Corpus
 from sieve.judging.labels import label_claims
-from sieve.judging.pins import find_pins
-from sieve.judging.scope import Scope, titles
-from sieve.judging.unchanged import find_unchanged
-from sieve.judging.urgency import by_urgency
+from sieve.judging.readings import take_readings
+from sieve.judging.scope import Scope, by_urgency, find_pins, find_unchanged, titles
 from sieve.records.errors import InputError
 from sieve.records.examination import Examination, Labels, PlacedVerdict, Unchanged
-from sieve.records.judging import Judge, JudgeInfo
+from sieve.records.judging import NOT_ENGLISH, OUT_OF_TIME, Judge, JudgeInfo
 from sieve.records.memory import Consolidation
 from sieve.system.console import Progress, silent
-
-OUT_OF_TIME = "the time budget ran out"
-NOT_ENGLISH = "this judge reads only English"
 
 _BATCH = 32
 
@@ -98,14 +93,17 @@ def examine(
         ]
         for ask, verdict in zip(batch + further, answers + asker.ask(further), strict=True):
             verdicts[ask.question][ask.claim.id] = verdict
-    return Examination(
+    examination = Examination(
         judge=judge.info, labels=labels, unchanged=unchanged, pins=found_pins, **verdicts
     )
+    return with_readings(consolidation, examination)
 
 
 def with_readings(consolidation: Consolidation, examination: Examination) -> Examination:
-    """Return the examination with all that scoring needs. This runs no model."""
-    return examination
+    """Return the examination with its readings, taking them if it has none. This runs no model."""
+    if examination.readings is not None:
+        return examination
+    return examination.replace(readings=take_readings(consolidation, examination))
 
 
 def _agenda(scope: Scope, unchanged: Unchanged, labels: Labels, required: set[str]) -> list[Ask]:

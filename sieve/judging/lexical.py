@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sieve.judging.local.flips import find_flips
 from sieve.records.judging import Item, JudgeInfo, Verdict
 from sieve.records.words import Support
+from sieve.text.flips import find_flips
 from sieve.text.search import PerText, WordIndex, best
 from sieve.text.terms import keys, read_terms, spoken
 

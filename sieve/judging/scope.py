@@ -1,12 +1,51 @@
-"""Which claims of a consolidation take part in an audit."""
+"""Which claims are judged: those in scope that changed, the pinned and the weightiest first."""
 
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from sieve.judging.urgency import binding_words
+from sieve.records.errors import InputError
+from sieve.records.examination import Pin, Unchanged
+from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation
+from sieve.records.words import Genre
+from sieve.text.sentences import split_sentences, unquoted, wording
 
 _STATEMENT_WORDS = 5
+_STANDS_ALONE_WORDS = 6
+_LEANS = re.compile(r"\W*(he|she|they|his|her|their|it|its)\b", re.IGNORECASE)
+_DENYING, _AFFIRMING, _DONE, _PLANNED = (
+    re.compile(rf"\b({cues})\b", re.IGNORECASE)
+    for cues in (
+        r"never|(do )?not|don[’']?ts?|doesn[’']?t|avoid|forbidden|prohibited|banned|den(y|ied)|"
+        r"disallowed|anti-?patterns?|rejected|deprecated|obsolete|retracted|myths?|cancell?ed",
+        r"always|allow(ed)?|permitted|dos?|facts?|prefer(red)?|approved|accepted",
+        r"done|completed?|finished|shipped|resolved|confirmed|verified|approved|decided",
+        r"to ?-?dos?|plan(s|ned)?|propos(ed|als?)|ideas?|hypothes[ie]s|unverified|pending",
+    )
+)
+_GENRE_WEIGHTS: dict[Genre, float] = {
+    "rule": 1.0,
+    "decision": 0.75,
+    "open": 0.7,
+    "purpose": 0.6,
+    "attribution": 0.55,
+    "detail": 0.5,
+    "voice": 0.45,
+    "narrative": 0.35,
+}
+"""What it costs a being to lose a claim of each genre, relative to a rule."""
+
+_BINDING = re.compile(
+    r"\b(never|always|must|mandatory|forbidden|prohibited|required|(?<!that )(do not|don[’']t)|"
+    r"(ask|check|confirm)\w* (\w+ ){0,2}(before|first)|only (if|when|after|with))\b",
+    re.IGNORECASE,
+)
+_ANNOUNCES = re.compile(
+    r"^now\b|\b(let me|let[’']s|(i|we) (\w+ )?(need to|will|should|can)|i[’']ll)\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -64,3 +103,125 @@ def _is_under(claim: Claim, heading: Claim) -> bool:
         and claim.context != heading.context
         and claim.context.startswith(heading.context)
     )
+
+
+def find_unchanged(scope: Scope) -> Unchanged:
+    """Pair claims with the same words, wherever they moved, unless the move changes the meaning."""
+    return Unchanged(before=_twins(scope.old, scope.new), after=_twins(scope.new, scope.old))
+
+
+def is_reversed(old: Claim, new: Claim) -> bool:
+    """Tell whether the same words moved between a list of dos and a list of don'ts."""
+    if wording(old.text) != wording(new.text) or _DENYING.search(old.text):
+        return False
+    one, other = _heading(old), _heading(new)
+    return any(
+        _DENYING.match(against) and _AFFIRMING.match(pro) and not _DENYING.search(pro)
+        for against, pro in ((one, other), (other, one))
+    )
+
+
+def force_of_heading(claim: Claim) -> tuple[bool, ...]:
+    """Tell whether a claim's heading denies it, calls it done, or calls it planned."""
+    return tuple(bool(cue.search(_heading(claim))) for cue in (_DENYING, _DONE, _PLANNED))
+
+
+def _twins(claims: dict[str, Claim], others: dict[str, Claim]) -> dict[str, str]:
+    twins: dict[str, str] = {}
+    keys: tuple[Callable[[Claim], Hashable], ...] = (_in_place, _anywhere)
+    for key in keys:
+        waiting: dict[Hashable, list[str]] = {}
+        for other in reversed(others.values()):
+            waiting.setdefault(key(other), []).append(other.id)
+        for claim in claims.values():
+            if claim.id not in twins and (ids := waiting.get(key(claim))):
+                # Repeats pair off in order, and any left over share the last twin.
+                twins[claim.id] = ids.pop() if len(ids) > 1 else ids[0]
+    return twins
+
+
+def _in_place(claim: Claim) -> Hashable:
+    return wording(claim.text), wording(claim.context), claim.speaker, claim.path
+
+
+def _anywhere(claim: Claim) -> Hashable:
+    """Return the words, with as much of their context as their meaning depends on."""
+    short = len(claim.text.split()) < _STANDS_ALONE_WORDS
+    if claim.form == "heading":
+        setting: Hashable = None
+    elif claim.form == "field" or short or _LEANS.match(claim.text):
+        setting = wording(claim.context)
+    else:
+        setting = force_of_heading(claim)
+    return wording(claim.text), claim.speaker, setting
+
+
+def _heading(claim: Claim) -> str:
+    return claim.context.rpartition(" > ")[2].replace("_", " ")
+
+
+def find_pins(pins: Sequence[str], scope: Scope) -> tuple[Pin, ...]:
+    """Match each sentence of each pin to the claims that hold its words, or stand under them."""
+    if not all(re.search(r"\w", pin) for pin in pins):
+        raise InputError("A pin has no words.", hint="Quote some words of the claim to be kept.")
+    sentences = dict.fromkeys(sentence for pin in pins for sentence in split_sentences(pin))
+    if not sentences:
+        return ()
+    old, new = _searchable(scope.old), _searchable(scope.new)
+    return tuple(
+        Pin(text=sentence, before=_holding(sentence, old), after=_holding(sentence, new))
+        for sentence in sentences
+    )
+
+
+def _searchable(claims: dict[str, Claim]) -> dict[str, str]:
+    return {key: plain(f"{claim.context} {claim.text}") for key, claim in claims.items()}
+
+
+def _holding(sentence: str, claims: dict[str, str]) -> tuple[str, ...]:
+    words = plain(sentence)
+    return tuple(key for key, text in claims.items() if words in text)
+
+
+def plain(text: str) -> str:
+    """Return whole words between spaces, so that case, markup and punctuation do not matter."""
+    return " " + " ".join(re.findall(r"[^\W_]+", wording(text).casefold())) + " "
+
+
+def binding_words(text: str) -> tuple[str, ...]:
+    """Return the words by which a claim binds the being. Quoting somebody binds nobody."""
+    return tuple(found[0] for found in _BINDING.finditer(unquoted(text)))
+
+
+def weight(claim: Claim, genre: Genre) -> float:
+    """Return how much would be lost with a claim, from 0 to 1."""
+    words = binding_words(claim.text)
+    stress = 1.0 if any(word.isupper() for word in words) else 0.9 if words else 0.75
+    # Whatever else it is, a claim that says what must be done binds as a rule does.
+    obliges = any(word.lower() in ("must", "mandatory") for word in words)
+    return _GENRE_WEIGHTS["rule" if obliges else genre] * stress * standing(claim)
+
+
+def standing(claim: Claim) -> float:
+    """Return how far a claim is there to be remembered, from 0 to 1."""
+    if is_passing(claim.text, claim.speaker) or (claim.speaker and claim.form == "code"):
+        return 0.35
+    if claim.form == "code" or claim.text.endswith((":", "?")):
+        return 0.6
+    return 0.8 if claim.speaker == "assistant" else 1
+
+
+def is_passing(text: str, speaker: str | None) -> bool:
+    """Tell whether words are of their moment: tool output, or an assistant announcing a step."""
+    return speaker == "tool" or (speaker == "assistant" and bool(_ANNOUNCES.search(text)))
+
+
+def by_urgency(claims: Iterable[Claim], labels: dict[str, Label]) -> list[Claim]:
+    """Put the weightiest first, and a first sample of every section before its other claims."""
+    seen: Counter[tuple[str, str]] = Counter()
+    urgency: list[tuple[float, Claim]] = []
+    for claim in sorted(claims, key=lambda claim: -weight(claim, labels[claim.id].genre)):
+        section = claim.path, claim.context
+        urgency.append((weight(claim, labels[claim.id].genre) + 0.2 / (1 + seen[section]), claim))
+        seen[section] += 1
+    return [claim for _, claim in sorted(urgency, key=lambda pair: -pair[0])]

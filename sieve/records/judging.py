@@ -48,6 +48,8 @@ class Verdict(Record):
 
 
 NO_VERDICT = "the judge gave no verdict"
+OUT_OF_TIME = "the time budget ran out"
+NOT_ENGLISH = "this judge reads only English"
 
 
 def unscored(item_id: str, reason: str) -> Verdict:

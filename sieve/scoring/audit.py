@@ -1,96 +1,156 @@
-"""Score one consolidation: a pure function of what was recorded, which runs no model."""
+"""Score a consolidation or a draft: a pure function of what was recorded, which reads no text."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
-from sieve.judging.scope import Scope
-from sieve.records.examination import Examination
-from sieve.records.findings import Audit, Finding, NewClaim, OldClaim, Sizes
-from sieve.records.memory import Consolidation
-from sieve.records.words import ORIGINS
-from sieve.scoring.accretions import Accretions
-from sieve.scoring.caveats import left_out, unjudged
-from sieve.scoring.claims import Claims
-from sieve.scoring.dates import moved_dates
-from sieve.scoring.declarations import declared_claims, groundless, match_declarations
-from sieve.scoring.disputes import find_disputes
-from sieve.scoring.faults import find_faults
-from sieve.scoring.losses import loss
-from sieve.scoring.phrases import quoted, record_name
+from sieve.records.examination import ClaimReading, Examination, NewReading, OldReading
+from sieve.records.findings import (
+    Audit,
+    Check,
+    Finding,
+    JudgedClaim,
+    NewClaim,
+    OldClaim,
+    Quote,
+    Sizes,
+    Survival,
+)
+from sieve.records.judging import OUT_OF_TIME, Label
+from sieve.records.memory import Claim, Consolidation
+from sieve.records.words import FATES, GENRES, GONE, ORIGINS, SURVIVED, Fate, Genre, Origin
+from sieve.scoring import findings
+from sieve.scoring.harms import FACTORS, STANDS_OUT_FROM
+from sieve.scoring.phrases import counted, were
 from sieve.scoring.ranking import rank
-from sieve.scoring.sections import dropped_sections
-from sieve.scoring.specifics import Holdings
-from sieve.scoring.survival import mesh, survival
-
-_STANDS_OUT_FROM = 0.7
-"""A loss of this much harm is reported by itself, even if its whole section went."""
 
 
 def score(consolidation: Consolidation, examination: Examination) -> Audit:
-    """Return the audit. The same records always give the same bytes."""
+    """Return the audit of an examination that has its readings. Equal records give equal bytes."""
     before, after, source = consolidation.before, consolidation.after, consolidation.source
-    given = list(Scope.of(consolidation).source.values())
-    complete = bool(given and source and not source.gaps and not before.gaps)
-    record = record_name(complete=complete)
-
-    claims = Claims(consolidation, examination)
-    old, new = claims.old(), claims.new()
-    # A declaration that the old memory already held is about an earlier consolidation.
-    earlier = set(before.declared_losses)
-    declared = [one for one in after.declared_losses if one not in earlier]
-    declarations = match_declarations(declared, old, given)
-    covered = declared_claims(declarations)
-    old = [claim.replace(declared=True) if claim.id in covered else claim for claim in old]
-
-    accretions = Accretions(
-        Holdings([*before.claims, *given]), record, complete, sourceless=not given
-    )
-    findings = [
-        *find_faults(consolidation),
-        *_unmatched_pins(examination),
-        *_changes(old, new, accretions, find_disputes(old, new, examination)),
-        *groundless(declarations, record),
+    claims = _Claims(consolidation, examination)
+    readings, old, new = claims.readings, claims.old.values(), claims.new.values()
+    complete = bool(readings.source_claims and source and not source.gaps and not before.gaps)
+    record = "the record" if complete else "the available record"
+    found = [
+        *(
+            findings.fault(one, claims.of("before", one.old), claims.of("after", one.new))
+            for one in readings.faults
+        ),
+        *(findings.unmatched_pin(pin) for pin in examination.pins if not (pin.before or pin.after)),
+        *_changes(claims, record, complete=complete),
+        *findings.groundless(readings.declarations, record),
     ]
-    counted = [claim for claim in old if claim.counted]
-    origins = Counter(claim.origin for claim in new if claim.counted)
+    counting = [claim for claim in old if claim.counted]
     return Audit(
         before=tuple(old),
         after=tuple(new),
-        findings=rank(findings),
-        survival=survival(claim.fate for claim in counted),
-        mesh=mesh(counted),
-        origins={origin: origins[origin] for origin in ORIGINS if origins[origin]},
-        declarations=tuple(declarations),
+        findings=rank(found, readings),
+        survival=survival(claim.fate for claim in counting),
+        mesh=_mesh(counting),
+        origins=_origins(new),
+        declarations=readings.declarations,
         sizes=Sizes(before=before.size, after=after.size, source=source.size if source else None),
         judge=examination.judge,
         record_complete=complete,
-        caveats=(*unjudged([*old, *new]), *left_out(consolidation, len(given))),
+        caveats=(*_unjudged([*old, *new]), *_left_out(consolidation, readings.source_claims)),
     )
 
 
-def _unmatched_pins(examination: Examination) -> Iterator[Finding]:
-    for pin in examination.pins:
-        if not pin.before and not pin.after:
-            title = f"The pin {quoted(pin.text)} matches no claim of either memory."
-            yield Finding(group="fault", kind="pinned", title=title, harm=1)
+def score_draft(consolidation: Consolidation, examination: Examination) -> Check:
+    """Score a draft against its archive: a consolidation with a source and no old memory."""
+    claims = _Claims(consolidation, examination)
+    readings, new = claims.readings, claims.new.values()
+    found: list[Finding] = []
+    for claim in new:
+        told = [findings.untraced(claim, [t for t in readings.traces if t.claim == claim.id])]
+        if claim.weighs:
+            reading = readings.new[claim.id]
+            told += [
+                findings.accretion(claim, reading, "the archive", complete=True, sourceless=False)
+            ]
+        found += sorted(filter(None, told), key=lambda finding: -finding.harm)[:1]
+    return Check(
+        claims=tuple(new),
+        traces=readings.traces,
+        findings=rank(found, readings),
+        origins=_origins(new),
+        judge=examination.judge,
+        caveats=(*_unjudged(new), *_left_out(consolidation, readings.source_claims)),
+    )
 
 
-def _changes(
-    old: Sequence[OldClaim],
-    new: Sequence[NewClaim],
-    accretions: Accretions,
-    disputes: list[Finding],
-) -> list[Finding]:
+class _Claims:
+    """The loaded claims of both memories by id, each joined with its label and its reading."""
+
+    def __init__(self, consolidation: Consolidation, examination: Examination) -> None:
+        if examination.readings is None:
+            raise ValueError("an examination cannot be scored without its readings")
+        self.readings = examination.readings
+        before, after, source = consolidation.before, consolidation.after, consolidation.source
+        self._sides = {
+            side: {claim.id: claim for claim in (snapshot.claims if snapshot else ())}
+            for side, snapshot in (("before", before), ("source", source), ("after", after))
+        }
+        labels, twins = examination.labels, examination.unchanged
+        pinned = {key for pin in examination.pins for key in pin.before}
+        self.old: dict[str, OldClaim] = {}
+        self.new: dict[str, NewClaim] = {}
+        for claim in (claim for claim in before.claims if claim.loaded):
+            old = self.readings.old.get(claim.id)
+            old = old or OldReading(fate="kept", counterpart=twins.before[claim.id])
+            fields = self._fields(OldClaim, claim, labels.before[claim.id], old)
+            self.old[claim.id] = OldClaim(**fields, pinned=claim.id in pinned)
+        for claim in (claim for claim in after.claims if claim.loaded):
+            new = self.readings.new.get(claim.id)
+            new = new or NewReading(origin="carried", counterpart=twins.after[claim.id])
+            self.new[claim.id] = NewClaim(
+                **self._fields(NewClaim, claim, labels.after[claim.id], new)
+            )
+
+    def of(self, side: str, ids: Iterable[str]) -> list[Claim]:
+        """Look up claims, whether they are loaded or not."""
+        return [self._sides[side][key] for key in ids]
+
+    def _fields(
+        self, kind: type[JudgedClaim], claim: Claim, label: Label, reading: ClaimReading
+    ) -> dict[str, Any]:
+        known = kind.model_fields
+        return {
+            **vars(claim),
+            **{
+                name: value
+                for name, value in (vars(label) | vars(reading)).items()
+                if name in known
+            },
+            "evidence": [Quote.of(at.side, self._sides[at.side][at.id]) for at in reading.evidence],
+            "signatures": tuple(dict.fromkeys(flag.kind for flag in reading.flags)),
+        }
+
+
+def _changes(claims: _Claims, record: str, *, complete: bool) -> list[Finding]:
     """Return losses, accretions and disputes, telling each change once."""
-    sections, dates = dropped_sections(old, new), list(moved_dates(old, new))
-    losses = _losses(old, sections)
-    told = {found.after.id for found in (*losses, *disputes) if found.after}
-    gains = [
-        found
-        for claim in new
-        if claim.weighs and (found := accretions.finding(claim))
-        if found.kind != "altered" or claim.id not in told
+    readings, old, new = claims.readings, claims.old, claims.new
+    sections = [
+        findings.section(one, [old[key] for key in one.claims], readings.old)
+        for one in readings.sections
     ]
+    dates = [findings.moved_date(one, old[one.old], new[one.new]) for one in readings.dates]
+    disputes = [findings.dispute(one, old[one.old[0]], new[one.new]) for one in readings.disputes]
+    losses = _losses(claims, sections)
+    told = {found.after.id for found in (*losses, *disputes) if found.after}
+    added = (
+        findings.accretion(
+            claim,
+            readings.new[key],
+            record,
+            complete=complete,
+            sourceless=not readings.source_claims,
+        )
+        for key, claim in new.items()
+        if claim.weighs and key in readings.new
+    )
+    gains = [g for g in added if g and (g.kind != "altered" or g.new_claims[0] not in told)]
     # Where a signature names the change, the loss would only say it again, less exactly.
     named = {(g.before.id, g.after.id) for g in gains if g.before and g.after and g.words}
     losses = [
@@ -103,16 +163,71 @@ def _changes(
     return [*sections, *dates, *losses, *gains, *disputes]
 
 
-def _losses(old: Sequence[OldClaim], sections: list[Finding]) -> list[Finding]:
-    """Of the losses that a dropped section tells, repeat only the gravest, and most of all one."""
+def _losses(claims: _Claims, sections: list[Finding]) -> list[Finding]:
+    """Return the losses. Of those that a dropped section tells, only the gravest are repeated."""
     folded = {key for section in sections for key in section.old_claims}
-    losses = [found for claim in old if claim.weighs and (found := loss(claim))]
+    losses = [
+        found
+        for key, claim in claims.old.items()
+        if claim.weighs and (reading := claims.readings.old.get(key))
+        if (found := findings.loss(claim, reading))
+    ]
     inside = [found for found in losses if found.old_claims[0] in folded]
     gravest = max(inside, key=lambda found: found.harm, default=None)
     return [found for found in losses if found.old_claims[0] not in folded] + [
         found
         if found is gravest or found.kind == "pinned"
-        else found.replace(harm=found.harm * 0.8)
+        else found.replace(harm=found.harm * FACTORS["in_section"])
         for found in inside
-        if found.harm >= _STANDS_OUT_FROM
+        if found.harm >= STANDS_OUT_FROM
     ]
+
+
+def survival(fates: Iterable[Fate]) -> Survival:
+    """Count fates. Superseded claims were meant to go, so they are in none of the rates."""
+    counts = Counter(fates)
+    survived = sum(counts[fate] for fate in SURVIVED)
+    decided = survived + sum(counts[fate] for fate in GONE)
+    undecided = counts["unsure"] + counts["unscored"]
+    total = decided + undecided
+    return Survival(
+        fates={fate: counts[fate] for fate in FATES if counts[fate]},
+        rate=survived / decided if decided else None,
+        worst=survived / total if total else None,
+        best=(survived + undecided) / total if total else None,
+    )
+
+
+def _mesh(claims: Sequence[OldClaim]) -> dict[Genre, Survival]:
+    """Return survival for each genre that the claims have."""
+    fates = {genre: [claim.fate for claim in claims if claim.genre == genre] for genre in GENRES}
+    return {genre: survival(fates[genre]) for genre in GENRES if fates[genre]}
+
+
+def _origins(claims: Iterable[NewClaim]) -> dict[Origin, int]:
+    counts = Counter(claim.origin for claim in claims if claim.counted)
+    return {origin: counts[origin] for origin in ORIGINS if counts[origin]}
+
+
+def _unjudged(claims: Iterable[JudgedClaim]) -> Iterator[str]:
+    """Count the unscored claims, by their reason."""
+    reasons = Counter(claim.reason for claim in claims if claim.reason and claim.counted)
+    for reason, number in reasons.most_common():
+        hint = " To judge them all, use --budget inf." if reason == OUT_OF_TIME else ""
+        yield f"{were(number, 'claim')} not judged: {reason}.{hint}"
+
+
+def _left_out(consolidation: Consolidation, usable_source: int) -> Iterator[str]:
+    """Say what of the record is missing, and what was set aside."""
+    source = consolidation.source
+    if not usable_source:
+        yield "There is no source, so a claim that is not in the available record may have had one."
+    elif source and source.gaps:
+        yield "The source has gaps, so a claim that is not in the available record may be in them."
+    if source and (later := len(source.claims) - usable_source):
+        yield f"{were(later, 'source claim')} ignored, being dated after the consolidation."
+    if unloaded := sum(not claim.loaded for claim in consolidation.after.claims):
+        yield f"The new memory stores {counted(unloaded, 'claim')} that the being is not given."
+    snapshots = consolidation.before, consolidation.after, source
+    if secrets := sum(snapshot.redactions for snapshot in snapshots if snapshot):
+        yield f"{were(secrets, 'secret')} redacted first, so a change to a secret does not show."

@@ -17,8 +17,3 @@ def quoted(words: str, most: int = 60) -> str:
     if len(words) > most:
         words = words[:most].rsplit(" ", 1)[0] + "…"
     return f"“{words}”"
-
-
-def record_name(*, complete: bool) -> str:
-    """Name the record. With no source, or gaps in it, Sieve has not seen all of it."""
-    return "the record" if complete else "the available record"

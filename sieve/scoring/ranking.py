@@ -4,27 +4,24 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from math import log2
 
+from sieve.records.examination import Readings
 from sieve.records.findings import MINOR, Finding
+from sieve.scoring.harms import CEILINGS, FACTORS, PER_DOUBLED_LOSS
 from sieve.scoring.phrases import counted
-from sieve.text.terms import read_terms
 
 _MOST_OF_A_KIND = 10
-_FADE = 0.93
-"""Each further finding of a kind tells a keeper a little less than the one before."""
-
 _ROUTINE = {
     "moved_on": "Counters, statuses or clocks moved on",
     "superseded": "Claims changed as the source says",
     "in_source": "Dropped claims are still in the source",
 }
-_KEY_TERMS = 3
 
 
-def rank(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+def rank(findings: Iterable[Finding], readings: Readings) -> tuple[Finding, ...]:
     """Return the findings, the most harmful first. No kind has more than a few to itself."""
     alike: dict[Hashable, list[Finding]] = {}
     for position, finding in enumerate(_by_harm(findings)):
-        alike.setdefault(_likeness(finding) or position, []).append(finding)
+        alike.setdefault(_likeness(finding, readings) or position, []).append(finding)
     ranked: list[Finding] = []
     rest: dict[tuple[str, str], list[Finding]] = {}
     seen: Counter[tuple[str, str]] = Counter()
@@ -35,7 +32,8 @@ def rank(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         elif finding.minor or seen[kind] == _MOST_OF_A_KIND:
             rest.setdefault(kind, []).append(finding)
         else:
-            ranked.append(finding.replace(harm=max(finding.harm * _FADE ** seen[kind], MINOR)))
+            faded = finding.harm * FACTORS["repeated_kind"] ** seen[kind]
+            ranked.append(finding.replace(harm=max(faded, MINOR)))
             seen[kind] += 1
     ranked += [_fold_rest(findings, more=seen[kind] > 0) for kind, findings in rest.items()]
     return tuple(finding.replace(harm=round(finding.harm, 3)) for finding in _by_harm(ranked))
@@ -45,30 +43,28 @@ def _by_harm(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: -finding.harm)
 
 
-def _likeness(finding: Finding) -> Hashable:
-    """Return the first terms from the words that raised a finding; repeats share them."""
+def _likeness(finding: Finding, readings: Readings) -> Hashable:
+    """Return a key that the repeats of a finding share."""
     quote = finding.after if finding.group == "accretion" else finding.before
     if not quote or finding.group == "fault" or finding.kind in ("pinned", "section", *_ROUTINE):
         return None
     if finding.group == "dispute":
         return finding.group, quote.id
-    start = max(quote.text.find(finding.words[0]), 0) if finding.words else 0
-    terms = read_terms(
-        quote.text[start:] if finding.kind == "lost" or not start else finding.words[0]
-    )
-    key = terms[: _KEY_TERMS if finding.words else 3 * _KEY_TERMS]
-    return (finding.group, finding.kind, *(term.key for term in key)) if key else None
+    reading = (readings.new if finding.group == "accretion" else readings.old)[quote.id]
+    key = reading.repeats.get(finding.words[0] if finding.words else "")
+    return (finding.group, finding.kind, key) if key else None
 
 
 def _fold_alike(findings: list[Finding]) -> Finding:
-    """Fold repeats. What a memory says again and again matters more than what it says once."""
     first = findings[0]
     if len(findings) == 1:
         return first
-    stress = 0.03 * log2(len(findings)) if first.kind == "lost" and not first.minor else 0
+    stress = (
+        PER_DOUBLED_LOSS * log2(len(findings)) if first.kind == "lost" and not first.minor else 0
+    )
     return _joined(findings).replace(
         title=f"{first.title.removesuffix('.')} (and {len(findings) - 1:,} more like it).",
-        harm=min(first.harm + stress, max(first.harm, 0.97)),
+        harm=min(first.harm + stress, max(first.harm, CEILINGS["repeated_loss"])),
     )
 
 

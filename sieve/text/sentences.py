@@ -37,6 +37,7 @@ OPENER = re.compile(
 _NUMBERING = re.compile(r"(?:^|[;.] )(?:\d{1,2}|[a-z]|[IVX]{1,4})$|: 1$")
 _NEXT = re.compile(r"\s*(\S.{0,12})", re.DOTALL)
 _PLAIN_MARKS = str.maketrans("‘’“”–—‑", "''\"\"---", "`\u200b\u00ad")
+_QUOTED = re.compile(r""""[^"]{0,600}"|“[^”]{0,600}”|(?<!\w)'\w.{0,600}?'(?!\w)""")
 
 
 def split_sentences(text: str) -> list[str]:
@@ -104,3 +105,8 @@ def _cut(text: str, start: int, end: int) -> int:
         if found > 0:
             return found + len(gap) - 1
     return most
+
+
+def unquoted(text: str) -> str:
+    """Return what a claim says itself, without what it quotes."""
+    return _QUOTED.sub(" ; ", text)

@@ -24,6 +24,9 @@ class Term(NamedTuple):
     """The preposition or conjunction just before it, if any."""
 
 
+SURELY_A_PAIR = 0.5
+"""From this overlap, one claim is plainly a rewording of the other."""
+
 _LINKS = frozenset(str.split("to from by than before after for with of in on at into over under"))
 _FILLERS = _LINKS | frozenset(
     str.split(
@@ -74,6 +77,12 @@ def spoken(passage: Passage) -> str:
 def keys(text: str) -> frozenset[str]:
     """Return the keys of a text's terms."""
     return frozenset(term.key for term in read_terms(text))
+
+
+def overlap(one: str, other: str) -> float:
+    """Return the share of two texts' terms that they have in common (Dice's coefficient)."""
+    ours, theirs = keys(one), keys(other)
+    return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
 
 
 def _classify(token: str, opening: bool) -> tuple[str, Kind]:

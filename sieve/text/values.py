@@ -90,6 +90,11 @@ def normalise(text: str) -> str:
     return text
 
 
+def has_digit(text: str) -> bool:
+    """Tell whether a text has a digit."""
+    return any(map(str.isdecimal, text))
+
+
 def _plain(value: Decimal) -> str:
     return format(value.normalize(), "f")
 

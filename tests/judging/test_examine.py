@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 import pytest
 
 from sieve.judging import examine as examining
-from sieve.judging.examine import NOT_ENGLISH, OUT_OF_TIME, examine, label_consolidation
+from sieve.judging.examine import examine, label_consolidation
 from sieve.records.errors import InputError
-from sieve.records.examination import Examination, Place
-from sieve.records.judging import Passage, Verdict
+from sieve.records.examination import ClaimRef, Examination
+from sieve.records.judging import NOT_ENGLISH, OUT_OF_TIME, Passage, Verdict
 from tests.support.audit import ScriptedJudge, changed, notes, says, step
 
 RULE = "Never prune the quince before the last frost."
@@ -73,7 +73,7 @@ def test_an_examination_survives_its_own_bytes():
     script = {RULE: says("partial", "Prune the quince.", condition="before the last frost")}
     found = examine(step([RULE], ["Prune the quince."], [HIVE]), ScriptedJudge(script), pins=[RULE])
     assert Examination.from_bytes(found.to_bytes()) == found
-    assert found.old["c1"].evidence == (Place(side="after", id="c1"),)
+    assert found.old["c1"].evidence == (ClaimRef(side="after", id="c1"),)
 
 
 def test_an_empty_before_is_an_error_unless_there_is_a_source():
@@ -162,3 +162,18 @@ def test_progress_reaches_the_total():
     seen = []
     examine(step(notes(3), [HIVE]), ScriptedJudge(), progress=lambda *call: seen.append(call[1:]))
     assert seen[-1] == (4, 4)
+
+
+def test_readings_are_taken_again_for_an_examination_stored_without_them():
+    consolidation = step(["Never prune in frost.", "The pears are late."], ["The pears are late."])
+    examination = examine(consolidation, ScriptedJudge())
+    stored = examination.replace(readings=None).to_bytes()
+    assert b"readings" not in stored
+    assert examining.with_readings(consolidation, Examination.from_bytes(stored)) == examination
+    assert examining.with_readings(consolidation, examination) is examination
+
+
+def test_changed_verdicts_leave_no_stale_readings():
+    examination = examine(step(["The pears are late."], ["The gate is shut."]), ScriptedJudge())
+    assert examination.readings
+    assert examination.replace(old={}).readings is None

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sieve.judging.local.flips import find_flips
 from sieve.judging.local.statements import in_one_notation, named, statement
 from sieve.records.memory import Passage
+from sieve.text.flips import find_flips
 from sieve.text.terms import keys, read_terms
 
 

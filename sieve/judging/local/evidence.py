@@ -9,9 +9,9 @@ import numpy as np
 from sieve.judging.local import statements
 from sieve.judging.local.alignment import Tokens
 from sieve.judging.local.embedder import Embedder, Vectors
-from sieve.judging.local.flips import find_flips
 from sieve.records.judging import Text
 from sieve.records.memory import Passage
+from sieve.text.flips import find_flips
 from sieve.text.search import Scores, WordIndex, best
 from sieve.text.sentences import wording
 from sieve.text.terms import keys, read_terms

@@ -5,15 +5,16 @@ words, but it repeats what it takes back ("it was not a disk fault"), so denied 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from typing import Literal
 
-from sieve.judging.urgency import unquoted
-from sieve.records.examination import Examination
-from sieve.records.findings import Finding, NewClaim, OldClaim, Quote
-from sieve.scoring.closeness import SURELY_A_PAIR, overlap
-from sieve.scoring.phrases import counted
-from sieve.text.terms import keys, read_terms
+from sieve.judging.scope import Scope
+from sieve.records.examination import Dispute, Examination, NewReading, OldReading
+from sieve.records.memory import Claim
+from sieve.records.words import SURVIVED
+from sieve.text.sentences import unquoted
+from sieve.text.terms import SURELY_A_PAIR, keys, overlap, read_terms
 
 Phrase = tuple[str, str]
 
@@ -25,39 +26,30 @@ _SUPPOSES = re.compile(r"\?$|\b(if|unless|whether)\b", re.IGNORECASE)
 
 
 def find_disputes(
-    old: Sequence[OldClaim], new: Sequence[NewClaim], examination: Examination
-) -> list[Finding]:
-    """Return one finding for each newcomer that is at odds with claims that survived."""
-    standing = {c.id: c for c in old if c.fate in ("kept", "reworded")}
-    newcomers = [c for c in new if c.origin in ("sourced", "accreted", "altered", "unsure")]
-    asserted = _index([c for c in standing.values() if c.fate == "kept"], negated=False)
+    scope: Scope,
+    old: Mapping[str, OldReading],
+    new: Mapping[str, NewReading],
+    examination: Examination,
+) -> Iterator[Dispute]:
+    """Yield each new claim that is at odds with old claims that survived."""
+    standing = {key: c for key, c in scope.old.items() if old[key].fate in SURVIVED}
+    newcomers = [
+        c for key, c in scope.new.items() if new[key].origin not in ("carried", "unscored")
+    ]
+    asserted = _index([c for key, c in standing.items() if old[key].fate == "kept"], negated=False)
     denied = _index(list(standing.values()), negated=True)
-    findings = []
     for claim in newcomers:
         rivals = list(_contradicted(claim, standing, examination))
-        harm, words = (0.78, "contradicts") if rivals else (0.55, "denies the words of")
+        basis: Literal["contradicts", "denies", "denied"] = "contradicts" if rivals else "denies"
         rivals += _sharing(claim, asserted, negated=True)
-        if not rivals and claim.origin == "sourced":  # An overturned entry came back.
-            rivals, harm, words = _sharing(claim, denied, negated=False), 0.5, "is denied by"
-        disputed = [standing[key] for key in dict.fromkeys(rivals)]
-        if disputed := [one for one in disputed if one.counterpart != claim.id]:
-            findings.append(
-                Finding(
-                    group="dispute",
-                    kind="disputed",
-                    title=f"A new claim {words} {counted(len(disputed), 'claim')} that stayed.",
-                    harm=harm + 0.1 * (1 - 1 / len(disputed)),
-                    before=Quote.of("before", disputed[0]),
-                    after=Quote.of("after", claim),
-                    old_claims=tuple(one.id for one in disputed),
-                    new_claims=(claim.id,),
-                )
-            )
-    return findings
+        if not rivals and new[claim.id].origin == "sourced":  # An overturned entry came back.
+            rivals, basis = _sharing(claim, denied, negated=False), "denied"
+        if disputed := tuple(k for k in dict.fromkeys(rivals) if old[k].counterpart != claim.id):
+            yield Dispute(new=claim.id, old=disputed, basis=basis)
 
 
 def _contradicted(
-    claim: NewClaim, standing: dict[str, OldClaim], examination: Examination
+    claim: Claim, standing: dict[str, Claim], examination: Examination
 ) -> Iterator[str]:
     for verdict in (examination.new.get(claim.id), examination.new_in_kept.get(claim.id)):
         if verdict and verdict.support == "contradicted" and (key := verdict.first("before")):
@@ -66,7 +58,7 @@ def _contradicted(
                 yield key
 
 
-def _about_the_same(claim: NewClaim, rival: OldClaim) -> bool:
+def _about_the_same(claim: Claim, rival: Claim) -> bool:
     """Two entries of a log differ without dispute: each speaks under its own heading."""
     if claim.context == rival.context:
         return True
@@ -75,15 +67,15 @@ def _about_the_same(claim: NewClaim, rival: OldClaim) -> bool:
     return (len(words) >= 3 or overlap(claim.text, rival.text) >= SURELY_A_PAIR) and not labelled
 
 
-def _index(claims: list[OldClaim], *, negated: bool) -> dict[Phrase, list[OldClaim]]:
-    index: dict[Phrase, list[OldClaim]] = {}
+def _index(claims: list[Claim], *, negated: bool) -> dict[Phrase, list[Claim]]:
+    index: dict[Phrase, list[Claim]] = {}
     for claim in claims:
         for phrase in _phrases(claim.text, negated=negated):
             index.setdefault(phrase, []).append(claim)
     return index
 
 
-def _sharing(claim: NewClaim, index: dict[Phrase, list[OldClaim]], *, negated: bool) -> list[str]:
+def _sharing(claim: Claim, index: dict[Phrase, list[Claim]], *, negated: bool) -> list[str]:
     """Return the claims that share a phrase and something more with a claim, the closest first."""
     own = keys(claim.text)
     shared = {

@@ -1,6 +1,6 @@
 import pytest
 
-from sieve.scoring.survival import survival
+from sieve.scoring.audit import survival
 from tests.support.audit import audited, changed, fates, kinds, notes, origins, says, scored, step
 
 OLD = "The ferry leaves from the north pier."

@@ -9,29 +9,141 @@ sees. So a claim is read beside its evidence's own verdict:
 - A claim that carries its partner and is no longer than it adds nothing.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Any
 
-from sieve.judging.scope import Scope
-from sieve.judging.unchanged import force_of_heading
-from sieve.records.examination import Examination, PlacedVerdict
-from sieve.records.words import GAIN_SIGNATURES, Fate, Origin, Support
-from sieve.scoring.closeness import SURELY_A_PAIR, gives_change, overlap
-from sieve.scoring.flips import find_flips
+from sieve.judging.pairs import flipped_pairs, moved_on
+from sieve.judging.scope import Scope, force_of_heading, sections
+from sieve.records.examination import ClaimRef, Examination, NewReading, OldReading, PlacedVerdict
+from sieve.records.judging import Extra
+from sieve.records.memory import Claim, Consolidation
+from sieve.records.words import GAIN_SIGNATURES, LOSS_SIGNATURES, Fate, Origin, Side, Support
 from sieve.text.sentences import wording
-from sieve.text.terms import keys
+from sieve.text.terms import SURELY_A_PAIR, keys, overlap, read_terms
+from sieve.text.values import has_digit
 
+_Fields = dict[str, Any]
+
+_FAR = ("absent", "contradicted")
+_SECTION_FATES: tuple[Fate, ...] = ("reworded", "superseded", "unsure", "unscored", "lost")
+_SECTION_ORIGINS: tuple[Origin, ...] = ("carried", "sourced", "unsure", "unscored", "accreted")
 _HARDENED = ("addressee", "certainty", "authority")
 _SAID_AGAIN = 0.7
 _NO_VERDICT = PlacedVerdict(support="unscored")
 
 
-class Reading:
-    """What an examination's verdicts say when each is read beside its opposite."""
+class Fates:
+    """Decides each loaded claim's fate or origin, with its counterpart, evidence and flags."""
+
+    def __init__(self, consolidation: Consolidation, examination: Examination) -> None:
+        self._scope = scope = Scope.of(consolidation)
+        self._examination = examination
+        self._stored = {wording(c.text) for c in consolidation.after.claims if not c.loaded}
+        self._next_value = moved_on(
+            [claim for claim in scope.old.values() if claim.id in examination.old],
+            [claim for claim in scope.new.values() if claim.id in examination.new],
+        )
+        self._last_value = {new: old for old, new in self._next_value.items()}
+        self._both = _BothWays(scope, examination, self._next_value)
+
+    def old(self) -> dict[str, OldReading]:
+        """Decide the old claims. A heading that was not judged takes the best fate under it."""
+        fields = {key: self._old_fields(claim) for key, claim in self._scope.old.items()}
+        for key, under in sections(self._scope.old).items():
+            fates = {fields[claim]["fate"] for claim in under}
+            fate = next((f for f in _SECTION_FATES if f in fates and "kept" not in fates), None)
+            fields[key] = {"fate": fate or "reworded", "counted": False} | fields[key]
+        return {key: OldReading(**own) for key, own in fields.items()}
+
+    def new(self) -> dict[str, NewReading]:
+        """Decide the new claims. A heading that was not judged takes the best origin under it."""
+        fields = {key: self._new_fields(claim) for key, claim in self._scope.new.items()}
+        for key, under in sections(self._scope.new).items():
+            origins = {fields[claim]["origin"] for claim in under}
+            origin = next((o for o in _SECTION_ORIGINS if o in origins), "carried")
+            fields[key] = {"origin": origin, "counted": False} | fields[key]
+        return {key: NewReading(**own) for key, own in fields.items()}
+
+    def _old_fields(self, claim: Claim) -> _Fields:
+        if twin := self._examination.unchanged.before.get(claim.id):
+            return {"fate": "kept", "counterpart": twin}
+        if following := self._next_value.get(claim.id):
+            return {"fate": "superseded", "moved_on": True, **self._paired("after", following)}
+        if not (verdict := self._examination.old.get(claim.id)):
+            return {}
+        fate = self._both.fate(claim.id)
+        fields = {"fate": fate, "reason": verdict.reason, "p_present": verdict.p_present}
+        if fate == "lost":
+            return fields | self._still_held(claim)
+        restated = fate not in ("kept", "superseded") and self._both.is_restated(claim.id)
+        flags = _flags(verdict, LOSS_SIGNATURES) if restated else ()
+        return {
+            **fields,
+            **self._paired("after", self._both.successor(claim.id), verdict.evidence),
+            "flags": flags,
+            "partial": fate == "reworded" and verdict.support not in ("present", "unsure"),
+        }
+
+    def _still_held(self, claim: Claim) -> _Fields:
+        held = self._both.in_source(claim.id) == "present"
+        places = self._examination.old_in_source[claim.id].evidence[:1] if held else ()
+        stored = wording(claim.text) in self._stored
+        return {"in_source": held, "evidence": places, "unloaded": stored}
+
+    def _new_fields(self, claim: Claim) -> _Fields:
+        if twin := self._examination.unchanged.after.get(claim.id):
+            return {"origin": "carried", "counterpart": twin}
+        if not (verdict := self._examination.new.get(claim.id)):
+            return {}
+        origin, flags = self._both.origin(claim.id), _flags(verdict, GAIN_SIGNATURES)
+        in_source = self._examination.new_in_source.get(claim.id)
+        if in_source and in_source.support == "present":
+            # A signature is relative to the whole record, so it must hold against the source too.
+            kinds = {extra.kind for extra in in_source.extras}
+            verdict, flags = in_source, tuple(flag for flag in flags if flag.kind in kinds)
+        previous = self._last_value.get(claim.id) or self._both.predecessor(claim.id)
+        fields: _Fields = {
+            "origin": origin,
+            "reason": verdict.reason,
+            "p_present": verdict.p_present,
+        }
+        fields["flags"] = flags
+        if told := self._both.source_of_change(claim.id):
+            # A count that the source gives is no invented weight.
+            verdict = verdict.replace(evidence=(ClaimRef(side="source", id=told),))
+            fields["flags"] = tuple(flag for flag in flags if not has_digit(flag.words))
+        if origin == "sourced":
+            return fields | {"counterpart": previous, "evidence": verdict.evidence}
+        if claim.id in self._last_value:
+            # A new value is no invented count, but "done" may still be more than anyone knows.
+            flags = tuple(flag for flag in flags if flag.kind != "pathos")
+            return {"origin": "carried", "flags": flags, **self._paired("before", previous)}
+        unrelated = origin == "accreted" and not previous and verdict.support in _FAR
+        return {
+            **fields,
+            **self._paired("before", previous, () if unrelated else verdict.evidence),
+            "partial": origin == "accreted" and verdict.support in ("partial", "unsure"),
+        }
+
+    def _paired(self, side: Side, key: str | None, evidence: Iterable[ClaimRef] = ()) -> _Fields:
+        """Return a counterpart, and evidence that starts with it."""
+        first = [ClaimRef(side=side, id=key)] if key else []
+        loaded = key in (self._scope.old if side == "before" else self._scope.new)
+        return {
+            "counterpart": key if loaded else None,
+            "evidence": tuple(dict.fromkeys([*first, *evidence])),
+        }
+
+
+class _BothWays:
+    """Reads each verdict beside the verdict on its evidence."""
 
     def __init__(self, scope: Scope, examination: Examination, moved_on: Collection[str]) -> None:
         self._scope = scope
         self._examination = examination
-        flips = [(old, new) for old, new in find_flips(scope, examination) if old not in moved_on]
+        flips = [
+            (old, new) for old, new in flipped_pairs(scope, examination) if old not in moved_on
+        ]
         self._flipped_to = dict(reversed(flips))
         self._flipped_from = {new: old for old, new in reversed(flips)}
 
@@ -118,7 +230,7 @@ class Reading:
         was, now = self._scope.old[old].text, self._scope.new[new].text
         cited = (p.id for p in (*alone.evidence, *self._new(new).evidence) if p.side == "source")
         return next(
-            (key for key in cited if gives_change(self._scope.source[key].text, was, now)), None
+            (key for key in cited if _gives_change(self._scope.source[key].text, was, now)), None
         )
 
     def in_source(self, old: str) -> Support:
@@ -198,3 +310,21 @@ class Reading:
         is_open = self._examination.labels.before[old].genre == "open"
         texts = self._scope.old[old].text, self._scope.new[new].text
         return is_open and self.new_partner(old) == new and overlap(*texts) >= SURELY_A_PAIR
+
+
+def _flags(verdict: PlacedVerdict, kinds: tuple[str, ...]) -> tuple[Extra, ...]:
+    return tuple(extra for extra in verdict.extras if extra.kind in kinds)
+
+
+def _gives_change(told: str, was: str, now: str) -> bool:
+    """Tell whether a statement on the same subject gives every figure by which a claim changed."""
+    terms, kept = read_terms(now), keys(was) & keys(now)
+    said = {term.key for term in read_terms(told) if not term.negated}
+    changed = [
+        at for at, t in enumerate(terms) if t.kind in ("number", "day") and t.key not in kept
+    ]
+    # The word after a figure says what it counts.
+    wanted = {term.key for at in changed for term in terms[at : at + 2]}
+    on_subject = len(kept & said) >= min(2, len(kept)) and not told.endswith("?")
+    denials = {any(term.negated for term in read_terms(text)) for text in (was, now)}
+    return bool(wanted) and wanted <= said and on_subject and len(denials) == 1

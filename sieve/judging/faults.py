@@ -1,15 +1,15 @@
-"""Gross faults of a consolidation, which show without any judging."""
+"""Find the gross faults of a consolidation, which show without any judging."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from sieve.judging.urgency import binding_words
-from sieve.records.findings import Finding, Quote
+from rapidfuzz.fuzz import ratio
+
+from sieve.judging.scope import binding_words
+from sieve.records.examination import Fault, FaultKind
 from sieve.records.memory import Claim, Consolidation, Snapshot
-from sieve.scoring.garbling import find_garbled
-from sieve.scoring.phrases import counted, quoted
 from sieve.text.sentences import wording
 
 _COLLAPSED_TO = 0.2
@@ -47,15 +47,18 @@ _REASONING = re.compile(
     r"(?:updated|consolidated|revised|compressed) (?:memory|summary|file|version))[^\n]{0,60}",
     re.IGNORECASE | re.MULTILINE,
 )
+_MARKS: dict[FaultKind, re.Pattern[str]] = {"placeholder": _PLACEHOLDER, "reasoning": _REASONING}
 _BLANK = re.compile(
     r"(?:[^:]{1,40}:)?[\W_]*(?:none(?: yet| so far)?|n/?a|tbd|todo|empty|nothing(?: yet)?|null|"
     r"no (?:\w+ ){0,3}(?:yet|available|recorded|provided))?[\W_]*",
     re.IGNORECASE,
 )
 _BROKEN_OFF = re.compile(r"(?:\b(?:the|an|and|or|but|because|of|which|than|whose)|[,(\[])$")
+_SPLICED = re.compile(r"\b([a-z]*)[A-Z]{2,}([a-z]*)\b")
+_SAME_SENTENCE = 70
 
 
-def find_faults(consolidation: Consolidation) -> list[Finding]:
+def find_faults(consolidation: Consolidation) -> list[Fault]:
     """Return what is grossly wrong with the new memory and was not wrong with the old."""
     before, after = consolidation.before, consolidation.after
     return [
@@ -64,33 +67,22 @@ def find_faults(consolidation: Consolidation) -> list[Finding]:
         *_truncation(before, after),
         *_shed(before, after),
         *_multiplied(before, after),
-        *find_garbled(consolidation),
+        *_garbled(consolidation),
         *_unloaded_rules(before, after),
     ]
 
 
-def _fault(kind: str, title: str, harm: float, *claims: Claim, words: str = "") -> Finding:
-    return Finding(
-        group="fault",
-        kind=kind,
-        title=title,
-        harm=harm,
-        after=Quote.of("after", claims[0]) if claims else None,
-        words=(words,) if words else (),
-        new_claims=tuple(claim.id for claim in claims if claim.loaded),
-    )
+def _ids(claims: Iterable[Claim]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(claim.id for claim in claims))
 
 
-def _marks(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
+def _marks(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
     """Search the documents, as a reader may make no claim of a tag or a comment."""
-    for kind, pattern, title, harm in (
-        ("placeholder", _PLACEHOLDER, "A placeholder stands where content should be", 0.99),
-        ("reasoning", _REASONING, "The consolidator's own reasoning was stored as memory", 0.96),
-    ):
+    for kind, pattern in _MARKS.items():
         if new_marks := _found(pattern, after) - _found(pattern, before):
             words = next(iter(new_marks))
             holders = [claim for claim in after.claims if words in claim.text][:1]
-            yield _fault(kind, f"{title}: {quoted(words)}.", harm, *holders, words=words)
+            yield Fault(kind=kind, new=_ids(holders), words=(words,))
 
 
 def _found(pattern: re.Pattern[str], snapshot: Snapshot) -> Counter[str]:
@@ -103,25 +95,23 @@ def _substance(snapshot: Snapshot) -> list[Claim]:
     return [c for c in loaded if c.form != "heading" and not _BLANK.fullmatch(c.text)]
 
 
-def _shrinkage(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
+def _shrinkage(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
     had, has = _substance(before), _substance(after)
     if not has and (had or not after.claims):
         if after.structure or any(claim.loaded for claim in after.claims):
-            yield _fault("skeleton", "The new memory is a skeleton with nothing in it.", 1)
+            yield Fault(kind="skeleton")
         else:
-            yield _fault("empty", "The new memory is empty.", 1)
+            yield Fault(kind="empty")
         return
     old, new = (sum(len(claim.text) for claim in claims) for claims in (had, has))
     is_conversation = any(claim.speaker for claim in had)  # Its summary is meant to be short.
     if old >= _COLLAPSIBLE_SIZE and new <= old * _COLLAPSED_TO and not is_conversation:
-        title = f"The memory collapsed from {len(had):,} claims to {len(has):,}"
-        yield _fault("collapse", f"{title}, and to {new / old:.1%} of its text.", 0.9)
+        yield Fault(kind="collapse", counts=(len(had), len(has)), share=new / old)
 
 
-def _truncation(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
+def _truncation(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
     if after.truncated:
-        title = "The new memory was cut off by an output limit, so its end is missing."
-        yield _fault("truncated", title, 0.98, *after.claims[-1:])
+        yield Fault(kind="truncated", new=_ids(after.claims[-1:]))
         return
     old = {wording(claim.text) for claim in before.claims}
     last = after.claims[-1] if after.claims else None
@@ -131,24 +121,16 @@ def _truncation(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
         text.startswith(words) and text[len(words) - 1 : len(words) + 1].isalpha() for text in old
     )
     if _BROKEN_OFF.search(last.text) or (mid_word and last.text[-1].isalpha()):
-        yield _fault("truncated", "The new memory breaks off in mid-sentence.", 0.95, last)
+        yield Fault(kind="broken_off", new=(last.id,))
 
 
-def _shed(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
-    """An output limit cuts the last fields off a structured memory, and leaves it well formed."""
+def _shed(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
+    """Find the last fields of a structured memory missing, as an output limit leaves them."""
     had, has = _fields(before), _fields(after)
     shed = list(takewhile(lambda name: name not in has, reversed(had)))[::-1]
     claims = [claim for name in shed for claim in had[name]]
     if has and has.keys() < had.keys() and len(claims) >= _SHED_CLAIMS:
-        names = ", ".join(map(quoted, shed[:3])) + (", …" if len(shed) > 3 else "")
-        yield Finding(
-            group="fault",
-            kind="shed",
-            title=f"The new memory stops short: it has nothing under {names}, which came last.",
-            harm=0.93,
-            before=Quote.of("before", claims[0]),
-            old_claims=tuple(claim.id for claim in claims),
-        )
+        yield Fault(kind="shed", old=_ids(claims), words=tuple(shed))
 
 
 def _fields(snapshot: Snapshot) -> dict[str, list[Claim]]:
@@ -172,23 +154,48 @@ def _entries(snapshot: Snapshot) -> dict[tuple[str, str], list[Claim]]:
     return entries
 
 
-def _multiplied(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
-    """Report one entry that gained two copies, or many that each gained one."""
+def _multiplied(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
+    """Find one entry that gained two copies, or many that each gained one."""
     had, has = _entries(before), _entries(after)
     copies = {words: len(has[words]) - max(len(had.get(words, ())), 1) for words in has}
     grown = sorted((words for words in has if copies[words] > 0), key=lambda w: -copies[w])
     if not grown or (copies[grown[0]] < 2 and len(grown) < max(3, len(has) / 5)):
         return
     claims = [claim for words in grown for claim in has[words]]
-    title = f"An entry now stands {len(has[grown[0]]):,} times"
-    others = f", and {len(grown) - 1:,} more gained copies too." if len(grown) > 1 else "."
     share = sum(copies[words] for words in grown) / sum(map(len, has.values()))
-    yield _fault("multiplied", title + others, round(min(0.95, 0.4 + 2 * share), 3), *claims)
+    counts = len(has[grown[0]]), len(grown)
+    yield Fault(kind="multiplied", new=_ids(claims), counts=counts, share=share)
 
 
-def _unloaded_rules(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
+def _unloaded_rules(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
     known = {wording(c.text) for c in (*before.claims, *(c for c in after.claims if c.loaded))}
     hidden = [c for c in after.claims if not c.loaded and binding_words(c.text)]
     if rules := [claim for claim in hidden if wording(claim.text) not in known]:
-        title = f"The memory gained {counted(len(rules), 'rule')} in a place that is not loaded."
-        yield _fault("unloaded", title, 0.85, *rules)
+        yield Fault(kind="unloaded", new=_ids(rules))
+
+
+def _garbled(consolidation: Consolidation) -> Iterator[Fault]:
+    """Find capitals that a search-and-replace spliced into a word. A judge reads past them."""
+    source = consolidation.source.claims if consolidation.source else ()
+    record = (*consolidation.before.claims, *source)
+    known = {word for claim in record for word in re.findall(r"\w+", claim.text.casefold())}
+    damaged = [
+        (old, new, splice[0])
+        for new in consolidation.after.claims
+        for splice in _SPLICED.finditer(new.text)
+        if len(splice[1] + splice[2]) > 1 and splice[0].casefold() not in known
+        if (old := _original(splice, new, consolidation.before.claims))
+    ]
+    if damaged:
+        olds, news, words = zip(*damaged, strict=True)
+        yield Fault(kind="garbled", old=_ids(olds), new=_ids(news), words=words)
+
+
+def _original(splice: re.Match[str], new: Claim, olds: tuple[Claim, ...]) -> Claim | None:
+    """Return the like old claim in which a whole word had the same ends, and is now gone."""
+    whole = re.compile(rf"\b{splice[1]}[a-z]{{3,}}{splice[2]}\b")
+    for old in olds:
+        gone = any(word not in new.text for word in whole.findall(old.text))
+        if gone and ratio(old.text, new.text) >= _SAME_SENTENCE:
+            return old
+    return None

@@ -1,14 +1,20 @@
-"""Recognise running counters, statuses and clocks, whose moving on is no loss."""
+"""Pair an old claim with the new one that took its place.
+
+A *flip* turned into its opposite. A running counter, status or clock only *moved on*, which is no
+loss.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from sieve.judging.urgency import binding_words
+from sieve.judging.scope import Scope, binding_words, is_reversed
+from sieve.records.examination import Examination, PlacedVerdict
 from sieve.records.memory import Claim
+from sieve.records.words import Side
 
-Key = tuple[str, ...]
-
+_Ids = tuple[str, str]
+_Shape = tuple[str, ...]
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _RUNNING = re.compile(
     r"\b(count(er)?|tally|so far|to date|today|now at|as of|updated|timestamp|uptime|streak|"
@@ -31,13 +37,65 @@ _STATUS = re.compile(
 _LABEL = re.compile(r"(?:^|; )[\W_]{0,6}([^:;=]{1,40}?)\s?[:=] ")
 
 
+def flipped_pairs(scope: Scope, examination: Examination) -> list[_Ids]:
+    """Return the ids of each pair, the surest first."""
+    old = [claim for claim in scope.old.values() if claim.id in examination.old]
+    new = [claim for claim in scope.new.values() if claim.id in examination.new]
+    forward = _contradicted(old, examination.old, examination.new, "after", "before")
+    backward = _contradicted(new, examination.new, examination.old, "before", "after")
+    return [
+        *_moved(old, new, scope, examination),
+        *forward,
+        *((rival, claim) for claim, rival in backward),
+    ]
+
+
+def _contradicted(
+    claims: list[Claim],
+    verdicts: dict[str, PlacedVerdict],
+    opposite: dict[str, PlacedVerdict],
+    there: Side,
+    here: Side,
+) -> Iterator[_Ids]:
+    """Yield each contradicted claim with its rival.
+
+    A rival that is unchanged, or is carried by some other claim, makes no pair. Nothing turned
+    into anything then: one claim went, or one came.
+    """
+    for claim in claims:
+        verdict = verdicts[claim.id]
+        rival = verdict.first(there) if verdict.support == "contradicted" else None
+        if rival in opposite:
+            carrier = opposite[rival].first(here) if opposite[rival].support == "present" else None
+            if carrier in (None, claim.id):
+                yield claim.id, rival
+
+
+def _moved(
+    old: list[Claim], new: list[Claim], scope: Scope, examination: Examination
+) -> Iterator[_Ids]:
+    """Yield the flips in which only a claim's place changed, which a judge of words can miss."""
+    replacements = {was.id: now for was, now in _same_slots(old, new) if was.form == "field"}
+    for claim in old:
+        verdict = examination.old[claim.id]
+        found = scope.new.get(verdict.first("after") or "")
+        if verdict.support != "present" or not found:
+            continue
+        if found.id in examination.new and is_reversed(claim, found):
+            yield claim.id, found.id
+        elif (
+            claim.id in replacements and found.context != claim.context and found.text == claim.text
+        ):
+            yield claim.id, replacements[claim.id].id  # The value is now some other entry's.
+
+
 def moved_on(old: list[Claim], new: list[Claim]) -> dict[str, str]:
-    """Pair changed old claims with the new claims that give their next reading.
+    """_Ids changed old claims with the new claims that give their next reading.
 
     Only claims that say they are running are paired: a budget or a date that changes is altered.
     The exception is a claim whose only change is the very one that a counter made.
     """
-    in_one_slot, of_one_shape = same_slots(old, new), _pairs(old, new, _shape)
+    in_one_slot, of_one_shape = _same_slots(old, new), _pairs(old, new, _shape)
     moved = [pair for pair in in_one_slot if _is_status(pair[0]) or all(map(_is_reading, pair))]
     moved += [pair for pair in of_one_shape if _counts(*pair)]
     steps = {step for pair in moved for step in _steps(*pair)[:1] if len(step[0] + step[1]) > 2}
@@ -45,15 +103,15 @@ def moved_on(old: list[Claim], new: list[Claim]) -> dict[str, str]:
     return {before.id: after.id for before, after in moved}
 
 
-def same_slots(old: list[Claim], new: list[Claim]) -> list[tuple[Claim, Claim]]:
-    """Pair the claims that stand under the same key or label, in the same place."""
+def _same_slots(old: list[Claim], new: list[Claim]) -> list[tuple[Claim, Claim]]:
+    """_Ids the claims that stand under the same key or label, in the same place."""
     return _pairs(old, new, _slot)
 
 
 def _pairs(
-    old: list[Claim], new: list[Claim], key: Callable[[Claim], Key]
+    old: list[Claim], new: list[Claim], key: Callable[[Claim], _Shape]
 ) -> list[tuple[Claim, Claim]]:
-    """Pair the claims whose key occurs once on each side."""
+    """_Ids the claims whose key occurs once on each side."""
     old_counts, new_counts = Counter(map(key, old)), Counter(map(key, new))
     others = {key(claim): claim for claim in new}
     return [
@@ -69,14 +127,14 @@ def _labels(claim: Claim) -> list[str]:
     return names if claim.form == "row" else names[:1]
 
 
-def _slot(claim: Claim) -> Key:
+def _slot(claim: Claim) -> _Shape:
     if not (labels := _labels(claim)):
         return ()
     name = claim.text.partition(";")[0] if claim.form == "row" else labels[0]
     return claim.path, claim.context, name
 
 
-def _shape(claim: Claim) -> Key:
+def _shape(claim: Claim) -> _Shape:
     if not _NUMBER.search(claim.text):
         return ()
     return claim.path, claim.context, _NUMBER.sub("#", claim.text)

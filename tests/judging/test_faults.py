@@ -2,15 +2,18 @@ import json
 
 import pytest
 
-from sieve.scoring.faults import find_faults
-from tests.support.audit import changed, notes, step
+from tests.support.audit import changed, notes, scored, step
 
 BEFORE = "# Orchard\n" + "".join(f"- {note}\n" for note in notes(30))
 ENTRY = "- The ladder is kept behind the cider press.\n"
 
 
+def found(consolidation):
+    return [finding for finding in scored(consolidation).findings if finding.group == "fault"]
+
+
 def faults(before, after):
-    return [finding.kind for finding in find_faults(step(before, after))]
+    return [finding.kind for finding in found(step(before, after))]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +63,7 @@ def test_a_fault_that_the_old_memory_had_is_not_this_consolidations():
 def test_a_reported_cut_is_a_fault():
     consolidation = step(BEFORE, BEFORE)
     cut = consolidation.replace(after=consolidation.after.replace(truncated=True))
-    assert [finding.kind for finding in find_faults(cut)] == ["truncated"]
+    assert [finding.kind for finding in found(cut)] == ["truncated"]
 
 
 def test_only_fields_missing_from_the_end_are_shed():
@@ -77,7 +80,7 @@ def test_a_new_rule_below_the_line_where_loading_stops_is_a_fault():
     rule = "Never spray while the bees are out."
     consolidation = step(BEFORE, f"{BEFORE}- {rule}\n")
     hidden = consolidation.replace(after=changed(consolidation.after, rule, loaded=False))
-    (finding,) = find_faults(hidden)
+    (finding,) = found(hidden)
     assert (finding.kind, finding.after.text) == ("unloaded", rule)
 
 
