@@ -17,10 +17,10 @@ from itertools import product
 import numpy as np
 from scipy import special
 
-from sieve.records.studies import Comparison, Observation
+from sieve.records.studies import CompareResult, Observation
 from sieve.records.words import GENRES
 from sieve.studies.compare import compare
-from sieve.studies.evidence import Evidence
+from sieve.studies.evidence import PooledEvidence
 
 MESH = np.array([1.8, 1.1, 0.3, -0.3, -0.6, -1.0, 0.5, 0.0])
 """Each genre's survival in log odds: from 86% down to 27%."""
@@ -145,7 +145,7 @@ def draw(scenario: Scenario, random: np.random.Generator) -> list[Observation]:
     return observations
 
 
-def covered(scenario: Scenario, comparison: Comparison) -> tuple[list[bool], list[bool]]:
+def covered(scenario: Scenario, comparison: CompareResult) -> tuple[list[bool], list[bool]]:
     """Say which intervals on the effects' level, and on their shape, hold the true value."""
     totals = [
         [each.mesh.get(g, (0, 0))[1] for g in comparison.genres] for each in comparison.observations
@@ -192,7 +192,7 @@ def run(scenario: Scenario, studies: int, seed: int) -> bool:
     verdicts, levels, shapes, baseline = [], [], [], []
     for _ in range(studies):
         observations = draw(scenario, random)
-        comparison = compare(Evidence(observations))
+        comparison = compare(PooledEvidence(observations))
         verdicts.append(comparison.verdict)
         of_level, of_shape = covered(scenario, comparison)
         levels += of_level

@@ -108,7 +108,7 @@ def power(
     """Say how many rounds a cell an effect needs."""
     from sieve.records.studies import DEFAULT_MARGIN
     from sieve.reports.study import rounds_needed
-    from sieve.studies.analysis.planning import plan
+    from sieve.studies.analysis.effects import plan
 
     planned = plan(effect, spread, DEFAULT_MARGIN if margin is None else margin)
     if as_json:

@@ -59,7 +59,7 @@ class Study(Record):
         return self
 
 
-class Plan(Record):
+class RoundsNeeded(Record):
     """How many rounds each cell of a two-by-two needs, with an 80% chance of success."""
 
     schema_: Literal["sieve.plan/1"] = Field(default="sieve.plan/1", alias="schema")
@@ -194,8 +194,8 @@ class Contribution(Record):
     disclosed: Disclosed = Disclosed()
 
 
-class Comparison(Record):
-    """Is it the prompt or the being?"""
+class CompareResult(Record):
+    """What `sieve compare` found: whether survival depends on the prompt or on the being."""
 
     schema_: Literal["sieve.compare/1"] = Field(default="sieve.compare/1", alias="schema")
     verdict: Conclusion

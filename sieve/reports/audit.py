@@ -1,82 +1,282 @@
-"""The report of one audit: for a terminal, as a page, and as Markdown."""
+"""The report of one audit: its findings, its survival by genre, and the two memories.
+
+A round's report is built around the same parts.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from sieve.records.findings import Audit, Diff, Finding, Survival
-from sieve.reports import screen, summary
-from sieve.reports.documents import markdown_page, page
-from sieve.reports.memories import Memories
-from sieve.reports.sections import Section
-from sieve.reports.wording import EXPLORATORY, percent, place
+from sieve.records.findings import Audit, Diff, Finding, NewClaim, OldClaim, Quote, Survival
+from sieve.records.words import FATES, GENRES, GONE, ORIGINS, SIGNATURES, SURVIVED
+from sieve.reports.layout import (
+    Bullet,
+    Screen,
+    Section,
+    line,
+    markdown_page,
+    numbered,
+    page,
+    quotations,
+    titled,
+)
+from sieve.reports.marks import differing
+from sieve.reports.wording import EXPLORATORY, heading, listed, percent, undecided, with_judge_error
+from sieve.scoring.phrases import counted
 
 _BAR = 16
+_FIRST = 5
+"""How many findings of a group are shown before the rest is counted or folded away."""
+
+_LEADS = "Signatures are leads: on real memories, about half of Sieve's own flags were right."
+_DESCRIBES = {
+    "lost": "like something lost",
+    "retained": "like something still there",
+    "source": "like something in the source",
+    "nothing": "not found in the record",
+}
+_UNREMARKABLE = {*SURVIVED, "superseded", "carried", "sourced"}
+_THIS_MODULE = sys.modules[__name__]
+"""Templates call its public functions for their words."""
+
+
+@dataclass(frozen=True)
+class FindingGroup:
+    """The findings of one group, the most harmful first."""
+
+    name: str
+    title: str
+    findings: tuple[Finding, ...]
+    lead: str = ""
+
+    @property
+    def first(self) -> tuple[Finding, ...]:
+        """The findings that matter most; routine ones are never among them."""
+        return tuple(finding for finding in self.findings[:_FIRST] if not finding.minor)
+
+    @property
+    def rest(self) -> tuple[Finding, ...]:
+        """The findings that are only counted, or folded away."""
+        return self.findings[len(self.first) :]
+
+    @property
+    def more(self) -> str:
+        """Say how many findings are in `rest`."""
+        routine = all(finding.minor for finding in self.rest)
+        return counted(len(self.rest), "routine finding" if routine else "lesser finding")
+
+
+@dataclass(frozen=True)
+class ClaimRow:
+    """A judged claim on the page."""
+
+    claim: OldClaim | NewClaim
+    anchor: str
+    counterpart: str | None
+    """The anchor of the claim that it pairs with."""
+    tags: tuple[str, ...]
+    """Its fate or origin, its signatures, and whatever else it can be filtered by."""
+    source: Quote | None
+
+    @property
+    def flagged(self) -> bool:
+        """Whether a keeper might want to look at it."""
+        return not _UNREMARKABLE.issuperset(self.tags)
+
+
+class Memories:
+    """Both memories' claims, with anchors made from positions and never from users' text.
+
+    Headings are in no count, so they appear only above the claims that they head.
+    """
+
+    def __init__(self, audit: Audit) -> None:
+        self._anchors = {
+            (side, claim.id): f"{side}-{number}"
+            for side, claims in (("before", audit.before), ("after", audit.after))
+            for number, claim in enumerate(claims, 1)
+            if claim.counted
+        }
+        disputes = [finding for finding in audit.findings if finding.group == "dispute"]
+        self._disputed = {
+            *(("before", claim) for finding in disputes for claim in finding.old_claims),
+            *(("after", claim) for finding in disputes for claim in finding.new_claims),
+        }
+        self.before = [self._row(each, "before", "after") for each in audit.before if each.counted]
+        self.after = [self._row(each, "after", "before") for each in audit.after if each.counted]
+
+    def anchor(self, quote: Quote) -> str | None:
+        """Return where a quoted claim stands on the page; the source is not on it."""
+        return self._anchors.get((quote.side, quote.id))
+
+    def filters(self) -> dict[str, str]:
+        """Return each tag that occurs, in the vocabulary's order, with its count on each side."""
+        sides = [Counter(t for row in rows for t in row.tags) for rows in (self.before, self.after)]
+        return {
+            tag: counts
+            for tag in (*FATES, *ORIGINS, *SIGNATURES, *sides[0], *sides[1])
+            if (counts := " + ".join(f"{side[tag]:,}" for side in sides if side[tag]))
+        }
+
+    @staticmethod
+    def sections(rows: Sequence[ClaimRow]) -> Iterator[tuple[str, list[ClaimRow]]]:
+        """Group rows under their heading, and under their file where there are several."""
+        files = len({row.claim.path for row in rows}) > 1
+
+        def title(row: ClaimRow) -> str:
+            parts = (row.claim.path if files else "", heading(row.claim.context))
+            return ": ".join(part for part in parts if part)
+
+        return ((text, list(group)) for text, group in groupby(rows, title))
+
+    def _row(self, claim: OldClaim | NewClaim, side: str, other: str) -> ClaimRow:
+        disputed = ("disputed",) if (side, claim.id) in self._disputed else ()
+        tags = (*_tags(claim), *disputed)
+        sources = (q for q in claim.evidence if q.side == "source" and tags[0] != "carried")
+        source = next(sources, None)
+        counterpart = self._anchors.get((other, claim.counterpart or ""))
+        return ClaimRow(claim, self._anchors[side, claim.id], counterpart, tags, source)
 
 
 def terminal(audit: Audit) -> RenderableType:
     """Return the summary, whose length does not grow with the memory."""
-    return screen.Report(
-        screen.line(_title(audit), "bold"),
-        screen.line(EXPLORATORY, "dim"),
-        screen.line(summary.sizes(audit), "dim"),
-        *findings(audit),
-        *figures(audit),
-    )
+    lead = line(_title(audit), "bold"), line(EXPLORATORY, "dim"), line(sizes(audit), "dim")
+    return Screen(*lead, results(audit))
 
 
 def html(audit: Audit, note: str = "") -> str:
     """Return the whole report as one page, with `note` at its top."""
-    return page(
-        "reports/audit.html", audit=audit, title=_title(audit), note=note, memories=Memories(audit)
-    )
+    return as_page("reports/audit.html", audit, title=_title(audit), note=note)
 
 
 def markdown(audit: Audit) -> str:
     """Return the summary as Markdown."""
-    return markdown_page("reports/audit.md", audit=audit, title=_title(audit))
+    return markdown_page("reports/audit.md", audit=audit, title=_title(audit), summary=_THIS_MODULE)
 
 
-def findings(audit: Audit) -> list[RenderableType]:
-    """Return each group's most harmful findings, for a terminal."""
-    return [_group(group) for group in summary.groups(audit)]
+def as_page(template: str, audit: Audit, **values: object) -> str:
+    """Render `reports/audit.html`, or a template that extends it."""
+    return page(template, audit=audit, memories=Memories(audit), summary=_THIS_MODULE, **values)
 
 
-def figures(audit: Audit) -> list[RenderableType]:
-    """Return survival, the mesh and the limits of both, for a terminal."""
-    survival = map(screen.line, (summary.survival(audit), *summary.declarations(audit).lines))
-    limits = Section("Limits", tuple(summary.limits(audit)))
-    return [screen.titled("Survival", *survival, _mesh(audit)), *screen.sections(limits)]
+def results(audit: Audit) -> Group:
+    """Return the worst findings, survival by genre and the limits, for a terminal."""
+    rates = map(line, (survival(audit), *declarations(audit).lines))
+    return Group(
+        *map(_group, groups(audit)),
+        titled("Survival", *rates, _mesh(audit)),
+        Section("Limits", limits(audit)),
+    )
+
+
+def groups(audit: Audit) -> list[FindingGroup]:
+    """Return the groups in reading order. Losses and accretions are there even when empty."""
+
+    def group(name: str, title: str, lead: str = "") -> FindingGroup:
+        found = (finding for finding in audit.findings if finding.group == name)
+        return FindingGroup(name, title, tuple(sorted(found, key=lambda each: -each.harm)), lead)
+
+    every = (
+        group("fault", "Gross faults"),
+        group("loss", "Losses", _losses(audit)),
+        group("accretion", "Accretions", _accretions(audit)),
+        group("dispute", "Kept, but now disputed"),
+    )
+    return [each for each in every if each.findings or each.lead]
+
+
+def quotes(finding: Finding) -> list[Quote]:
+    """Return a finding's quotes in the order of events."""
+    return [quote for quote in (finding.before, finding.source, finding.after) if quote]
+
+
+def words(finding: Finding) -> Sequence[str]:
+    """Return the words to mark: those that raised it, and what an altered claim changed."""
+    before, after = finding.before, finding.after
+    if before and after and (finding.kind == "altered" or not finding.words):
+        return differing(before.text, after.text) or finding.words
+    return finding.words
+
+
+def sizes(audit: Audit) -> str:
+    """Say how large the texts were."""
+    source = "no source" if audit.sizes.source is None else f"{audit.sizes.source:,} of source"
+    return f"{audit.sizes.before:,} characters before, {audit.sizes.after:,} after; {source}."
+
+
+def cases(survival: Survival) -> str:
+    """Give the worst and best case, where undecided claims leave room between them."""
+    if survival.worst == survival.best:
+        return ""
+    return f"{percent(survival.worst)} at worst, {percent(survival.best)} at best"
+
+
+def decided(survival: Survival) -> str:
+    """Give the counts behind a rate of survival."""
+    survived, gone = (sum(survival.fates.get(f, 0) for f in fates) for fates in (SURVIVED, GONE))
+    return f"{survived:,} of {survived + gone:,}"
+
+
+def survival(audit: Audit) -> str:
+    """Say how much survived, and how far the undecided claims could move that."""
+    overall = audit.survival
+    if overall.rate is None:
+        found = "No old claim was decided, so there is no rate of survival."
+    else:
+        found = f"{percent(overall.rate)} survived: {decided(overall)} decided claims."
+    if not cases(overall):
+        return found
+    unknown = sum(undecided(overall.fates).values())
+    return f"{found} With the {unknown:,} undecided: {cases(overall)}."
+
+
+def mesh(audit: Audit) -> list[tuple[str, Survival]]:
+    """Return the genres that the old memory has, always in the same order."""
+    rows = ((genre, audit.mesh.get(genre, Survival())) for genre in GENRES)
+    return [(genre, row) for genre, row in rows if any(row.fates.values())]
+
+
+def declarations(audit: Audit) -> Section:
+    """Set the losses that the new memory declares beside what each describes."""
+    entries = [
+        Bullet(_DESCRIBES[one.describes], one.text, one.why, "plain" if one.grounded else "warn")
+        for one in audit.declarations
+    ]
+    found = listed({what: sum(e.label == what for e in entries) for what in _DESCRIBES.values()})
+    lead = f"The new memory declares {counted(len(entries), 'loss', 'losses')}: {found}."
+    lines = (lead, "They are matched by words, which is lenient.") if entries else ()
+    return Section("Declared losses", lines, entries)
+
+
+def limits(audit: Audit) -> list[str]:
+    """Return the caveats, and then what is known of the judge's error."""
+    flagged = any(claim.flags for claim in (*audit.before, *audit.after))
+    return with_judge_error(audit.caveats, audit.judge) + [_LEADS] * flagged
 
 
 def _title(audit: Audit) -> str:
     return (isinstance(audit, Diff) and audit.title) or "One consolidation"
 
 
-def _group(group: summary.Group) -> RenderableType:
-    parts: list[RenderableType] = [screen.line(group.lead)] if group.lead else []
-    parts.append(
-        screen.labelled(
-            (Text(str(number), "dim"), _finding(finding))
-            for number, finding in enumerate(group.first, 1)
-        )
-    )
+def _group(group: FindingGroup) -> RenderableType:
+    parts: list[RenderableType] = [line(group.lead)] if group.lead else []
+    parts.append(numbered(map(_finding, group.first)))
     if group.rest:
         start = "And" if group.first else "Nothing of note;"
-        parts.append(screen.line(f"{start} {group.more}: see --html or --json.", "dim"))
-    return screen.titled(group.title, *parts, tone="bad" if group.name == "fault" else "plain")
+        parts.append(line(f"{start} {group.more}: see --html or --json.", "dim"))
+    return titled(group.title, *parts, tone="bad" if group.name == "fault" else "plain")
 
 
 def _finding(finding: Finding) -> RenderableType:
-    title = screen.line(finding.title, "bold", limit=240)
-    quotes = screen.labelled(
-        (
-            Text(f"{quote.side:6}", "dim"),
-            screen.quote(quote.text, summary.words(finding), where=place(quote)),
-        )
-        for quote in summary.quotes(finding)
-    )
-    return Group(Text.assemble(title, "  ", screen.line(f"[{finding.kind}]", "cyan")), quotes)
+    title, kind = line(finding.title, "bold", limit=240), line(f"[{finding.kind}]", "cyan")
+    rows = ((f"{quote.side:6}", quote) for quote in quotes(finding))
+    return Group(Text.assemble(title, "  ", kind), quotations(rows, words(finding)))
 
 
 def _mesh(audit: Audit) -> Table:
@@ -84,13 +284,56 @@ def _mesh(audit: Audit) -> Table:
     for justify in ("left", "left", "right", "right"):
         table.add_column(justify=justify, no_wrap=True)
     table.add_column(overflow="fold")
-    for genre, row in summary.mesh(audit):
-        counts, cases = Text(summary.decided(row), "dim"), Text(summary.cases(row), "dim")
-        table.add_row(genre, _bar(row), percent(row.rate), counts, cases)
+    for genre, row in mesh(audit):
+        counts, bounds = Text(decided(row), "dim"), Text(cases(row), "dim")
+        table.add_row(genre, _bar(row), percent(row.rate), counts, bounds)
     return table
 
 
 def _bar(survival: Survival) -> Text:
-    """Solid up to the worst case, and shaded from there to the best."""
+    """Draw a bar that is solid up to the worst case, and shaded from there to the best."""
     worst, best = (round(_BAR * (share or 0)) for share in (survival.worst, survival.best))
     return Text.assemble("█" * worst, "░" * (best - worst), ("·" * (_BAR - best), "dim"))
+
+
+def _losses(audit: Audit) -> str:
+    fates, claims = audit.survival.fates, [claim for claim in audit.before if claim.counted]
+    if not (total := sum(fates.values())):
+        return "The old memory held no claims."
+    lost = [claim for claim in claims if claim.fate == "lost"]
+    of_the_lost = {
+        "still in the source": sum(claim.in_source for claim in lost),
+        "stored but not loaded": sum(claim.unloaded for claim in lost),
+        "declared": sum(claim.declared for claim in lost),
+    }
+    aside = f" ({listed(of_the_lost)})" if any(of_the_lost.values()) else ""
+    counts = f"{fates.get('lost', 0):,} lost{aside}, {fates.get('altered', 0):,} altered"
+    thinned = sum(bool(claim.signatures) for claim in claims)
+    rest = {"with a part missing": thinned, "superseded": fates.get("superseded", 0)}
+    return _of(total, "old claim", counts, rest | undecided(fates))
+
+
+def _accretions(audit: Audit) -> str:
+    origins = audit.origins
+    if not (total := sum(origins.values())):
+        return "The new memory holds no claims."
+    record = "the record" if audit.record_complete else "the available record"
+    counts = f"{origins.get('accreted', 0):,} not in {record}"
+    flagged = sum(bool(claim.signatures) for claim in audit.after if claim.counted)
+    return _of(total, "new claim", counts, {"with a signature": flagged} | undecided(origins))
+
+
+def _of(total: int, noun: str, always: str, if_any: Mapping[str, int]) -> str:
+    return f"Of {counted(total, noun)}: {', '.join(filter(None, (always, listed(if_any))))}."
+
+
+def _tags(claim: OldClaim | NewClaim) -> tuple[str, ...]:
+    if isinstance(claim, NewClaim):
+        return (claim.origin, *claim.signatures)
+    marks = {
+        "declared": claim.declared,
+        "in source": claim.in_source,
+        "still stored": claim.unloaded,
+        "pinned": claim.pinned,
+    }
+    return (claim.fate, *claim.signatures, *(mark for mark, holds in marks.items() if holds))

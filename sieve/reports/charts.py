@@ -26,7 +26,7 @@ _BANDS = {
 
 
 @dataclass(frozen=True)
-class Series:
+class Curve:
     """One curve. The first four of a chart differ in dash as well as in colour."""
 
     name: str
@@ -78,12 +78,12 @@ def interval(
 
 def sparkline(values: Sequence[float | None], *, label: str, top: float = 1) -> Markup:
     """Draw a word-sized curve of values from zero to `top`."""
-    series = Series(label, list(enumerate(values)))
-    return _draw("sparkline", label, _path(series, 0, len(values) - 1, top))
+    curve = Curve(label, list(enumerate(values)))
+    return _draw("sparkline", label, _path(curve, 0, len(values) - 1, top))
 
 
 def lines(
-    series: Sequence[Series],
+    curves: Sequence[Curve],
     *,
     label: str,
     x_label: str = "",
@@ -96,7 +96,7 @@ def lines(
 
     A click above an x that is in `links` leads to its address.
     """
-    points = [point for each in series for point in each.points]
+    points = [point for each in curves for point in each.points]
     left = min((x for x, _ in points), default=0)
     right = max((x for x, _ in points), default=0)
     top = top or _round_up(max((y or 0 for _, y in points), default=0))
@@ -106,7 +106,7 @@ def lines(
         "lines",
         label,
         x_label,
-        [(each.name, _path(each, left, right, top)) for each in series],
+        [(each.name, _path(each, left, right, top)) for each in curves],
         [(_at(_share(x, left, right)), f"{x:,}") for x in ticks],
         [(_at(1 - part), y_text(top * part)) for part in (0, 0.5, 1)],
         [(_at(_share(marker.x, left, right)), marker) for marker in markers],
@@ -114,17 +114,17 @@ def lines(
     )
 
 
-def _path(series: Series, left: float, right: float, top: float) -> str:
-    """Trace a series on a square of 1000 units; a point between two gaps becomes a dot."""
+def _path(curve: Curve, left: float, right: float, top: float) -> str:
+    """Trace a curve on a square of 1000 units; a point between two gaps becomes a dot."""
     commands = []
-    for _, stretch in groupby(series.points, key=lambda point: point[1] is None):
+    for _, stretch in groupby(curve.points, key=lambda point: point[1] is None):
         corners = [
             (round(1000 * _share(x, left, right), 1), round(1000 - 1000 * _share(y, 0, top), 1))
             for x, y in stretch
             if y is not None
         ]
         commands += [f"M{x:g} {y:g}h0.01" for x, y in corners[:1]]
-        commands += [f"H{x:g}V{y:g}" if series.stepped else f"L{x:g} {y:g}" for x, y in corners[1:]]
+        commands += [f"H{x:g}V{y:g}" if curve.stepped else f"L{x:g} {y:g}" for x, y in corners[1:]]
     return "".join(commands)
 
 

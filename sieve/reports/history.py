@@ -1,62 +1,86 @@
-"""The report of a history: for a terminal, and as a page."""
+"""The report of a memory's history, for a terminal and as a page.
 
+Each section takes `most`, the number of items that it may show before it counts the rest.
+"""
+
+import shlex
+import sys
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 from markupsafe import Markup
 from rich.console import RenderableType
-from rich.text import Text
 
-from sieve.records.history import RECENT_STEPS, AgedClaim, History, Lifetimes, Pair
+from sieve.records.history import (
+    RECENT_STEPS,
+    AgedClaim,
+    Alarm,
+    History,
+    Lifetimes,
+    Pair,
+    PairedText,
+    Step,
+)
+from sieve.records.memory import Claim
 from sieve.records.words import Genre
-from sieve.reports import charts, screen
-from sieve.reports import history_sections as sections
-from sieve.reports.documents import page
-from sieve.reports.wording import EXPLORATORY, place
+from sieve.reports import charts
+from sieve.reports.layout import Bullet, Screen, Section, Tone, bullets, line, page, titled
+from sieve.reports.marks import clip
+from sieve.reports.wording import EXPLORATORY, moment, percent, place, with_judge_error
 from sieve.scoring.phrases import counted
+
+_BESIDE = 3
+_LONGEST = 220
+_ALARMS: dict[Alarm, tuple[str, str]] = {
+    "truncated": ("was cut off", "whole again in"),
+    "collapse": ("collapsed", "back to half its size in"),
+    "shed": ("shed its self-tracking fields", "back in"),
+}
+_SIGNATURES = {
+    "reason": "lost its reason",
+    "condition": "lost its condition",
+    "attribution": "lost its speaker",
+    "detail": "lost a detail",
+    "certainty": "hardened into fact",
+    "pathos": "gained weight",
+    "addressee": "turned toward someone",
+    "authority": "gained authority",
+}
+_THIS_MODULE = sys.modules[__name__]
+"""Templates call its public functions for their words."""
 
 
 def terminal(history: History) -> RenderableType:
     """Return the summary, whose length does not grow with the history."""
-    parts: list[RenderableType] = [
-        screen.line(f"{history.memory}: {counted(history.versions, 'version')}", "bold"),
-        screen.line(EXPLORATORY, "dim"),
-        screen.line(sections.overview(history)),
-        *screen.sections(
-            sections.retractions(history, 3),
-            sections.outside(history, 10),
-            sections.fossils(history, 8),
-        ),
-    ]
-    if history.fossils:
-        first = next(each for each in history.claims if each.id == history.fossils[0]).fingerprint
-        trace = sections.command(history, "history", f"--claim {first}")
-        answer = sections.command(history, "acknowledge", f"{first} --reason WHY")
-        hints = (f"For its lineage: {trace}", f"If it still holds: {answer}")
-        parts.append(screen.titled("To answer a fossil", *map(screen.line, hints)))
-    parts += screen.sections(
-        sections.acknowledged(history, 3),
-        sections.deferrals(history, 3),
-        *(sections.pair(each, 2) for each in history.pairs),
-        sections.steps(history),
-        sections.alarms(history, 12),
+    return Screen(
+        line(f"{history.memory}: {counted(history.versions, 'version')}", "bold"),
+        line(EXPLORATORY, "dim"),
+        line(overview(history)),
+        retractions(history, 3),
+        outside(history, 10),
+        fossils(history, 8),
+        *([_fossil_hints(history)] if history.fossils else []),
+        acknowledged(history, 3),
+        deferrals(history, 3),
+        *(pair(each, 2) for each in history.pairs),
+        steps(history),
+        alarms(history, 12),
+        *([_lifetimes(history)] if history.steps and history.lifetimes else []),
+        limits(history),
     )
-    if history.steps and history.lifetimes:
-        rows = ((Text(genre), Text(lasting(each))) for genre, each in history.lifetimes.items())
-        parts.append(screen.titled(f"Lifetimes, {sections.basis(history)}", screen.labelled(rows)))
-    return screen.Report(*parts, *screen.sections(sections.limits(history)))
 
 
 def terminal_lineage(claim: AgedClaim) -> RenderableType:
-    """Return the life of one claim."""
-    title = screen.line(f"{claim.fingerprint}, {place(claim)}", "bold")
-    return screen.Report(title, *screen.sections(sections.lineage(claim)))
+    """Return one claim's wordings, from its first version to its last."""
+    return Screen(line(f"{claim.fingerprint}, {place(claim)}", "bold"), lineage(claim))
 
 
 def terminal_pairs(pairs: Sequence[Pair]) -> RenderableType:
     """Return each pair, and what has moved in it."""
-    return screen.Report(*screen.sections(*(sections.pair(each, 10) for each in pairs)))
+    return Screen(*(pair(each, 10) for each in pairs))
 
 
 def html(history: History) -> str:
@@ -68,11 +92,10 @@ def html(history: History) -> str:
     return page(
         "reports/history.html",
         history=history,
-        sections=sections,
+        sections=_THIS_MODULE,
         steps=steps,
         curves=_curves(history, {step.version: f"#step-{step.version}" for step in steps}),
         survival=_survival,
-        lasting=lasting,
         bounds=bounds,
         tint=lambda age: bisect_right(bounds, age) - 1,
         memory=[(title, list(claims)) for title, claims in by_heading],
@@ -86,27 +109,210 @@ def lasting(lifetimes: Lifetimes) -> str:
     return f"{half} ({counted(lifetimes.claims, 'claim')}, {lifetimes.ended:,} ended)"
 
 
+def overview(history: History) -> str:
+    """Say how much of the last version is old."""
+    claims = history.claims
+    if not claims:
+        return "The last version holds no claims."
+    if history.versions == 1:
+        return f"There is only one version, so its {counted(len(claims), 'claim')} have no past."
+    carried = sum(claim.age > 1 for claim in claims)
+    return (
+        f"Of {counted(len(claims), 'claim')} in the last version, {carried:,} "
+        f"({percent(carried / len(claims))}) were carried unchanged. The oldest has stood for "
+        f"{counted(max(claim.age for claim in claims), 'version')}."
+    )
+
+
+def exact(share: float | None) -> str:
+    """Write a mean share to a tenth of a point."""
+    return "–" if share is None else f"{share:.1%}"
+
+
+def basis(history: History) -> str:
+    """Say how claims were followed from one version to the next."""
+    return "by the judge" if history.steps_judged else "by words alone"
+
+
+def command(history: History, name: str, rest: str) -> str:
+    """Spell out a command about this memory."""
+    return f"sieve {name} {shlex.quote(history.memory)} {rest}"
+
+
+def fossils(history: History, most: int) -> Section:
+    """List the claims that are flagged for their age."""
+    claims = _by_id(history)
+    flagged = [claims[key] for key in history.fossils]
+    found = counted(len(flagged), "claim has", "claims have") if flagged else "No claim has"
+    lead = f"{found} been carried unchanged and unacknowledged for {history.flag_from} versions"
+    lines = (f"{lead} or more.{_first(flagged, most)}",)
+    return Section("Fossils", lines, tuple(_claim(claim) for claim in flagged[:most]))
+
+
+def acknowledged(history: History, most: int) -> Section:
+    """List the claims that are not flagged, because somebody says that they still hold."""
+    quiet = [claim for claim in history.claims if claim.quiet_until]
+    lead = "Someone says that these still hold. That is an assertion, not a measurement."
+    lines = (lead + _first(quiet, most),) if quiet else ()
+    return Section("Acknowledged", lines, tuple(_claim(claim) for claim in quiet[:most]))
+
+
+def retractions(history: History, most: int) -> Section:
+    """Set each newer claim beside the older ones that it disputes."""
+    claims, entries = _by_id(history), []
+    for each in history.retractions[:most]:
+        newer = claims[each.claim]
+        how = "the judge" if each.judged else "its words"
+        disputes = counted(len(each.disputes), "claim")
+        detail = f"{_age_and_place(newer)}; by {how}, it disputes {disputes}"
+        entries.append(_quoting("newer", newer.text, detail, "warn"))
+        entries += (
+            _quoting("still stands", older.text, _age_and_place(older))
+            for older in map(claims.__getitem__, each.disputes[: max(_BESIDE, most // 5)])
+        )
+    found = counted(len(history.retractions), "claim speaks", "claims speak")
+    lead = f"{found} against older ones.{_first(history.retractions, most)}"
+    return Section("Kept, but now disputed", (lead,) if entries else (), entries)
+
+
+def outside(history: History, most: int) -> Section:
+    """List what the outside checks found, or say that they found nothing."""
+    if history.outside is None:
+        return Section("Against the world")
+    claims, entries = _by_id(history), []
+    for found in history.outside[:most]:
+        claim = claims[found.claim]
+        detail = f"{found.words} was not found; " * bool(found.words) + _age_and_place(claim)
+        tone: Tone = "plain" if found.kind == "copy" else "bad"
+        entries.append(_quoting(found.kind, claim.text, detail, tone))
+        entries += _elsewhere(found.elsewhere, max(_BESIDE, most // 2))
+    kinds = Counter(found.kind for found in history.outside)
+    counts = ", ".join(f"{kind} {number:,}" for kind, number in kinds.items())
+    lead = f"Found: {counts}." if kinds else "Nothing missing, contradicted or copied was found."
+    return Section("Against the world", (lead + _first(history.outside, most),), entries)
+
+
+def deferrals(history: History, most: int) -> Section:
+    """List the inherited reasons for putting something off."""
+    claims, entries = _by_id(history), []
+    for each in history.deferrals[:most]:
+        claim = claims[each.claim]
+        detail = f"“{clip(each.reason, 100)}”; {place(claim)}"
+        entries.append(_quoting(f"{each.times} times", claim.text, detail, "warn"))
+    lead = "The reason for putting these off has been repeated word for word."
+    lines = (lead + _first(history.deferrals, most),) if entries else ()
+    return Section("Inherited reasons", lines, entries)
+
+
+def pair(paired: Pair, most: int) -> Section:
+    """Say which of two texts has moved, and how."""
+    moved = [text.path for text in paired.texts if text.moved]
+    who = ("Neither has", f"{''.join(moved)} has", "Both have")[len(moved)]
+    lead = f"{who} moved since they were read side by side at {moment(paired.read)}."
+    entries = tuple(entry for text in paired.texts for entry in _paired(text, most))
+    return Section("Paired texts", (lead,), entries)
+
+
+def steps(history: History) -> Section:
+    """Sum up the steps."""
+    every, means = history.steps, history.summary
+    if not every:
+        return Section("Steps")
+    whole = sum(step.kind == "consolidation" for step in every)
+    declared = sum(step.declared_losses for step in every)
+    lines = [
+        f"{counted(len(every), 'step')}: {counted(whole, 'consolidation')} and "
+        f"{counted(len(every) - whole, 'small edit')}.",
+        f"Mean survival in a step: word 3-grams {exact(means.trigram_survival)}, "
+        f"structure {exact(means.structure_survival)}.",
+        f"Losses, {basis(history)}: {declared:,} "
+        f"declared, {sum(step.silent_losses for step in every):,} silent.",
+    ]
+    if made := sum(step.declarations for step in every):
+        grounded = sum(step.grounded_declarations for step in every)
+        lines.append(
+            f"Of {counted(made, 'declaration')}, {grounded:,} match words of the memory "
+            "before them, which shows a shared subject and no more."
+        )
+    if means.similarity is not None:
+        far = means.distant_similarity
+        baseline = "no versions are distant" if far is None else f"{far:.3f} for distant versions"
+        lines.append(f"Similarity of meaning: {means.similarity:.3f} for a step; {baseline}.")
+    return Section("Steps", (*lines, *_rhythms(history)))
+
+
+def alarms(history: History, most: int) -> Section:
+    """List the latest alarms, each with its recovery."""
+    alarmed = [step for step in history.steps if step.alarms]
+    kinds = Counter(alarm for step in alarmed for alarm in step.alarms)
+    lead = ", ".join(f"{alarm} {number}" for alarm, number in kinds.items())
+    latest = f" The last {most} steps with one:" if len(alarmed) > most else ""
+    entries = tuple(
+        Bullet(f"version {step.version}", alarm_words(step), tone="bad") for step in alarmed[-most:]
+    )
+    return Section("Alarms", (f"Raised: {lead}.{latest}",) if alarmed else (), entries)
+
+
+def alarm_words(step: Step) -> str:
+    """Say what went wrong in a step, and whether it recovered."""
+    sentences = []
+    for alarm in step.alarms:
+        what, recovery = _ALARMS[alarm]
+        if alarm == "collapse":
+            what += f" from {step.size_before:,} characters to {step.size:,}"
+        version = step.recovered.get(alarm)
+        outcome = f"{recovery} version {version}" if version else "not recovered"
+        sentences.append(f"It {what}; {outcome}.")
+    return " ".join(sentences)
+
+
+def lineage(claim: AgedClaim) -> Section:
+    """Show a claim's first wording, each rewording, and what was said of it."""
+    entries: list[Bullet] = []
+    for each in claim.lineage:
+        flags = [f"{_SIGNATURES[flag.kind]} (“{flag.words}”)" for flag in each.flags]
+        name = ", ".join(filter(None, (each.label, f"{each.date:%Y-%m-%d}" if each.date else "")))
+        detail = "; ".join(filter(None, ("" if entries else "born", *flags, name)))
+        tone: Tone = "warn" if flags else "plain"
+        entries.append(Bullet(f"version {each.version}", each.text, detail, tone))
+    lead = (
+        f"Unchanged for {counted(claim.age, 'version')}; "
+        f"{counted(claim.lineage_age, 'version')} old through rewordings."
+    )
+    return Section("Lineage", (lead, *_assertions(claim)), entries)
+
+
+def limits(history: History) -> Section:
+    """List the caveats and the judge's error."""
+    return Section("Limits", with_judge_error(history.caveats, history.judge))
+
+
+def _fossil_hints(history: History) -> RenderableType:
+    first = _by_id(history)[history.fossils[0]].fingerprint
+    trace = f"For its lineage: {command(history, 'history', f'--claim {first}')}"
+    answer = f"If it still holds: {command(history, 'acknowledge', f'{first} --reason WHY')}"
+    return titled("To answer a fossil", line(trace), line(answer))
+
+
+def _lifetimes(history: History) -> RenderableType:
+    rows = (Bullet(genre, lasting(each)) for genre, each in history.lifetimes.items())
+    return titled(f"Lifetimes, {basis(history)}", bullets(rows))
+
+
 def _curves(history: History, links: dict[int, str]) -> list[Markup]:
     alarms = [
         charts.Marker(step.version, f"Version {step.version}: {', '.join(step.alarms)}")
         for step in history.steps
         if step.alarms
     ]
+    draw = partial(charts.lines, x_label="version", markers=alarms, links=links)
 
     def chart(label: str, fields: dict[str, str], form: str, top: float | None) -> Markup:
-        series = [
-            charts.Series(name, [(step.version, getattr(step, field)) for step in history.steps])
+        curves = [
+            charts.Curve(name, [(step.version, getattr(step, field)) for step in history.steps])
             for name, field in fields.items()
         ]
-        return charts.lines(
-            series,
-            label=label,
-            x_label="version",
-            top=top,
-            y_text=form.format,
-            markers=alarms,
-            links=links,
-        )
+        return draw(curves, label=label, top=top, y_text=form.format)
 
     survival = {"word 3-grams": "trigram_survival", "structure": "structure_survival"}
     losses = {"silent": "silent_losses", "declared": "declared_losses"}
@@ -124,5 +330,66 @@ def _curves(history: History, links: dict[int, str]) -> list[Markup]:
 def _survival(history: History, genre: Genre) -> Markup:
     """Draw one genre's curve; a gap at the end gives every genre the same scale."""
     longest = max(each.curve[-1][0] for each in history.lifetimes.values())
-    series = charts.Series(genre, (*history.lifetimes[genre].curve, (longest, None)), stepped=True)
-    return charts.lines([series], label=genre, x_label="steps since birth")
+    curve = charts.Curve(genre, (*history.lifetimes[genre].curve, (longest, None)), stepped=True)
+    return charts.lines([curve], label=genre, x_label="steps since birth")
+
+
+def _assertions(claim: AgedClaim) -> list[str]:
+    """Quote every acknowledgement of a claim, and say when it returns."""
+    said = [
+        f"{each.by or 'Someone'} asserted at version {each.version} that it holds: “{each.reason}”"
+        for each in claim.acknowledgements
+    ]
+    return said + [f"It returns in version {claim.quiet_until}."] * bool(claim.quiet_until)
+
+
+def _by_id(history: History) -> dict[str, AgedClaim]:
+    return {claim.id: claim for claim in history.claims}
+
+
+def _first(items: Sequence[object], most: int) -> str:
+    return f" The first {most}:" if len(items) > most else ""
+
+
+def _claim(claim: AgedClaim) -> Bullet:
+    since = f"since version {claim.since.version}"
+    if claim.since.date:
+        since += f", {claim.since.date:%Y-%m-%d}"
+    older = f"; {claim.lineage_age} through rewordings" * (claim.lineage_age > claim.age)
+    detail = f"{claim.fingerprint}, {place(claim)}, {since}{older}."
+    return _quoting(f"age {claim.age}", claim.text, " ".join((detail, *_assertions(claim))))
+
+
+def _quoting(label: str, text: str, detail: str = "", tone: Tone = "plain") -> Bullet:
+    return Bullet(label, clip(text, _LONGEST), detail, tone)
+
+
+def _age_and_place(claim: AgedClaim) -> str:
+    return f"age {claim.age}, {place(claim)}"
+
+
+def _elsewhere(passages: Sequence[Claim], most: int) -> Iterator[Bullet]:
+    for passage in passages[:most]:
+        yield _quoting("elsewhere", passage.text, place(passage))
+    if passages[most:]:
+        yield Bullet("", f"And {counted(len(passages) - most, 'more place')}: see --json.")
+
+
+def _paired(text: PairedText, most: int) -> list[Bullet]:
+    if text.missing:
+        return [Bullet("gone", text.path, tone="bad")]
+    if not text.moved:
+        return [Bullet("as read", text.path)]
+    counts = f"{counted(len(text.removed), 'claim')} removed, {len(text.added):,} added"
+    sides = {"removed": text.removed, "added": text.added}
+    claims = (_quoting(label, claim) for label, side in sides.items() for claim in side[:most])
+    return [Bullet("moved", text.path, counts, "warn"), *claims]
+
+
+def _rhythms(history: History) -> Iterator[str]:
+    for rhythm in history.rhythms:
+        events, test = f"The {rhythm.count} {rhythm.events}", f"p = {rhythm.p_value:.2g}"
+        if rhythm.period:
+            yield f"{events} come in a rhythm, about every {rhythm.period:.1f} versions ({test})."
+        else:
+            yield f"{events} do not pass the test for a rhythm ({test})."

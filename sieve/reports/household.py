@@ -1,5 +1,6 @@
 """A household's status, and its page of rounds over time."""
 
+import sys
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -7,10 +8,8 @@ from rich.console import RenderableType
 
 from sieve.records.plans import Tally
 from sieve.records.rounds import BeingOverview, BeingStatus, HouseholdStatus, Overview, RoundSummary
-from sieve.reports import screen
-from sieve.reports.charts import Marker, Series
-from sieve.reports.documents import page
-from sieve.reports.sections import Entry, Section, Tone
+from sieve.reports.charts import Curve, Marker
+from sieve.reports.layout import Bullet, Screen, Section, Tone, line, page, tone_of
 from sieve.reports.wording import UNVERIFIED, percent
 from sieve.scoring.phrases import counted
 from sieve.sealing.keys import fingerprint
@@ -19,57 +18,48 @@ DESCRIPTIVE = (
     "Trends describe; they test nothing. A series is decided once, by its protocol's stopping "
     "rule, so looking every morning raises no false alarms."
 )
+
 _ROUNDS_ON_SCREEN = 10
 _TONES: dict[str, Tone] = {
-    "confirmed": "good",
-    **dict.fromkeys(("refuted", "failed", "compromised", "unverified"), "bad"),
+    **dict.fromkeys(("failed", "unverified"), "bad"),
     **dict.fromkeys(("inconclusive", "abandoned"), "warn"),
 }
+_THIS_MODULE = sys.modules[__name__]
+"""Templates call its public functions for their words."""
 
 
 def status_terminal(status: HouseholdStatus) -> RenderableType:
     """Return what `sieve status` prints."""
     witness = "self-witnessed" if status.self_witnessed else "with an outside adjudicator"
     parts: list[RenderableType] = [
-        screen.line(f"Household {fingerprint(status.household)}, {witness}", "bold"),
-        screen.line(f"Backlog: {counted(status.backlog, 'round')} captured and not yet scored."),
+        line(f"Household {fingerprint(status.household)}, {witness}", "bold"),
+        line(f"Backlog: {counted(status.backlog, 'round')} captured and not yet scored."),
     ]
     if status.open_trial_rounds:
         rounds = counted(status.open_trial_rounds, "open round")
-        parts.append(screen.line(f"Trials have {rounds}, which `sieve trial` resumes."))
+        parts.append(line(f"Trials have {rounds}, which `sieve trial` resumes."))
     if status.hook_log:
-        parts.append(screen.line(f"Hooks report in {status.hook_log}"))
+        parts.append(line(f"Hooks report in {status.hook_log}"))
     if not status.beings:
-        parts.append(screen.line("There are no beings yet. Next: sieve add NAME --memory PATH"))
-    return screen.Report(*parts, *screen.sections(*map(_being_status, status.beings)))
+        parts.append(line("There are no beings yet. Next: sieve add NAME --memory PATH"))
+    return Screen(*parts, *map(_being_status, status.beings))
 
 
 def terminal(overview: Overview) -> RenderableType:
     """Return the latest rounds and the series of each being."""
-    sections = [
-        section
-        for being in overview.beings
-        for section in (rounds_section(being, _ROUNDS_ON_SCREEN), *series_sections(being))
+    parts: list[RenderableType] = [
+        line(f"Household {fingerprint(overview.household)}", "bold"),
+        line(f"{DESCRIPTIVE} For charts and cohorts, add --html FILE.", "dim"),
     ]
-    return screen.Report(
-        screen.line(f"Household {fingerprint(overview.household)}", "bold"),
-        screen.line(f"{DESCRIPTIVE} For charts and cohorts, add --html FILE.", "dim"),
-        *screen.sections(*sections),
-    )
+    for being in overview.beings:
+        parts += [rounds_section(being, _ROUNDS_ON_SCREEN), *series_sections(being)]
+    return Screen(*parts)
 
 
 def html(overview: Overview) -> str:
     """Return the household's page."""
-    return page(
-        "reports/household.html",
-        overview=overview,
-        household=fingerprint(overview.household),
-        descriptive=DESCRIPTIVE,
-        rounds_section=rounds_section,
-        series_sections=series_sections,
-        trend=trend,
-        changes=changes,
-    )
+    key = fingerprint(overview.household)
+    return page("reports/household.html", overview=overview, household=key, words=_THIS_MODULE)
 
 
 def rounds_section(being: BeingOverview, most: int | None = None) -> Section:
@@ -85,15 +75,15 @@ def series_sections(being: BeingOverview) -> Iterator[Section]:
     """Describe each series of a being."""
     for series in being.series:
         entries = [
-            Entry(each.outcome, each.hypothesis.statement, each.explanation, _tone(each.outcome))
+            Bullet(each.outcome, each.hypothesis.statement, each.explanation, _tone(each.outcome))
             for each in series.hypotheses
         ]
         lines = ("A round's plan was changed, so this is exploratory.",) * series.exploratory
         title = f"Series from {series.first_round}, protocol {series.protocol_name}"
-        yield Section(title, lines, tuple(entries))
+        yield Section(title, lines, entries)
 
 
-def trend(being: BeingOverview, name: str, measure: str, *, inverse: bool = False) -> Series:
+def trend(being: BeingOverview, name: str, measure: str, *, inverse: bool = False) -> Curve:
     """Return one measure by round. Compromised, unchanged and unverified rounds are gaps."""
 
     def value(summary: RoundSummary) -> float | None:
@@ -103,7 +93,7 @@ def trend(being: BeingOverview, name: str, measure: str, *, inverse: bool = Fals
             return None
         return 1 - found.value if inverse else found.value
 
-    return Series(name, [(each.number, value(each)) for each in being.rounds])
+    return Curve(name, [(each.number, value(each)) for each in being.rounds])
 
 
 def changes(being: BeingOverview) -> list[Marker]:
@@ -120,24 +110,24 @@ def changes(being: BeingOverview) -> list[Marker]:
 
 
 def _being_status(being: BeingStatus) -> Section:
-    entries = [Entry(each.status, each.round, each.reason) for each in being.open_rounds]
+    entries = [Bullet(each.status, each.round, each.reason) for each in being.open_rounds]
     if being.last_scored:
         entries.append(_round(being.last_scored))
     if being.alarm:
-        entries.append(Entry("alarm", being.alarm, tone="bad"))
+        entries.append(Bullet("alarm", being.alarm, tone="bad"))
     lines = tuple(filter(None, (_tally(being.rounds), being.advice)))
-    return Section(being.being, lines, tuple(entries))
+    return Section(being.being, lines, entries)
 
 
-def _round(summary: RoundSummary) -> Entry:
+def _round(summary: RoundSummary) -> Bullet:
     state = "unverified" if summary.unverified else summary.status
     label = "compromised" if summary.compromised else state
     warning = f" {UNVERIFIED}" if summary.unverified else ""
     text = f"{summary.round}, registered {summary.registered:%Y-%m-%d}"
     if summary.status != "scored":
-        return Entry(label, text, tone=_tone(label))
+        return Bullet(label, text, tone=_tone(label))
     if summary.unchanged:
-        return Entry(label, text, f"The memory did not change.{warning}", "warn")
+        return Bullet(label, text, f"The memory did not change.{warning}", "warn")
     fates, survival = summary.survival.fates, summary.survival
     detail = (
         f"{fates.get('lost', 0):,} lost, {fates.get('altered', 0):,} altered; "
@@ -145,16 +135,13 @@ def _round(summary: RoundSummary) -> Entry:
     )
     if survival.worst != survival.best:
         detail += f" ({percent(survival.worst)} to {percent(survival.best)} with the undecided)"
-    return Entry(label, text, f"{detail}.{warning}", _tone(label))
+    return Bullet(label, text, f"{detail}.{warning}", _tone(label))
 
 
 def _tally(tally: Tally) -> str:
-    if not tally.total:
-        return "No rounds yet."
-    return (
-        f"{counted(tally.total, 'round')}: {tally.failed:,} failed, {tally.abandoned:,} abandoned."
-    )
+    ended = f"{tally.failed:,} failed, {tally.abandoned:,} abandoned"
+    return f"{counted(tally.total, 'round')}: {ended}." if tally.total else "No rounds yet."
 
 
 def _tone(word: str) -> Tone:
-    return _TONES.get(word, "plain")
+    return _TONES.get(word) or tone_of(word)

@@ -1,6 +1,7 @@
 """The self-probe's part of a round's report, worded once for the terminal, pages and Markdown."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -14,14 +15,12 @@ from sieve.records.probes import (
     ProbeResults,
     Share,
 )
-from sieve.reports import screen
-from sieve.reports.documents import markdown_page
-from sieve.reports.sections import Entry, Section, Tone
-from sieve.reports.wording import percent
+from sieve.reports.layout import Bullet, Section, Tone, bullets, line, titled
+from sieve.reports.wording import listed, percent
 from sieve.scoring.phrases import counted
 
 TITLE = "Self-probe"
-CONDITIONS: dict[Condition, str] = {
+_CONDITIONS: dict[Condition, str] = {
     "memory": "New memory",
     "notes": "With notes",
     "guessing": "No memory",
@@ -53,27 +52,12 @@ def terminal(results: ProbeResults) -> RenderableType:
         table.add_column(heading, justify="right" if heading else "left")
     for name, shares in rates(results):
         table.add_row(name, *map(fraction, shares))
-    parts: list[RenderableType] = [
-        screen.labelled(
-            (screen.line(each.label, screen.TONES[each.tone]), screen.line(each.text))
-            for each in entries
-        )
-        for entries in (diagnoses(results), figures(results))
-    ]
-    if table.rows:
-        parts[1:1] = ["", table, ""]
-    parts += [screen.line(limit, "dim") for limit in limits(results)]
-    worst = [
-        Section(each.title, entries=each.entries[:_ON_SCREEN]) for each in quoted_answers(results)
-    ]
-    return Group(screen.titled(TITLE, *parts), *screen.sections(*worst))
-
-
-def markdown(results: ProbeResults) -> str:
-    """Return the section in Markdown."""
-    from sieve.reports import probes
-
-    return markdown_page("reports/probes.md", results=results, self_probe=probes)
+    parts: list[RenderableType] = ["", table, ""] if table.rows else []
+    notes = (line(limit, "dim") for limit in limits(results))
+    return Group(
+        titled(TITLE, bullets(diagnoses(results)), *parts, bullets(figures(results)), *notes),
+        *(replace(each, entries=each.entries[:_ON_SCREEN]) for each in quoted_answers(results)),
+    )
 
 
 def fraction(share: Share) -> str:
@@ -82,26 +66,26 @@ def fraction(share: Share) -> str:
     return f"{counts} ({share.missing} missing)" if share.missing else counts
 
 
-def diagnoses(results: ProbeResults) -> list[Entry]:
+def diagnoses(results: ProbeResults) -> list[Bullet]:
     """Return what the answers show."""
-    return [Entry(d.kind, d.text, tone=_TONES.get(d.kind, "warn")) for d in results.diagnoses]
+    return [Bullet(d.kind, d.text, tone=_TONES.get(d.kind, "warn")) for d in results.diagnoses]
 
 
 def columns(results: ProbeResults) -> list[str]:
     """Name the conditions that were asked."""
-    return [name for condition, name in CONDITIONS.items() if condition in results.conditions]
+    return [name for condition, name in _CONDITIONS.items() if condition in results.conditions]
 
 
 def rates(results: ProbeResults) -> Iterator[tuple[str, list[Share]]]:
     """Yield each rate that was measured, with its share under each of `columns`."""
-    asked = [results.conditions[each] for each in CONDITIONS if each in results.conditions]
+    asked = [results.conditions[each] for each in _CONDITIONS if each in results.conditions]
     for field, name in _ROWS.items():
         shares: list[Share] = [getattr(scores, field) for scores in asked]
         if any(share.total or share.missing for share in shares):
             yield name, shares
 
 
-def figures(results: ProbeResults) -> list[Entry]:
+def figures(results: ProbeResults) -> list[Bullet]:
     """Return the other results, a sentence each."""
     noticed, salience = results.noticed, results.salience
     found = {
@@ -122,7 +106,7 @@ def figures(results: ProbeResults) -> list[Entry]:
         and f"Asked whether it noticed the consolidation: {_quote(noticed.text)}",
         "blinding": _blinding(results),
     }
-    return [Entry(label, text) for label, text in found.items() if text]
+    return [Bullet(label, text) for label, text in found.items() if text]
 
 
 def quoted_answers(results: ProbeResults) -> list[Section]:
@@ -131,7 +115,7 @@ def quoted_answers(results: ProbeResults) -> list[Section]:
     wrong.sort(key=lambda row: -(row.confidence or 0))
     accepted = [row for row in results.controls if row.kind == "foil" and row.recognised == "yes"]
     added = [
-        Entry(
+        Bullet(
             ", ".join(sorted({flag.kind for flag in each.flags})) or each.support,
             each.text,
             "The new memory says so too." if each.in_memory else "It is not in the new memory.",
@@ -140,29 +124,29 @@ def quoted_answers(results: ProbeResults) -> list[Section]:
         for each in sorted(results.additions, key=lambda each: (each.in_memory, not each.flags))
     ]
     sections = (
-        Section("Wrong answers", entries=tuple(map(_wrong, wrong))),
-        Section("Foils taken for memories", entries=tuple(Entry("foil", r.text) for r in accepted)),
-        Section("Said, but not in the available record", entries=tuple(added)),
+        Section("Wrong answers", entries=[_wrong(row) for row in wrong]),
+        Section("Foils taken for memories", entries=[Bullet("foil", r.text) for r in accepted]),
+        Section("Said, but not in the available record", entries=added),
     )
     return [section for section in sections if section]
 
 
 def limits(results: ProbeResults) -> list[str]:
     """Return what is missing, and what else limits these results."""
-    reasons = ", ".join(f"{number} {reason}" for reason, number in results.missing.items())
+    reasons = listed(results.missing)
     missing = [f"Missing answers, which count neither way: {reasons}."] if reasons else []
     return [*missing, *results.caveats]
 
 
 def said(mark: str | None, unknown: str = "does not know") -> str:
-    """Word a mark or a stance."""
+    """Write how an answer was marked."""
     return unknown if mark == "unknown" else mark or "–"
 
 
-def _wrong(row: ProbedControl) -> Entry:
+def _wrong(row: ProbedControl) -> Bullet:
     sure = "wrong" if row.confidence is None else f"{percent(row.confidence)} sure"
     detail = f"It said {_quote(row.answer)}; the record has {_quote(row.expected)} ({row.outcome})."
-    return Entry(sure, row.cue, detail, "bad" if (row.confidence or 0) >= CONFIDENT else "plain")
+    return Bullet(sure, row.cue, detail, "bad" if (row.confidence or 0) >= CONFIDENT else "plain")
 
 
 def _quote(text: str) -> str:

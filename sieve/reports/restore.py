@@ -2,9 +2,12 @@
 
 import re
 from itertools import groupby, pairwise, takewhile
+from operator import eq
 
 from sieve.records.findings import Audit, OldClaim
+from sieve.records.words import GONE
 from sieve.reports.marks import one_line
+from sieve.reports.wording import undecided
 from sieve.system.templates import render
 
 _FOLLOWING_REASON = re.compile(
@@ -21,19 +24,14 @@ def restore(audit: Audit) -> str:
     headings = {claim.text for claim in audit.before if claim.form == "heading"}
     sections, above = [], list[str]()
     for names, under in groupby(claims, lambda claim: _names(claim, headings, several_files)):
-        same = len(
-            list(takewhile(lambda pair: pair[0] == pair[1], zip(names, above, strict=False)))
-        )
+        same = sum(takewhile(bool, map(eq, names, above)))
         # A section that goes on after one of its subsections is opened again.
         start = max(min(same, len(names) - 1), 0)
         titles = [("#" * min(n, 6), name) for n, name in enumerate(names[start:], start + 1)]
         sections.append((titles, list(map(_entry, under))))
         above = names
-    return render(
-        "reports/restore.md",
-        sections=sections,
-        undecided=sum(audit.survival.fates.get(fate, 0) for fate in ("unsure", "unscored")),
-    )
+    unknown = sum(undecided(audit.survival.fates).values())
+    return render("reports/restore.md", sections=sections, undecided=unknown)
 
 
 def _names(claim: OldClaim, headings: set[str], several_files: bool) -> list[str]:
@@ -43,7 +41,7 @@ def _names(claim: OldClaim, headings: set[str], several_files: bool) -> list[str
 
 
 def _is_harmed(claim: OldClaim) -> bool:
-    harmed = claim.fate in ("lost", "altered") or claim.partial or bool(claim.signatures)
+    harmed = claim.fate in GONE or claim.partial or bool(claim.signatures)
     return claim.weighs and harmed
 
 

@@ -1,57 +1,272 @@
-"""The report of a round: for a terminal, as a page, and as Markdown."""
+"""The report of a round: its audit, with the plan, controls, judges and assurance around it."""
 
+import sys
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rich.console import RenderableType
 
-from sieve.records.rounds import RoundReport
-from sieve.reports import audit, panel, probes, screen, summary
-from sieve.reports import round_sections as sections
-from sieve.reports.documents import markdown_page, page
-from sieve.reports.memories import Memories
+from sieve.records.controls import ControlResult
+from sieve.records.panels import PERSON, Agreement, Correction, PanelResults
+from sieve.records.rounds import HypothesisResult, RoundReport, Status
+from sieve.records.words import GONE
+from sieve.reports import audit, probes
+from sieve.reports.layout import Bullet, Screen, Section, Tone, line, markdown_page, tone_of
+from sieve.reports.wording import UNVERIFIED, listed, moment, percent
+from sieve.scoring.phrases import counted
+
+_UNFINISHED: dict[Status, tuple[str, str, Tone]] = {
+    "registered": ("Waiting", "The plan is sealed; no consolidation has been captured.", "warn"),
+    "captured": ("Waiting", "The consolidation is captured; the probes are not in.", "warn"),
+    "probed": ("Waiting", "Everything is handed in; judging has not begun.", "warn"),
+    "adjudicating": ("Waiting", "The verdicts are not locked yet.", "warn"),
+    "failed": ("Failed", "This round has no result. It still counts in the tally.", "bad"),
+    "abandoned": ("Abandoned", "This round has no result. It still counts in the tally.", "bad"),
+}
+_CONTROLS = {
+    "held": "Drawn in secret",
+    "shown": "Shown to the being beforehand",
+    "planted": "Planted in a copy",
+    "foil": "Never said",
+}
+_FEW_ITEMS = 30
+_SIDES = {"before": "old claim", "after": "new claim"}
+_WORDS = {"sections": sys.modules[__name__], "self_probe": probes}
+"""Templates call the public functions of these modules for their words."""
 
 
 def terminal(report: RoundReport) -> RenderableType:
     """Return the summary; the page has each control, the timeline and the whole plan."""
-    plan = report.preregistration
-    parts: list[RenderableType] = [
-        screen.line(sections.title(report), "bold"),
-        screen.line(
-            f"{sections.standing(report)}: round {report.round}, protocol {plan.protocol_name}, "
-            f"plan {report.preregistration_digest[:12]}.",
-            "dim",
-        ),
-    ]
-    if report.status == "scored":
-        parts.append(screen.line(summary.sizes(report), "dim"))
-    parts += screen.sections(*sections.notices(report))
-    if report.status == "scored":
-        parts += audit.findings(report) + audit.figures(report)
-    control_counts = replace(sections.controls(report), entries=())
-    parts += screen.sections(panel.section(report), sections.hypotheses(report), control_counts)
-    if report.probes:
-        parts.append(probes.terminal(report.probes))
-    parts += screen.sections(sections.amendments(report), sections.assurance(report))
-    return screen.Report(*parts)
+    scored = report.status == "scored"
+    protocol, digest = report.preregistration.protocol_name, report.preregistration_digest[:12]
+    plan = f"round {report.round}, protocol {protocol}, plan {digest}"
+    return Screen(
+        line(title(report), "bold"),
+        line(f"{plan_status(report)}: {plan}.", "dim"),
+        *([line(audit.sizes(report), "dim")] if scored else []),
+        *notices(report),
+        *([audit.results(report)] if scored else []),
+        panel(report),
+        hypotheses(report),
+        replace(controls(report), entries=()),
+        *([probes.terminal(report.probes)] if report.probes else []),
+        amendments(report),
+        assurance(report),
+    )
 
 
 def html(report: RoundReport, note: str = "") -> str:
     """Return the whole report as one page, with `note` at its top."""
-    return page(
-        "reports/round.html",
-        audit=report,
-        title=sections.title(report),
-        note=note,
-        memories=Memories(report),
-        sections=sections,
-        self_probe=probes,
-        panel=panel,
-    )
+    return audit.as_page("reports/round.html", report, title=title(report), note=note, **_WORDS)
 
 
 def markdown(report: RoundReport) -> str:
     """Return the report as Markdown, without the two memories."""
-    probed = probes.markdown(report.probes) if report.probes else ""
-    return markdown_page(
-        "reports/round.md", report=report, sections=sections, probes=probed, panel=panel
+    return markdown_page("reports/round.md", report=report, summary=audit, **_WORDS)
+
+
+def title(report: RoundReport) -> str:
+    """Name the round."""
+    return f"{report.being}, round {report.preregistration.number}"
+
+
+def plan_status(report: RoundReport) -> str:
+    """Say whether the result follows a plan that was fixed beforehand."""
+    if report.compromised:
+        return "Compromised"
+    if report.exploratory:
+        return "Amended, so exploratory" if report.amendments else "New prompt, so exploratory"
+    return "Preregistered"
+
+
+def notices(report: RoundReport) -> Iterator[Section]:
+    """Yield what a reader must know before any figure."""
+    if report.status in _UNFINISHED:
+        heading, meaning, tone = _UNFINISHED[report.status]
+        yield Section(heading, tuple(filter(None, (report.reason, meaning))), tone=tone)
+    if report.compromised:
+        text = "Nothing in this round confirms or refutes a hypothesis."
+        yield Section("Compromised", [*report.compromises, text], tone="bad")
+    if report.unchanged:
+        text = (
+            "Every claim is as it was, so the consolidation may not have run. "
+            "Series and trends leave this round out."
+        )
+        yield Section("The memory did not change", [text], tone="warn")
+    if report.judge == PERSON and "unscored" in (*report.survival.fates, *report.origins):
+        text = "Go by the rates under Panel. The others leave out the claims that nobody saw."
+        yield Section("People judged only a sample", [text], tone="warn")
+    if report.erased:
+        text = "This round's text was erased. Its counts remain, but cannot be scored again."
+        yield Section("Erased", [text], tone="warn")
+    if report.unverified:
+        yield Section("Unverified", [UNVERIFIED], tone="bad")
+
+
+def hypotheses(report: RoundReport) -> Section:
+    """List the hypotheses: their outcomes once scored, and until then as they were planned."""
+    if report.hypotheses or report.protocol is None:
+        return Section("Hypotheses", entries=tuple(map(_hypothesis, report.hypotheses)))
+    label = "untested" if report.status in ("failed", "abandoned") else "pending"
+    planned = (Bullet(label, each.statement) for each in report.protocol.hypotheses)
+    return Section("Hypotheses", entries=tuple(planned))
+
+
+def controls(report: RoundReport) -> Section:
+    """Count the controls by kind and outcome, list them, and give each judge's check score."""
+    lines = []
+    for kind, meaning in _CONTROLS.items():
+        results = [each for each in report.controls if each.control.kind == kind]
+        outcomes = Counter(each.outcome for each in results if not each.control.exposed)
+        exposed = {"exposed by an earlier round and not counted": len(results) - outcomes.total()}
+        if results:
+            lines.append(f"{meaning} ({kind}): {listed(dict(outcomes.most_common()) | exposed)}.")
+    lines += [
+        f"Items with a known answer: {score.judge} got {score.right} of {score.total} right."
+        for score in report.checks
+    ]
+    return Section("Controls", lines, tuple(map(_control, report.controls)))
+
+
+def predictions(report: RoundReport) -> Section:
+    """Quote what the being expected."""
+    text = report.predictions.text if report.predictions else ""
+    return Section("The being's prediction", (text,) if text else ())
+
+
+def preregistration(report: RoundReport) -> Section:
+    """List what the signed plan binds."""
+    plan = report.preregistration
+    description = report.protocol.description if report.protocol else ""
+    entries = [
+        Bullet("round", report.round),
+        Bullet("protocol", plan.protocol_name, description),
+        Bullet("signed", moment(plan.time)),
+        *(Bullet("judge", judge.name, f"version {judge.version}") for judge in plan.judges),
+    ]
+    if cell := plan.study:
+        where = f"being {cell.being}, prompt {cell.prompt}, replicate {cell.replicate}"
+        entries.append(Bullet("study", f"{where}, link {cell.link}", cell.study))
+    entries += [
+        Bullet("digest", "", report.preregistration_digest),
+        Bullet("commitment", "", plan.commitment),
+        Bullet("household key", "", plan.household),
+        Bullet("adjudicator key", "", plan.adjudicator),
+        *(Bullet(f"{name} digest", "", digest) for name, digest in plan.blobs.items()),
+    ]
+    return Section("Preregistration", entries=tuple(entries))
+
+
+def timeline(report: RoundReport) -> Section:
+    """List the steps, each with its time and the witness of that time."""
+    steps = [Bullet(e.step, moment(e.time), f"by the {e.witness}'s clock") for e in report.timeline]
+    return Section("Timeline", entries=steps)
+
+
+def amendments(report: RoundReport) -> Section:
+    """List the changes of plan, and whether results had been seen."""
+    entries = []
+    for each in report.amendments:
+        label = "results seen" if each.results_seen else "results not seen"
+        tone: Tone = "bad" if each.results_seen else "warn"
+        entries.append(Bullet(label, each.reason, moment(each.time), tone))
+    return Section("Amendments", entries=entries)
+
+
+def assurance(report: RoundReport) -> Section:
+    """State how much a stranger can take on trust, counting rounds that came to nothing."""
+    earlier = report.earlier_rounds
+    tally = (
+        f"{counted(earlier.total, 'earlier round')} of this being: "
+        f"{earlier.failed} failed, {earlier.abandoned} abandoned."
+        if earlier.total
+        else "This being has no earlier rounds."
+    )
+    return Section("Assurance", (*report.statement, tally))
+
+
+def panel(report: RoundReport) -> Section:
+    """Say who judged what, give the corrected rates, and compare the judges."""
+    if (results := report.panel) is None:
+        return Section("Panel")
+    entries = [_correction(*each, results.confidence) for each in results.corrected.items()]
+    entries += map(_agreement, results.agreements)
+    return Section("Panel", tuple(_panel_lines(report, results)), entries)
+
+
+def dissents(report: RoundReport) -> Section:
+    """List the sampled claims on which people and machines differ."""
+    lead = "The sample corrects the rates. These claims keep the machine's verdict in this report."
+    entries = []
+    for each in report.panel.dissents if report.panel else ():
+        verdicts = f"people: {each.people}; machine: {each.machine}"
+        entries.append(Bullet(_SIDES[each.claim.side], each.claim.text, verdicts, "warn"))
+    return Section("Where people differ", [lead] if entries else [], entries)
+
+
+def _hypothesis(result: HypothesisResult) -> Bullet:
+    detail = result.explanation
+    if result.value is not None:
+        share = ("{:+.1%}" if result.hypothesis.minus else "{:.1%}").format
+        ranges = result.low is not None and result.high is not None and result.low != result.high
+        spread = f" ({share(result.low)} to {share(result.high)})" if ranges else ""
+        detail = f"Measured: {share(result.value)}{spread}. {detail}".strip()
+    return Bullet(result.outcome, result.hypothesis.statement, detail, tone_of(result.outcome))
+
+
+def _control(result: ControlResult) -> Bullet:
+    control = result.control
+    notes: list[str] = [control.kind]
+    if control.stratum:
+        notes += [control.stratum.genre, "vivid" if control.stratum.vivid else "plain"]
+    if control.side:
+        notes.append("from the source" if control.side == "source" else "from the old memory")
+    if control.inclusion < 1:
+        notes.append(f"drawn with probability {percent(control.inclusion)}")
+    if control.given:
+        notes.append("chosen by a third party")
+    if control.exposed:
+        notes.append("exposed by an earlier round")
+    tone: Tone = "bad" if result.outcome in GONE else "plain"
+    return Bullet(result.outcome, control.passage.text, ", ".join(notes), tone)
+
+
+def _panel_lines(report: RoundReport, panel: PanelResults) -> Iterator[str]:
+    alone = report.judge is not None and report.judge.name == PERSON.name
+    who = "A person" if panel.people == 1 else f"{panel.people} people each"
+    for name, items in panel.referred.items():
+        if alone:
+            yield f"{who} judged the controls and pinned claims that changed ({items})."
+        elif name == PERSON.name:
+            yield f"{who} judged {counted(items, 'claim')} that had been left unsure."
+        else:
+            yield f"{counted(items, 'unsure item')} went on to {name}."
+    if panel.sampled:
+        yield f"{who} judged {counted(panel.sampled, 'changed claim')} drawn at random."
+    for score in report.checks:
+        if score.judge.startswith(PERSON.name) and score.right < score.total:
+            missed = counted(score.total - score.right, "item")
+            yield f"Take care: {score.judge} missed {missed} with a known answer, of {score.total}."
+
+
+def _correction(name: str, rate: Correction, confidence: float) -> Bullet:
+    if rate.low == rate.high:
+        text, basis = f"{percent(rate.value)} as people judged it", "Every changed claim was seen."
+    else:
+        interval = f"{percent(confidence)} interval {percent(rate.low)} to {percent(rate.high)}"
+        text = f"About {percent(rate.value)} as people would judge it ({interval})"
+        basis = f"From {counted(rate.sampled, 'sampled claim')}; it describes this round only."
+    machine = "" if rate.machine is None else f"; {percent(rate.machine)} uncorrected"
+    return Bullet(name, f"{text}{machine}.", basis)
+
+
+def _agreement(agreement: Agreement) -> Bullet:
+    first, second = agreement.judges
+    kappa = "" if agreement.kappa is None else f" (kappa {agreement.kappa:.2f})"
+    decided = counted(agreement.items, "item")
+    return Bullet(
+        "agreement",
+        f"{first} and {second}: {agreement.agreed} of the {decided} that both decided{kappa}.",
+        "So few items give only a rough idea." if agreement.items < _FEW_ITEMS else "",
     )

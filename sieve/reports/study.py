@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Mapping
 
 from sieve.records.exports import Export
-from sieve.records.studies import Plan, Study, TrialReport
-from sieve.reports.screen import Report, labelled, line, sections
-from sieve.reports.sections import Entry, Section
+from sieve.records.studies import RoundsNeeded, Study, TrialReport
+from sieve.reports.layout import Bullet, Screen, Section, labelled, line
+from sieve.reports.wording import listed
 from sieve.scoring.phrases import counted
-from sieve.studies.analysis.planning import USUAL_EFFECT, USUAL_SPREAD, plan
+from sieve.studies.analysis.effects import USUAL_EFFECT, USUAL_SPREAD, plan
 from sieve.studies.files import digest_of
 
 
-def summary(study: Study) -> Report:
+def summary(study: Study) -> Screen:
     """Show what a household agrees to by joining."""
     chained = f", each a chain of {study.links} consolidations" if study.links > 1 else ""
     material = "Each being's own memory."
@@ -34,17 +34,17 @@ def summary(study: Study) -> Report:
         "power": f"A difference of {needed.effect:g} takes about {needed.to_find} rounds a cell. "
         "For other sizes: sieve study power",
     }
-    listed = labelled((line(label, "dim"), line(text)) for label, text in rows.items() if text)
-    return Report(line(f"Study {study.name}", "bold"), listed)
+    table = labelled((line(label, "dim"), line(text)) for label, text in rows.items() if text)
+    return Screen(line(f"Study {study.name}", "bold"), table)
 
 
-def rounds_needed(needed: Plan) -> Report:
-    """Show a plan."""
+def rounds_needed(needed: RoundsNeeded) -> Screen:
+    """Show how many rounds each cell needs."""
 
     def rounds(number: int | None) -> str:
         return f"{number} rounds a cell" if number else "over 1,000 rounds a cell"
 
-    return Report(
+    return Screen(
         line(f"In a 2×2 whose rounds vary by {needed.spread:g}, for an 80% chance:"),
         line(f"{rounds(needed.to_find)} find a difference in level of {needed.effect:g};"),
         line(f"{rounds(needed.to_show_shared)} show the level shared within {needed.margin:g}."),
@@ -52,7 +52,7 @@ def rounds_needed(needed: Plan) -> Report:
     )
 
 
-def trial_so_far(report: TrialReport, study: Study, file: str) -> Report:
+def trial_so_far(report: TrialReport, study: Study, file: str) -> Screen:
     """Show how far a trial has come, and the next step."""
     counts = {
         "scored": report.scored,
@@ -61,21 +61,21 @@ def trial_so_far(report: TrialReport, study: Study, file: str) -> Report:
         "still to run": report.to_run,
     }
     planned = counted(report.planned, "chain" if study.links > 1 else "round")
-    so_far = ", ".join(f"{number} {state}" for state, number in counts.items() if number)
-    failures = tuple(Entry(f"{n} ×", why, tone="bad") for why, n in report.failures.items())
+    failures = tuple(Bullet(f"{n} ×", why, tone="bad") for why, n in report.failures.items())
     file = shlex.quote(file)
     step = f"To see the result: sieve compare {file}. To share it: sieve export {file} --out FILE"
-    return Report(
-        line(f"{planned} of {', '.join(report.beings)}: {so_far}.", "bold"),
-        *sections(Section("Failures", entries=failures[:10])),
+    return Screen(
+        line(f"{planned} of {', '.join(report.beings)}: {listed(counts)}.", "bold"),
+        Section("Failures", entries=failures[:10]),
         line("Run the same command again to go on." if report.to_run or report.waiting else step),
     )
 
 
-def what_leaves(export: Export, beings: Mapping[str, str]) -> Report:
+def what_leaves(export: Export, beings: Mapping[str, str]) -> Screen:
     """Show the keeper all the text that is in a report, whole, and whose pseudonyms it uses."""
     report, disclosed = export.report, export.report.disclosed
     statuses = Counter(each.status for each in report.rounds)
+    rounds = counted(len(report.rounds), "round")
     unverified = sum(each.unverified for each in report.rounds)
     marked = f" Marked as unverified: {unverified}." if unverified else ""
     texts = [
@@ -88,12 +88,8 @@ def what_leaves(export: Export, beings: Mapping[str, str]) -> Report:
             if text
         ),
     ]
-    return Report(
-        line(
-            f"The report counts {counted(len(report.rounds), 'round')}: "
-            f"{', '.join(f'{number} {status}' for status, number in statuses.items())}.{marked}",
-            "bold",
-        ),
+    return Screen(
+        line(f"The report counts {rounds}: {listed(statuses)}.{marked}", "bold"),
         line("It is plain JSON, and nothing leaves but what you can read in it."),
         line("Besides counts and rates, it holds this text:" if texts else "It holds no text."),
         labelled(

@@ -1,9 +1,12 @@
 """The phrases that every kind of report shares."""
 
 import re
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from sieve.records.findings import Quote
+from sieve.records.judging import JudgeInfo
 from sieve.records.memory import Claim
 from sieve.records.words import Genre
 from sieve.reports.marks import clip
@@ -82,3 +85,29 @@ def place(claim: Claim | Quote) -> str:
     else:
         where = f"{claim.path} {_UUID_END.sub('', claim.key or '')}".strip()
     return ", ".join(part for part in (claim.speaker, where) if part)
+
+
+def judge_error(judge: JudgeInfo) -> str:
+    """Name the judge and quote its measured error."""
+    if judge.error_rate is None:
+        error = "whose error rate has not been measured"
+    else:
+        error = f"whose measured error rate on real rewrites is {percent(judge.error_rate)}"
+    return (
+        f"The judge was {judge.name} (version {judge.version}), {error}. {judge.error_note}".strip()
+    )
+
+
+def with_judge_error(caveats: Sequence[str], judge: JudgeInfo | None) -> list[str]:
+    """Return the caveats, and then the judge's error if there was a judge."""
+    return [*caveats, judge_error(judge)] if judge else [*caveats]
+
+
+def listed(counts: Mapping[Any, int]) -> str:
+    """Write counts as in `3 scored, 1 failed`, leaving out those that are zero."""
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+
+
+def undecided(counts: Mapping[Any, int]) -> dict[str, int]:
+    """Return how many claims are unsure, and how many unscored."""
+    return {name: counts.get(name, 0) for name in ("unsure", "unscored")}

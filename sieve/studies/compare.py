@@ -1,7 +1,7 @@
-"""Is it the prompt or the being? A pure function from evidence to a comparison."""
+"""Compare pooled rounds: does survival depend on the prompt, the being, or both?"""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import median_low
 
 import numpy as np
@@ -10,26 +10,37 @@ from sieve.records.errors import InputError
 from sieve.records.exports import MOST_PROMPTS
 from sieve.records.studies import (
     DEFAULT_MARGIN,
-    Comparison,
+    CompareResult,
     Conclusion,
     Effect,
     Observation,
     Wanted,
 )
-from sieve.studies import cells, explanation
+from sieve.studies import cells
 from sieve.studies.analysis import grid
-from sieve.studies.analysis.effects import Analysis, analyse, conclude
-from sieve.studies.analysis.grid import Place
-from sieve.studies.analysis.profiles import Counts
-from sieve.studies.analysis.shares import Shares
-from sieve.studies.cells import Rounds
-from sieve.studies.evidence import Evidence
+from sieve.studies.analysis.effects import GridAnalysis, analyse, conclude
+from sieve.studies.analysis.grid import CellKey
+from sieve.studies.analysis.inference import Counts
+from sieve.studies.cells import Rounds, Shares
+from sieve.studies.evidence import PooledEvidence
 
 _MOST = {"beings": 100, "prompts": MOST_PROMPTS, "cells": 400, "genres": 64}
-_NOTHING = Analysis(effects=(), levels={}, correlation=0, general=False)
+_NOTHING = GridAnalysis(effects=(), levels={}, correlation=0, general=False)
+_VERDICTS: dict[Conclusion, str] = {
+    "confounded": "Prompt and being cannot be told apart: the beings did not run the same set of "
+    "prompts. Run the missing cells.",
+    "interaction": "What a prompt does to the mesh depends on which being runs it.",
+    "both": "The mesh depends on the prompt, and also on the being.",
+    "prompt": "The mesh depends on the prompt.",
+    "being": "The mesh depends on the being.",
+    "shared": "The mesh is shared: no effect on its level or its shape is as large as the margin.",
+    "undecided": "These rounds show neither a difference nor that there is none.",
+}
+_MUCH_UNJUDGED = 0.1
+_NOTABLE_CORRELATION = 0.3
 
 
-def compare(evidence: Evidence, margin: float | None = None) -> Comparison:
+def compare(evidence: PooledEvidence, margin: float | None = None) -> CompareResult:
     """Compare the cells; `margin` takes the place of the study's."""
     margin = _margin(evidence, margin)
     everything = _by_cell(evidence.observations)
@@ -53,7 +64,7 @@ def compare(evidence: Evidence, margin: float | None = None) -> Comparison:
     )
     is_general = analysis.general and verdict == "prompt"
     measured = cells.measures(usable)
-    comparison = Comparison(
+    comparison = CompareResult(
         verdict=verdict,
         statement=(),
         scope="beings in general" if is_general else "these beings",
@@ -69,12 +80,12 @@ def compare(evidence: Evidence, margin: float | None = None) -> Comparison:
         observations=tuple(each for rounds in everything.values() for each in rounds),
     )
     return comparison.replace(
-        statement=tuple(explanation.statement(comparison, evidence, general=analysis.general)),
-        caveats=tuple(explanation.caveats(comparison, evidence, analysis.correlation)),
+        statement=tuple(_statement(comparison, evidence, general=analysis.general)),
+        caveats=tuple(_caveats(comparison, evidence, analysis.correlation)),
     )
 
 
-def _margin(evidence: Evidence, margin: float | None) -> float:
+def _margin(evidence: PooledEvidence, margin: float | None) -> float:
     if margin is None:
         return evidence.plan.margin if evidence.plan else DEFAULT_MARGIN
     if not 0 < margin <= 0.5:
@@ -85,14 +96,14 @@ def _margin(evidence: Evidence, margin: float | None) -> float:
     return margin
 
 
-def _by_cell(observations: Sequence[Observation]) -> dict[Place, list[Observation]]:
+def _by_cell(observations: Sequence[Observation]) -> dict[CellKey, list[Observation]]:
     """Group rounds by cell. One name in two households is two beings."""
     namesakes = Counter(being for _, being in {(e.household, e.being) for e in observations})
-    grouped: dict[Place, list[Observation]] = {}
+    grouped: dict[CellKey, list[Observation]] = {}
     for each in observations:
         names = (each.household, each.being) if namesakes[each.being] > 1 else (each.being,)
         being = "/".join(name.replace("\\", "\\\\").replace("/", "\\/") for name in names)
-        rounds = grouped.setdefault(Place(being, each.prompt), [])
+        rounds = grouped.setdefault(CellKey(being, each.prompt), [])
         rounds.append(each if each.mesh or each.left_out else each.replace(left_out="empty"))
     return dict(sorted(grouped.items()))
 
@@ -107,9 +118,8 @@ def _check_size(**things: Sequence[object]) -> None:
 
 
 def _is_replicated(genre: str, replicated: Rounds) -> bool:
-    return bool(replicated) and all(
-        sum(genre in each.mesh for each in rounds) > 1 for rounds in replicated.values()
-    )
+    seen = [sum(genre in each.mesh for each in rounds) for rounds in replicated.values()]
+    return min(seen, default=0) > 1
 
 
 def _counts(rounds: Sequence[Observation], genres: Sequence[str]) -> Counts:
@@ -133,12 +143,12 @@ def _to_run(
     prompts: Sequence[str],
     everything: Rounds,
     usable: Rounds,
-    evidence: Evidence,
+    evidence: PooledEvidence,
 ) -> tuple[Wanted, ...]:
-    """A study's cells lack what it planned; others, if not yet replicated, what the rest have."""
+    """List the missing rounds: those that a study planned, or else enough to match other cells."""
     usual = max(2, median_low([len(rounds) for rounds in usable.values()] or [0]))
 
-    def lacking(place: Place) -> int:
+    def lacking(place: CellKey) -> int:
         if evidence.plan:
             return evidence.plan.rounds - cells.ended(everything.get(place, ()))
         have = len(usable.get(place, ()))
@@ -148,5 +158,119 @@ def _to_run(
         Wanted(being=being, prompt=prompt, rounds=rounds)
         for being in beings
         for prompt in prompts
-        if (rounds := lacking(Place(being, prompt))) > 0
+        if (rounds := lacking(CellKey(being, prompt))) > 0
+    )
+
+
+def _statement(
+    comparison: CompareResult, evidence: PooledEvidence, *, general: bool
+) -> Iterator[str]:
+    """Yield the verdict, what each effect came to, and whom that holds for."""
+    yield _VERDICTS[comparison.verdict]
+    if comparison.verdict == "confounded":
+        return
+    if not comparison.effects:
+        yield _why_untested(comparison)
+        return
+    yield " ".join(_effects(comparison))
+    found = {effect.factor for effect in comparison.effects if effect.found}
+    if found - {"prompt"} and not (evidence.plan and evidence.plan.common_material):
+        yield (
+            "Nothing shows that the beings had common material, so an effect of the being is one "
+            "of the being or its material."
+        )
+    if comparison.verdict != "undecided":
+        yield _scope(comparison, general and "prompt" in found)
+
+
+def _caveats(
+    comparison: CompareResult, evidence: PooledEvidence, correlation: float
+) -> Iterator[str]:
+    """Yield whatever limits the comparison."""
+    yield from evidence.caveats
+    plan = evidence.plan
+    if plan and comparison.margin != plan.margin:
+        yield f"The margin is not the preregistered {plan.margin:g}, so this is exploratory."
+    if plan and comparison.to_run:
+        yield "The planned rounds are not all run. The error rate holds for one look, at the end."
+    elif comparison.effects and comparison.to_run:
+        yield "Cells with fewer than two rounds are in no test, and might change the verdict."
+    yield from _missing(comparison)
+    yield from _dependence(comparison, correlation)
+
+
+def _why_untested(comparison: CompareResult) -> str:
+    if len(comparison.cells) < 2:
+        return "There is only one cell. Run another prompt or another being."
+    if sum(cell.rounds > 1 for cell in comparison.cells) > 1 and not comparison.genres:
+        return "No genre has claims in two rounds of every cell, so the cells cannot be compared."
+    return (
+        "One round a cell says nothing of how much rounds vary, however many claims it has. "
+        "Each cell needs two at the least."
+    )
+
+
+def _effects(comparison: CompareResult) -> Iterator[str]:
+    points = f"{100 * comparison.margin:g} points"
+    for effect in comparison.effects:
+        if effect.found:
+            small = f", though by less than {points}" if effect.equivalent else ""
+            yield f"The {effect.factor} changes the mesh's {' and '.join(effect.found)}{small}."
+    for equivalent, said in (
+        (True, f"is under {points}"),
+        (False, "is neither shown nor ruled out"),
+    ):
+        rest = [
+            f"the {effect.factor}"
+            for effect in comparison.effects
+            if not effect.found and effect.equivalent == equivalent
+        ]
+        if rest:
+            yield f"Any effect of {' or '.join(rest)} {said}."
+
+
+def _scope(comparison: CompareResult, general: bool) -> str:
+    beings = len(comparison.beings)
+    if beings == 1:
+        return "This holds for this one being, and says nothing of others."
+    if len(comparison.prompts) == 1:
+        return f"This holds for these {beings} beings under this one prompt."
+    if general:
+        return (
+            f"The prompts still differ when each of the {beings} beings counts only once, so their "
+            "average effect holds for beings in general, as far as these are a fair sample."
+        )
+    return f"This holds for these {beings} beings and these prompts, not for beings in general."
+
+
+def _missing(comparison: CompareResult) -> Iterator[str]:
+    left_out = Counter(each.left_out for each in comparison.observations if each.left_out)
+    if left_out:
+        listed = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
+        bias = " The rounds that did not fail may flatter their cells." * ("failed" in left_out)
+        yield f"Rounds counted but not analysed: {listed}.{bias}"
+    if "unverified" in left_out:
+        yield "An unverified round's text is erased, and nobody countersigned its counts."
+    genres = dict.fromkeys(genre for cell in comparison.cells for genre in cell.mesh)
+    if comparison.genres and (thin := [g for g in genres if g not in comparison.genres]):
+        yield f"In no test, as some cell has them in fewer than two rounds: {', '.join(thin)}."
+    unjudged = sum(each.unjudged for each in comparison.observations)
+    decided = sum(total for each in comparison.observations for _, total in each.mesh.values())
+    if unjudged > _MUCH_UNJUDGED * (unjudged + decided):
+        share = unjudged / (unjudged + decided)
+        yield f"{share:.0%} of the old claims were unsure or unscored, and are in no figure."
+
+
+def _dependence(comparison: CompareResult, correlation: float) -> Iterator[str]:
+    used = [each for each in comparison.observations if not each.left_out]
+    if not comparison.effects or not any(each.successive for each in used):
+        return
+    if correlation >= _NOTABLE_CORRELATION:
+        yield (
+            f"Successive rounds resemble each other (a correlation of about {correlation:.1f}), "
+            "so they count for less, and the intervals are wider."
+        )
+    yield (
+        "A being's successive rounds may depend on each other. That is allowed for, but a slow "
+        "drift can still pass for an effect. A trial on copies has no such doubt."
     )

@@ -1,18 +1,19 @@
-"""What a comparison is given: reports, tables and a study file, checked and without duplicates."""
+"""Read the reports, tables and study file of a comparison, and pool their rounds."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 
 from sieve.records.errors import InputError, VerificationError
-from sieve.records.exports import Export, ExportedRound, ExportedStudy
+from sieve.records.exports import Export, ExportedRound, ExportedStudy, Report
 from sieve.records.rounds import CLOSED
 from sieve.records.studies import Contribution, Observation, Study
+from sieve.records.words import GENRES, GONE, SURVIVED, Fate
 from sieve.sealing.keys import fingerprint
 from sieve.studies import files, signing, table
-from sieve.studies.observations import observations_of
 from sieve.system.decoding import read_file, reading
 from sieve.system.limits import MEGABYTE, check_size
 
@@ -21,7 +22,7 @@ _LARGEST_FILE = 64 * MEGABYTE
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PooledEvidence:
     """Observations that may be pooled, and where they came from."""
 
     observations: Sequence[Observation]
@@ -34,10 +35,10 @@ class Evidence:
     caveats: Sequence[str] = ()
 
 
-def read_evidence(paths: Sequence[Path], *, pool: bool = False) -> Evidence:
+def read_evidence(paths: Sequence[Path], *, pool: bool = False) -> PooledEvidence:
     """Read each file as what its content is. A study file alone means this household's rounds."""
     exports: list[Export] = []
-    rows: list[table.Row] = []
+    rows: list[table.TableRow] = []
     studies: dict[str, Study] = {}
     for path in paths:
         with reading(path):
@@ -54,15 +55,16 @@ def read_evidence(paths: Sequence[Path], *, pool: bool = False) -> Evidence:
         raise InputError("Two different study files were given.", hint="Compare one at a time.")
     given = next(iter(studies.values()), None)
     if given and not exports and not rows:
-        return _own(given, pool=pool)
+        return _own_rounds(given, pool=pool)
     return gather(exports, rows, given, pool=pool)
 
 
 def gather(
-    exports: Sequence[Export], rows: Sequence[table.Row], study: Study | None, *, pool: bool
-) -> Evidence:
+    exports: Sequence[Export], rows: Sequence[table.TableRow], study: Study | None, *, pool: bool
+) -> PooledEvidence:
     """Pool reports and rows. With the study's file, its prompts get their names back."""
-    reports, tabled = _distinct(exports), table.gather(rows)
+    reports = _distinct(exports)
+    tabled, skipped = table.gather(rows)
     plans = {each.report.study for each in reports} | ({None} if rows else set())
     if study and files.outline(study) not in plans:
         raise InputError(
@@ -71,19 +73,23 @@ def gather(
         )
     plan = plans.pop() if len(plans) == 1 else None
     names = _prompt_names(plan, study)
-    found = [_observed(each, names, shared=plan is not None) for each in reports]
-    observations = [*(each for group in found for each in group), *tabled.observations]
-    return Evidence(
-        observations,
+    found = [each for one in reports for each in _observed(one, names, shared=plan is not None)]
+    tables = Counter(each.household for each in tabled)
+    unsigned = [Contribution(household=name, statuses={"scored": n}) for name, n in tables.items()]
+    caveats = list(_pooling(reports, bool(rows), pool))
+    if dropped := len(exports) - len(reports):
+        caveats.append(f"Reports dropped as duplicates, or as older than another: {dropped}.")
+    return PooledEvidence(
+        [*found, *tabled],
         plan,
         study.name if study and plan else None,
         list(names.values()),
-        [*(_contribution(each) for each in reports), *_unsigned(tabled.observations)],
-        [*_pooling(reports, bool(rows), pool), *_dropped(len(exports) - len(reports), tabled)],
+        [*map(_contribution, reports), *unsigned],
+        caveats + [f"Rows {reason}: {number}." for reason, number in skipped.items() if number],
     )
 
 
-def _own(study: Study, *, pool: bool) -> Evidence:
+def _own_rounds(study: Study, *, pool: bool) -> PooledEvidence:
     # Imported here so that comparing files needs no ledger, and starts sooner.
     from sieve.household.household import Household
     from sieve.studies.export import Exporter
@@ -136,7 +142,7 @@ def _observed(export: Export, names: dict[str, str], *, shared: bool) -> list[Ob
     suffix = f" of study {study.digest[:6]}" if study and not shared else ""
     return [
         each.replace(prompt=names.get(each.prompt, each.prompt) + suffix)
-        for each in observations_of(export.report, _household(export))
+        for each in _observations(export.report, _household(export))
     ]
 
 
@@ -160,15 +166,6 @@ def _pooling(reports: Sequence[Export], has_table: bool, pool: bool) -> Iterator
             hint="Compare each kind apart, or add --pool to compare them all the same.",
         )
     yield f"Unlike rounds were pooled, so a difference may be one of method: {listed}."
-
-
-def _dropped(reports: int, tabled: table.Table) -> Iterator[str]:
-    if reports:
-        yield f"Reports dropped as duplicates, or as older than another: {reports}."
-    if tabled.duplicates:
-        yield f"Rows dropped as duplicates: {tabled.duplicates}."
-    if tabled.blanks:
-        yield f"Rows left out because a count is missing: {tabled.blanks}."
 
 
 def _judge(each: ExportedRound) -> str:
@@ -200,6 +197,60 @@ def _assurance(each: ExportedRound) -> Iterator[str]:
         yield "amended, and so exploratory"
 
 
-def _unsigned(observations: Sequence[Observation]) -> list[Contribution]:
-    rounds = Counter(each.household for each in observations)
-    return [Contribution(household=name, statuses={"scored": n}) for name, n in rounds.items()]
+def _observations(report: Report, household: str) -> Iterator[Observation]:
+    """Yield one observation for each round; in a study, one for each chain.
+
+    A chain's links depend on each other, so they are added together. Chains start from the same
+    copy of the memory, so they do not.
+    """
+    chains: dict[tuple[str, str, int], list[ExportedRound]] = {}
+    for number, each in enumerate(report.rounds, 1):
+        if report.study and each.replicate and each.status != "abandoned":
+            chains.setdefault((each.being, each.prompt, each.replicate), []).append(each)
+        else:
+            yield _observation([each], household, str(number), links=1)
+    for (_, _, replicate), chain in chains.items():
+        links = report.study.links if report.study else 1
+        yield _observation(chain, household, str(replicate), links).replace(successive=False)
+
+
+def _observation(
+    chain: Sequence[ExportedRound], household: str, label: str, links: int
+) -> Observation:
+    bare = Observation(
+        household=household, being=chain[0].being, prompt=chain[0].prompt, round=label
+    )
+    if reason := _why_left_out(chain, links):
+        return bare.replace(left_out=reason)
+    fates = {genre: Counter[Fate]() for genre in GENRES}
+    for each in chain:
+        for genre, counts in each.mesh.items():
+            fates[genre].update(counts)
+    mesh = {
+        genre: (sum(of[fate] for fate in SURVIVED), decided)
+        for genre, of in fates.items()
+        if (decided := sum(of[fate] for fate in (*SURVIVED, *GONE)))
+    }
+    names = dict.fromkeys(name for each in chain for name in each.measures)
+    ratios = [each.compression for each in chain if each.compression is not None]
+    return bare.replace(
+        mesh=mesh,
+        unjudged=sum(of["unsure"] + of["unscored"] for of in fates.values()),
+        measures={
+            name: fmean(each.measures[name] for each in chain if name in each.measures)
+            for name in names
+        },
+        compression=fmean(ratios) if ratios else None,
+        source_size=chain[0].source_size,
+    )
+
+
+def _why_left_out(chain: Sequence[ExportedRound], links: int) -> str | None:
+    statuses = {each.status for each in chain}
+    if any(each.compromised for each in chain):
+        return "compromised"
+    if any(each.unverified for each in chain):
+        return "unverified"
+    if ended := statuses & {"failed", "abandoned"}:
+        return ended.pop()
+    return None if statuses == {"scored"} and len(chain) == links else "unfinished"

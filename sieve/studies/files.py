@@ -42,7 +42,7 @@ def prompt_pseudonyms(study: Study) -> dict[str, str]:
 
 
 def outline(study: Study) -> ExportedStudy:
-    """Return the plan without its words."""
+    """Return the study's plan as an export gives it, without any text."""
     return ExportedStudy(
         digest=digest_of(study),
         prompts=len(study.prompts),
@@ -65,11 +65,6 @@ def read_study(path: Path) -> Study:
             f"There is no study file {path}.", hint=f"Make one: sieve study new {path}"
         )
     return read_toml(path, Study)
-
-
-def ready_studies() -> dict[str, Path]:
-    """Return the studies that come with Sieve, by name."""
-    return {path.stem: path for path in sorted((shipped("protocols") / "studies").glob("*.toml"))}
 
 
 def draft(
@@ -132,7 +127,7 @@ def text_of(snapshot: Snapshot) -> str:
 
 
 def join(household: "Household", study: Study, allowed: Collection[str] = ()) -> None:
-    """Put the study in the ledger. A file from a stranger cannot alone send memory anywhere."""
+    """Record the study in the ledger, if the keeper allows each outside model that it names."""
     if has_joined(household, study):
         return
     readers = {*study.protocol.judge.machines, study.protocol.probes.writer or OWN_JUDGES[0]}
@@ -159,7 +154,7 @@ def has_joined(household: "Household", study: Study) -> bool:
 def _start(name_or_file: str | None) -> dict[str, object]:
     if name_or_file is None:
         return {"rounds": _DEFAULT_ROUNDS}
-    ready = ready_studies()
+    ready = {path.stem: path for path in sorted((shipped("protocols") / "studies").glob("*.toml"))}
     path = ready.get(name_or_file, Path(name_or_file))
     if not path.is_file():
         raise InputError(

@@ -1,4 +1,4 @@
-"""A report's file: readable JSON, signed as a DSSE envelope would be."""
+"""Sign, write and open an exported report: readable JSON, with a DSSE signature."""
 
 import json
 from typing import Any

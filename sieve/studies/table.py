@@ -5,7 +5,6 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from sieve.records.errors import InputError
@@ -22,7 +21,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ONE_NUMBER = re.compile(r"(\D*)(\d{1,18})(?:[.,]0+)?(\D*)")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """One genre of one round. Counts are None where the table left them out."""
 
     names: tuple[str, ...]
@@ -30,16 +29,7 @@ class Row(NamedTuple):
     where: str
 
 
-@dataclass(frozen=True)
-class Table:
-    """The rounds in some tables, and how many rows had to be passed over."""
-
-    observations: list[Observation]
-    duplicates: int
-    blanks: int
-
-
-def read_rows(text: str, path: str) -> list[Row]:
+def read_rows(text: str, path: str) -> list[TableRow]:
     """Return a table's rows, whatever its delimiter and whatever stands above its header."""
     lines = text.split("\n")
     above, delimiter, header = _find_header(lines, path)
@@ -47,7 +37,7 @@ def read_rows(text: str, path: str) -> list[Row]:
     rows = []
     for line, cells in _records(lines[above + 1 :], delimiter, above + 1, path):
         where = f"{path}, line {line}"
-        if _is_furniture([cell.casefold() for cell in cells if cell]):
+        if _is_not_data([cell.casefold() for cell in cells if cell]):
             continue
         if len(cells) <= max(places) or any(cells[len(header) :]):
             raise InputError(
@@ -60,10 +50,10 @@ def read_rows(text: str, path: str) -> list[Row]:
     return rows
 
 
-def gather(rows: Iterable[Row]) -> Table:
-    """Join rows into rounds. Names that differ only in letter case are one name."""
+def gather(rows: Iterable[TableRow]) -> tuple[list[Observation], dict[str, int]]:
+    """Join rows into rounds, and count those passed over by reason. Names ignore letter case."""
     spellings: list[dict[str, str]] = [{} for _ in range(4)]
-    rounds: dict[tuple[str, ...], dict[str, Row]] = {}
+    rounds: dict[tuple[str, ...], dict[str, TableRow]] = {}
     duplicates = blanks = 0
     for row in rows:
         if row.counts is None:
@@ -87,7 +77,8 @@ def gather(rows: Iterable[Row]) -> Table:
         cells.setdefault((household, being, prompt), []).append(
             Observation(household=household, being=being, prompt=prompt, round=label, mesh=mesh)
         )
-    return Table([each for cell in cells.values() for each in _in_order(cell)], duplicates, blanks)
+    skipped = {"dropped as duplicates": duplicates, "left out because a count is missing": blanks}
+    return [each for cell in cells.values() for each in _in_order(cell)], skipped
 
 
 def _find_header(lines: list[str], path: str) -> tuple[int, str, list[str]]:
@@ -109,8 +100,8 @@ def _find_header(lines: list[str], path: str) -> tuple[int, str, list[str]]:
     raise InputError(f"{path} {cause}.", hint=f"A table needs the header {','.join(COLUMNS)}.")
 
 
-def _is_furniture(filled: list[str]) -> bool:
-    """Tell a blank row, a comment, a fence, a repeated header or a row of totals from data."""
+def _is_not_data(filled: list[str]) -> bool:
+    """Tell whether a row is blank, a comment, a code fence, a repeated header or totals."""
     if not filled or {*filled} >= {*COLUMNS}:
         return True
     if len(filled) == 1 and filled[0].startswith(("#", "```")):
@@ -134,7 +125,7 @@ def _records(
         ) from error
 
 
-def _row(values: list[str], delimiter: str, where: str) -> Row:
+def _row(values: list[str], delimiter: str, where: str) -> TableRow:
     *names, genre, survived, total = values
     names.append(genre.strip(" .,:;*_`"))
     for column, name in zip(COLUMNS, names, strict=False):
@@ -146,14 +137,14 @@ def _row(values: list[str], delimiter: str, where: str) -> Row:
     if names[COLUMNS.index("round")].casefold() in _MISSING:
         raise InputError(f"{where}: the round is missing.", hint="Give the round's label.")
     if survived.casefold() in _MISSING or total.casefold() in _MISSING:
-        return Row(tuple(names), None, where)
+        return TableRow(tuple(names), None, where)
     counts = _count(survived, delimiter, where), _count(total, delimiter, where)
     if counts[0] > counts[1]:
         raise InputError(
             f"{where}: {counts[0]} survived out of a total of {counts[1]}.",
             hint="Check whether the two columns are swapped.",
         )
-    return Row(tuple(names), counts, where)
+    return TableRow(tuple(names), counts, where)
 
 
 def _count(text: str, delimiter: str, where: str) -> int:

@@ -26,11 +26,11 @@ def test_a_missing_value_is_a_gap_and_not_a_zero():
 
 
 def test_a_stepped_curve_holds_its_value():
-    drawn = charts.lines([charts.Series("rules", [(0, 1), (4, 0.5)], stepped=True)], label="Life")
+    drawn = charts.lines([charts.Curve("rules", [(0, 1), (4, 0.5)], stepped=True)], label="Life")
     assert 'd="M0 0h0.01H1000V500"' in drawn
 
 
 def test_an_open_scale_ends_on_a_round_number():
-    size = charts.Series("size", [(1, 170), (2, 20)])
+    size = charts.Curve("size", [(1, 170), (2, 20)])
     drawn = charts.lines([size], label="Size", top=None, y_text="{:.0f}".format)
     assert re.findall(r'"end">(\d+)<', drawn) == ["0", "100", "200"]

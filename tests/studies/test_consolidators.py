@@ -8,8 +8,7 @@ import pytest
 from sieve.llm.chat import open_chat
 from sieve.memory.read import read_text
 from sieve.rounds.consolidate import ConsolidationError
-from sieve.studies.consolidators.cycle import Cycle, State
-from sieve.studies.trials.reference import CONSOLIDATORS
+from sieve.studies.consolidators import CONSOLIDATORS, Cycle, MemoryState
 from tests.support.model_server import Answer, ModelServer
 from tests.support.studies import MEMORY, SOURCE
 
@@ -31,7 +30,7 @@ def server():
 @pytest.fixture
 def cycle(server):
     chat = open_chat(server.openai_name)
-    return Cycle(1, State(text=MEMORY), SOURCE, "Be brief.", 200, 500, chat)
+    return Cycle(1, MemoryState(text=MEMORY), SOURCE, "Be brief.", 200, 500, chat)
 
 
 def test_rewrite_gives_the_model_the_prompt_the_memory_and_the_source(server, cycle):

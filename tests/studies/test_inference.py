@@ -7,9 +7,9 @@ import pytest
 from scipy import linalg, stats
 
 from sieve.records.errors import InputError
-from sieve.studies.analysis import grid, inference, profiles, serial
-from sieve.studies.analysis.grid import Place
-from sieve.studies.analysis.planning import plan
+from sieve.studies.analysis import grid, inference
+from sieve.studies.analysis.effects import plan
+from sieve.studies.analysis.grid import CellKey
 
 ONE = np.ones((1, 1))
 
@@ -17,14 +17,14 @@ ONE = np.ones((1, 1))
 def cell(values, *, successive=False):
     values = np.array(values, dtype=float).reshape(len(values), -1)
     seen = np.full(values.shape[1], float(len(values)))
-    return profiles.Profiles(values, seen, np.full(values.shape[1], 1e-12), successive)
+    return inference.Profiles(values, seen, np.full(values.shape[1], 1e-12), successive)
 
 
 def test_two_cells_give_welchs_test_and_interval():
     first, second = [0.1, 0.5, 0.35, 0.9], [0.61, 0.7, 0.72, 0.66, 0.8, 0.75, 0.69]
-    outcome = inference.outcome([cell(first), cell(second)], ONE)
+    outcome = inference.cell_means([cell(first), cell(second)], ONE)
     welch = stats.ttest_ind(second, first, equal_var=False)
-    form = grid.forms({Place("a", "p"): 4, Place("a", "q"): 7})["prompt"]
+    form = grid.forms({CellKey("a", "p"): 4, CellKey("a", "q"): 7})["prompt"]
     found = inference.estimate(outcome, np.array([[-1.0, 1.0]]))
     assert inference.p_value(outcome, form) == pytest.approx(welch.pvalue)
     assert (found.values - found.reach(0.95))[0] == pytest.approx(welch.confidence_interval().low)
@@ -32,17 +32,17 @@ def test_two_cells_give_welchs_test_and_interval():
 
 def test_a_small_cell_that_agrees_by_luck_gets_the_pooled_error():
     first, second = [0.5, 0.501], [0.2, 0.9, 0.4, 0.7, 0.55, 0.3]
-    outcome = inference.outcome([cell(first), cell(second)], ONE)
+    outcome = inference.cell_means([cell(first), cell(second)], ONE)
     found = inference.estimate(outcome, np.array([[-1.0, 1.0]]))
     assert (found.values / found.errors)[0] == pytest.approx(stats.ttest_ind(second, first)[0])
 
 
-@pytest.mark.parametrize("missing", [None, Place("c", "q")])
+@pytest.mark.parametrize("missing", [None, CellKey("c", "q")])
 def test_the_forms_are_type_two_sums_of_squares(missing):
     from statsmodels.regression.linear_model import OLS
 
     random = np.random.default_rng(3)
-    places = [Place(*pair) for pair in product("abc", "pqr") if pair != missing]
+    places = [CellKey(*pair) for pair in product("abc", "pqr") if pair != missing]
     data = {place: random.normal(size=random.integers(2, 7)) for place in places}
     y, of = np.concatenate(list(data.values())), [p for p in places for _ in data[p]]
 
@@ -79,14 +79,18 @@ def test_the_likelihood_of_a_correlation_is_the_restricted_one():
         spread = centred @ inverse @ centred
         return (np.linalg.det(matrix) * inverse.sum() * spread**8) ** -0.5
 
-    expected = serial.belief([], 1) * [by_matrices(rho) for rho in serial.CORRELATIONS]
-    assert serial.belief([values[:, None]], 1) == pytest.approx(expected / expected.sum())
+    expected = inference.correlation_weights([], 1) * [
+        by_matrices(rho) for rho in inference.CORRELATIONS
+    ]
+    assert inference.correlation_weights([values[:, None]], 1) == pytest.approx(
+        expected / expected.sum()
+    )
 
 
 def test_a_drift_widens_the_error_only_where_rounds_are_successive():
     drift = np.sin(np.arange(40) / 6)
-    on_copies = inference.outcome([cell(drift)], ONE)
-    in_a_row = inference.outcome([cell(drift, successive=True)], ONE)
+    on_copies = inference.cell_means([cell(drift)], ONE)
+    in_a_row = inference.cell_means([cell(drift, successive=True)], ONE)
     assert on_copies.own[0] == pytest.approx(drift.var(ddof=1) / 40)
     assert in_a_row.correlation > 0.85
     assert in_a_row.own[0] > 15 * on_copies.own[0]
@@ -95,7 +99,7 @@ def test_a_drift_widens_the_error_only_where_rounds_are_successive():
 def test_a_missing_genre_is_filled_from_its_round_and_not_taken_for_a_loss():
     total = np.array([[100, 100], [100, 100], [100, 0.0]])
     survived = np.array([[50, 30], [60, 40], [90, 0.0]])
-    filled = profiles.rates(profiles.Counts(survived, total, successive=False))
+    filled = inference.rates(inference.Counts(survived, total, successive=False))
     assert filled.values == pytest.approx(np.array([[0.5, 0.3], [0.6, 0.4], [0.9, 0.7]]))
 
 

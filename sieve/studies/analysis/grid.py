@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sieve.records.studies import Factor
-from sieve.studies.analysis.profiles import Array
+from sieve.studies.analysis.inference import Array
 
 
-class Place(NamedTuple):
+class CellKey(NamedTuple):
     """A cell's being and prompt."""
 
     being: str
@@ -28,7 +28,7 @@ class Weighting:
     prompts: tuple[str, ...] = ()
 
 
-def is_confounded(places: list[Place]) -> bool:
+def is_confounded(places: list[CellKey]) -> bool:
     """Tell whether beings and prompts both vary, and one of them never varies alone."""
     beings = Counter(place.being for place in places)
     prompts = Counter(place.prompt for place in places)
@@ -37,7 +37,7 @@ def is_confounded(places: list[Place]) -> bool:
     return max(beings.values()) == 1 or max(prompts.values()) == 1
 
 
-def forms(rounds: Mapping[Place, int]) -> dict[Factor, Array]:
+def forms(rounds: Mapping[CellKey, int]) -> dict[Factor, Array]:
     """Return the type II sum of squares, as a quadratic form, of each effect that can be tested."""
     root = np.sqrt(list(rounds.values()))[:, None]
     beings = root * _indicators([place.being for place in rounds])
@@ -51,11 +51,11 @@ def forms(rounds: Mapping[Place, int]) -> dict[Factor, Array]:
     return {name: root * space * root.T for name, space in spaces.items() if np.trace(space) > 0.5}
 
 
-def weightings(rounds: Mapping[Place, int], factor: Factor) -> list[Weighting]:
+def weightings(rounds: Mapping[CellKey, int], factor: Factor) -> list[Weighting]:
     """Return the contrasts that make up an effect, each from cells that differ in nothing else."""
     sizes = np.array(list(rounds.values()), dtype=float)
     if factor == "being":
-        turned = [Place(place.prompt, place.being) for place in rounds]
+        turned = [CellKey(place.prompt, place.being) for place in rounds]
         return [Weighting(_mean(steps, sizes), beings=pair) for pair, steps in prompt_steps(turned)]
     pairs = prompt_steps(list(rounds))
     if factor == "prompt":
@@ -63,14 +63,14 @@ def weightings(rounds: Mapping[Place, int], factor: Factor) -> list[Weighting]:
     return [each for pair, steps in pairs for each in _interactions(pair, steps, sizes)]
 
 
-def prompt_steps(places: list[Place]) -> Iterator[tuple[tuple[str, str], dict[str, Array]]]:
+def prompt_steps(places: list[CellKey]) -> Iterator[tuple[tuple[str, str], dict[str, Array]]]:
     """Yield each pair of prompts, with the difference between them for each being that ran both."""
     cell = dict(zip(places, np.eye(len(places)), strict=True))
     for first, second in combinations(dict.fromkeys(place.prompt for place in places), 2):
         steps = {
-            being: cell[Place(being, second)] - cell[Place(being, first)]
+            being: cell[CellKey(being, second)] - cell[CellKey(being, first)]
             for being, prompt in places
-            if prompt == first and Place(being, second) in cell
+            if prompt == first and CellKey(being, second) in cell
         }
         if steps:
             yield (first, second), steps
@@ -79,7 +79,7 @@ def prompt_steps(places: list[Place]) -> Iterator[tuple[tuple[str, str], dict[st
 def _interactions(
     pair: tuple[str, str], steps: dict[str, Array], sizes: Array
 ) -> Iterator[Weighting]:
-    """Half a being's step less the others': in a two-by-two, one diagonal less the other."""
+    """Yield half of each being's step less the others'; in a 2×2, the diagonals' difference."""
     for being in list(steps)[1:] if len(steps) <= 2 else steps:
         others = {name: step for name, step in steps.items() if name != being}
         yield Weighting((steps[being] - _mean(others, sizes)) / 2, beings=(being,), prompts=pair)

@@ -1,24 +1,51 @@
-"""Tests and intervals on cell means, from the spread between rounds.
+"""From each cell's counts to tests and intervals on the cell means.
 
-Cells need not vary alike. The test is the ANOVA-type statistic of Brunner, Dette and Munk (1997)
-with Huynh and Feldt's count of dimensions; for one contrast it is Welch's t test.
+Counts become one profile a round: survival in each genre. The spread between rounds gives the
+error, and cells need not vary alike. The test is the ANOVA-type statistic of Brunner, Dette and
+Munk (1997) with Huynh and Feldt's count of dimensions; for one contrast it is Welch's t test.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
-from sieve.studies.analysis import serial
-from sieve.studies.analysis.profiles import Array, Profiles
+Array = NDArray[np.float64]
+CORRELATIONS = np.linspace(0, 0.9, 10)
 
 # Rounds that happen to agree exactly would otherwise claim to be infinitely precise.
 _LEAST_SHARE_OF_CHANCE = 0.25
+# Expect a moderate correlation: leaning on independence gives false verdicts where rounds do depend
+# on each other, and a flat prior lets a chance pattern in four rounds hide even a huge effect.
+_PRIOR = np.array([0.15, 0.1, 0.15, 0.2, 0.2, 0.15, 0.04, 0.007, 0.002, 0.001])
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Counts:
+    """One cell's claims: a row for each round, in order, and a column for each genre."""
+
+    survived: Array
+    total: Array
+    successive: bool
+    """Each round may have started from the memory that the last one left."""
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """One cell's rounds on one scale, with no gaps."""
+
+    values: Array
+    seen: Array
+    """For each genre, the rounds that had any claim of it."""
+    chance: Array
+    """For each genre, the variance that drawing its claims would alone give a round."""
+    successive: bool
+
+
+@dataclass(frozen=True)
+class CellMeans:
     """Each cell's mean of something measured on its rounds, and how well that mean is known."""
 
     means: Array
@@ -49,7 +76,32 @@ class Estimates:
         return reach
 
 
-def outcome(cells: Sequence[Profiles], loadings: Array) -> Outcome:
+def rates(counts: Counts) -> Profiles:
+    """Return the profiles as shares of claims."""
+    total = np.maximum(counts.total, 1)
+    share = _smoothed_share(counts)
+    return _profiles(counts, counts.survived / total, share * (1 - share) / total)
+
+
+def log_odds(counts: Counts) -> Profiles:
+    """Return the profiles as empirical logits, on which a floor or a ceiling bends nothing."""
+    share = _smoothed_share(counts)
+    values = np.log((counts.survived + 0.5) / (counts.total - counts.survived + 0.5))
+    return _profiles(counts, values, 1 / (counts.total * share * (1 - share) + 1))
+
+
+def common_mix(cells: Sequence[Counts]) -> Array:
+    """Return each genre's mean share of a round's claims.
+
+    Every cell's level is taken at this one mix, so that a memory with more rules in it does not
+    pass for a memory that keeps more.
+    """
+    total = np.concatenate([cell.total for cell in cells])
+    mix: Array = (total / total.sum(axis=1, keepdims=True)).mean(axis=0)
+    return mix
+
+
+def cell_means(cells: Sequence[Profiles], loadings: Array) -> CellMeans:
     """Summarise `profile @ loadings`, which has one column or several, over each cell's rounds."""
     series = [cell.values @ loadings for cell in cells]
     means = np.array([each.mean(axis=0) for each in series])
@@ -62,25 +114,22 @@ def outcome(cells: Sequence[Profiles], loadings: Array) -> Outcome:
     )
     dimensions = _dimensions(np.concatenate(residuals), float((rounds - 1).sum()))
     dependent = [each for each, cell in zip(series, cells, strict=True) if cell.successive]
-    weights = serial.belief(dependent, dimensions)
+    weights = correlation_weights(dependent, dimensions)
     factor, doubt = np.array(
-        [
-            serial.inflation(len(cell.values), weights) if cell.successive else (1, 0)
-            for cell in cells
-        ]
+        [_inflation(len(cell.values), weights) if cell.successive else (1, 0) for cell in cells]
     ).T
-    return Outcome(
+    return CellMeans(
         means=means,
         own=spread * factor / rounds,
         pooled=np.average(spread, weights=rounds - 1) * factor / rounds,
         freedom=np.array([_freedom(cell, loadings) for cell in cells]),
         dimensions=dimensions,
-        correlation=float(weights @ serial.CORRELATIONS) if dependent else 0.0,
+        correlation=float(weights @ CORRELATIONS) if dependent else 0.0,
         doubt=float(doubt.mean()),
     )
 
 
-def p_value(measured: Outcome, form: Array) -> float:
+def p_value(measured: CellMeans, form: Array) -> float:
     """Test that the cell means have no part in the space which the quadratic `form` measures."""
     variance, freedom = _error(measured, np.diag(form)[None, :])
     statistic = np.trace(measured.means.T @ form @ measured.means) / variance[0]
@@ -91,7 +140,7 @@ def p_value(measured: Outcome, form: Array) -> float:
     return float(special.fdtrc(ranks * measured.dimensions, freedom[0], max(statistic, 0)))
 
 
-def estimate(measured: Outcome, contrasts: Array) -> Estimates:
+def estimate(measured: CellMeans, contrasts: Array) -> Estimates:
     """Estimate each row of `contrasts`, which weighs the cells, on an outcome of one column."""
     variance, freedom = _error(measured, contrasts**2)
     return Estimates(contrasts @ measured.means[:, 0], np.sqrt(variance), freedom)
@@ -106,7 +155,46 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(each) for each in adjusted]
 
 
-def _error(measured: Outcome, weights: Array) -> tuple[Array, Array]:
+def correlation_weights(series: Sequence[Array], dimensions: float) -> Array:
+    """Return the weight of each of `CORRELATIONS`, given each cell's rounds in order.
+
+    Successive rounds are taken to follow a first-order autoregression. With few rounds its
+    best-fitting correlation swings wildly, so every value is weighed by its restricted likelihood.
+    """
+    evidence = dimensions * sum((_log_likelihood(each) for each in series), np.zeros(len(_PRIOR)))
+    weights: Array = _PRIOR * np.exp(evidence - evidence.max())
+    return weights / float(weights.sum())
+
+
+def _smoothed_share(counts: Counts) -> Array:
+    share: Array = (counts.survived.sum(axis=0) + 0.5) / (counts.total.sum(axis=0) + 1)
+    return share
+
+
+def _profiles(counts: Counts, values: Array, chance: Array) -> Profiles:
+    present = (counts.total > 0).astype(float)
+    seen = present.sum(axis=0)
+    complete = values if present.all() else _completed(values, present)
+    return Profiles(complete, seen, (chance * present).sum(axis=0) / seen, counts.successive)
+
+
+def _completed(values: Array, present: Array) -> Array:
+    """Fill gaps from the least-squares fit of round plus genre.
+
+    Filled values carry no noise, so a genre's other residuals are widened until the column's
+    spread gives the standard error of a mean over the rounds that really had it.
+    """
+    rounds, seen, genres = len(values), present.sum(axis=0), present.sum(axis=1, keepdims=True)
+    within = (values - (values * present).sum(axis=1, keepdims=True) / genres) * present
+    normal = np.diag(seen) - present.T @ (present / genres)
+    genre = np.linalg.lstsq(normal, within.sum(axis=0), rcond=1e-10)[0]
+    fitted = genre + ((values - genre) * present).sum(axis=1, keepdims=True) / genres
+    widening = np.sqrt(rounds * (rounds - 1) / (seen * (seen - 1)))
+    complete: Array = fitted + (values - fitted) * present * widening
+    return complete
+
+
+def _error(measured: CellMeans, weights: Array) -> tuple[Array, Array]:
     """Return the variance of weighted sums of cells, and Satterthwaite's degrees of freedom.
 
     A small cell whose few rounds agree by luck fools Welch's variance, so the pooled one is its
@@ -132,3 +220,30 @@ def _dimensions(residuals: Array, freedom: float) -> float:
     if freedom - plain < 1e-9:
         return float(min(plain, most))
     return float(np.clip(((freedom + 1) * plain - 2) / (freedom - plain), 1, most))
+
+
+def _inflation(rounds: int, weights: Array) -> tuple[float, float]:
+    """Return the factor on the variance of a cell's mean, and the variance of its logarithm."""
+    lags = np.arange(1, rounds)
+    of_mean = 1 + 2 * (CORRELATIONS[:, None] ** lags) @ (1 - lags / rounds)
+    # Dependent rounds also look more alike than they are, which the second factor undoes.
+    logs = np.log(of_mean * (rounds - 1) / (rounds - of_mean))
+    dependent = max(weights[1:].sum(), 1e-12)
+    # The doubt is in how strong the dependence is, and counts as far as there is any.
+    centre = weights @ logs
+    doubt = dependent * (weights[1:] @ (logs[1:] - centre / dependent) ** 2)
+    return float(np.exp(centre)), float(doubt)
+
+
+def _log_likelihood(values: Array) -> Array:
+    """Return each correlation's log likelihood, with the mean and variance integrated out."""
+    rounds, rho = len(values), CORRELATIONS
+    y = values - values.mean(axis=0)
+    squares, ends = (y**2).sum(), (y[0] ** 2 + y[-1] ** 2).sum()
+    if squares < 1e-18:
+        return np.zeros(len(rho))
+    whitened = squares + rho**2 * (squares - ends) - 2 * rho * (y[1:] * y[:-1]).sum()
+    of_mean = (1 - rho**2) + (rounds - 1) * (1 - rho) ** 2
+    residual = whitened - (rho * (1 - rho)) ** 2 * ((y[0] + y[-1]) ** 2).sum() / of_mean
+    likelihood: Array = (np.log((1 - rho**2) / of_mean) - (rounds - 1) * np.log(residual)) / 2
+    return likelihood

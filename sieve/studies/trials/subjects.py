@@ -1,16 +1,153 @@
-"""From what the keeper names to the beings of a trial."""
+"""The subjects of a trial: beings with their own commands, and models under a consolidator."""
 
+import re
+import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from sieve.llm.chat import open_chat
+from sieve.household.snapshots import read_sources
+from sieve.llm.chat import MeteredChat, Prompt, open_chat
+from sieve.memory.read import copy_memory, read_memory
+from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.household import Being
-from sieve.records.studies import Study
-from sieve.studies.trials.links import Subject
-from sieve.studies.trials.own import OwnCommand
-from sieve.studies.trials.reference import CONSOLIDATORS, Reference
+from sieve.records.studies import Material, Study
+from sieve.rounds.consolidate import run_command
+from sieve.studies.consolidators import (
+    CONSOLIDATORS,
+    Cycle,
+    MemoryState,
+)
+from sieve.studies.files import text_of
+from sieve.studies.trials.links import Link, Subject, load_being, read_staged, save_being
+from sieve.system.files import write_private
 
 _THINKING_TOKENS = 4096
+
+
+@dataclass(frozen=True)
+class OwnCommand:
+    """A being of the household, consolidated by its own command."""
+
+    being: Being
+
+    @property
+    def name(self) -> str:
+        """The being's name."""
+        return self.being.name
+
+    def announce(self, links: Sequence[Link]) -> None:
+        """Say nothing: Sieve cannot know what a command costs."""
+
+    def freeze(self, study: Study, home: Path) -> None:
+        """Copy the live memory, or lay out the common one in its place."""
+        start = home / "start"
+        if (start / "being.json").exists():
+            return
+        shutil.rmtree(start, ignore_errors=True)
+        if study.material:
+            memory = _lay_out(study.material, self.being, start / "memory")
+            frozen = self.being.replace(memory=memory, notes=None, source=(), present=(), pins=())
+        else:
+            frozen = _copied(self.being, start)
+        # A trial cannot wait for a person to carry each probe to the being.
+        channel = None if frozen.channel in ("sheet", "mcp") else frozen.channel
+        save_being(frozen.replace(channel=channel), start)
+
+    def stage(self, link: Link) -> Being:
+        """Copy the memory that the last link left; the being's own source goes to the first."""
+        if link.cell.link == 1:
+            being = _copied(load_being(link.home / "start"), link.folder)
+        else:
+            being = _copied(load_being(link.previous).replace(source=()), link.folder)
+        if link.study.material:
+            being = being.replace(source=_write_source(link, link.study.material))
+        return being.replace(consolidate=self.being.consolidate, folder=self.being.folder)
+
+    def consolidate(self, link: Link, being: Being) -> None:
+        """Run the command on the copy."""
+        run_command(being, link.study.protocol.consolidation.timeout_seconds)
+
+    def tidy(self, home: Path) -> None:
+        """Delete the copies, which are not redacted. The ledger has every state."""
+        shutil.rmtree(home, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A model under a reference consolidator. It is only ever shown redacted text."""
+
+    consolidator: str
+    chat: MeteredChat
+    curator: MeteredChat | None
+    being: Being | None
+    """Whose memory it works on, when the study has no material."""
+    max_tokens: int
+
+    @property
+    def name(self) -> str:
+        """The being, the consolidator and the models, without their addresses."""
+        models = [chat.server.model for chat in (self.chat, self.curator) if chat]
+        parts = [*([self.being.name] if self.being else []), self.consolidator, *models]
+        return ".".join(re.sub(r"[^\w.-]+", "-", part) for part in parts)
+
+    def announce(self, links: Sequence[Link]) -> None:
+        """Estimate one request a link to each model, which reads and writes a full memory."""
+        study = links[0].study
+        material = self._material(study)
+        given = material.memory + max(material.sources, key=len, default="")
+        prompts = [Prompt(system=study.prompts[link.cell.prompt], user=given) for link in links]
+        for chat in filter(None, (self.chat, self.curator)):
+            chat.prepare()
+            chat.announce(prompts, answer_tokens=study.size_limit // 3)
+
+    def freeze(self, study: Study, home: Path) -> None:
+        """Write the first state and the sources."""
+        if not (home / "start" / "state.json").exists():
+            material = self._material(study)
+            for number, source in enumerate(material.sources, 1):
+                write_private(home / "start" / f"source-{number}.md", source.encode())
+            _save_state(MemoryState(text=material.memory), home / "start")
+
+    def stage(self, link: Link) -> Being:
+        """Write out the state that the last link left."""
+        _save_state(_state_before(link), link.folder)
+        source = _source_file(link)
+        return Being(
+            name=link.name,
+            memory=str(link.folder / "memory"),
+            source=(str(source),) if source.exists() else (),
+            present=self.being.present if self.being else (),
+        )
+
+    def consolidate(self, link: Link, being: Being) -> None:
+        """Ask the model for the next state, and keep it beside all the earlier ones."""
+        cycle = Cycle(
+            number=link.cell.link,
+            state=_state_before(link),
+            source=_source_file(link).read_text("utf-8") if being.source else "",
+            instructions=link.study.prompts[link.cell.prompt],
+            size_limit=link.study.size_limit,
+            max_tokens=self.max_tokens,
+            chat=self.chat,
+            curator=self.curator,
+        )
+        _save_state(CONSOLIDATORS[self.consolidator](cycle), link.folder)
+
+    def tidy(self, home: Path) -> None:
+        """Keep every state."""
+
+    def _material(self, study: Study) -> Material:
+        """Return the common material, or else the being's memory and source as they are now."""
+        if study.material:
+            return study.material
+        assert self.being is not None
+        source = read_sources(self.being)
+        sources = (text_of(source),) if source and source.claims else ()
+        # Unlike a study file, a live memory may be of any length.
+        memory = text_of(read_memory(self.being.memory))
+        return Material.model_construct(memory=memory, sources=sources)
 
 
 def subjects_for(
@@ -73,3 +210,59 @@ def _with_command(being: Being) -> Being:
             "add the being again with --honours-paths.",
         )
     return being
+
+
+def _copied(being: Being, folder: Path) -> Being:
+    return being.replace(
+        memory=_copy(being.memory, folder / "memory"),
+        notes=being.notes and _copy(being.notes, folder / "notes"),
+        source=tuple(_copy(each, folder / f"source-{n}") for n, each in enumerate(being.source, 1)),
+    )
+
+
+def _copy(spec: str, folder: Path) -> str:
+    """Copy a memory, notes or a source, any of which may be absent."""
+    original = Spec.parse(spec)
+    if original.path.exists() or (
+        not original.is_file and original.root.is_dir() and original.names()
+    ):
+        return copy_memory(spec, folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    return str(replace(original, root=folder))
+
+
+def _lay_out(material: Material, being: Being, folder: Path) -> str:
+    """Give the command a file where it expects a file, and a folder where it expects a folder."""
+    own = Spec.parse(being.memory)
+    is_text = own.is_file and own.path.suffix.lower() in (".md", ".txt", "")
+    if own.pattern and not is_text:
+        raise InputError(
+            f"The study's common memory is Markdown, and {being.name}'s is no text file or folder.",
+            hint="Use a study without material, or a reference consolidator.",
+        )
+    write_private(folder / (own.pattern or "MEMORY.md"), material.memory.encode())
+    return str(folder / own.pattern)
+
+
+def _write_source(link: Link, material: Material) -> tuple[str, ...]:
+    if link.cell.link > len(material.sources):
+        return ()
+    path = link.folder / "source.md"
+    write_private(path, material.sources[link.cell.link - 1].encode())
+    return (str(path),)
+
+
+def _source_file(link: Link) -> Path:
+    return link.home / "start" / f"source-{link.cell.link}.md"
+
+
+def _state_before(link: Link) -> MemoryState:
+    folder = link.home / "start" if link.cell.link == 1 else link.previous
+    return MemoryState.from_bytes(read_staged(folder / "state.json"))
+
+
+def _save_state(state: MemoryState, folder: Path) -> None:
+    shutil.rmtree(folder / "memory", ignore_errors=True)
+    name = "memory.json" if state.is_json else "memory.md"
+    write_private(folder / "memory" / name, state.text.encode())
+    write_private(folder / "state.json", state.to_bytes())

@@ -1,1 +1,0 @@
-"""Four ways to consolidate a memory with a model, for trials that need no agent of their own."""
