@@ -14,7 +14,7 @@ from typing import IO, Any
 from sieve.memory.draft import Draft
 from sieve.records.errors import InputError
 from sieve.system import limits
-from sieve.system.decoding import HEAD_BYTES, decode, is_binary, reading, wide_encoding
+from sieve.system.decoding import HEAD_BYTES, WIDE_MARKS, decode, is_binary, reading, to_text
 
 _SNIFFED_ROWS = 40
 _SQLITE = b"SQLite format 3\0"
@@ -66,11 +66,8 @@ class MemoryFile:
     @cached_property
     def opening(self) -> str:
         """The first character that is not white space; empty for a binary file."""
-        if is_binary(self.head):
-            return ""
-        return self.head.decode(wide_encoding(self.head) or "utf-8", "ignore").lstrip(
-            " \t\r\n\ufeff"
-        )[:1]
+        lines = () if is_binary(self.head) else self._lines()
+        return next((line.lstrip()[0] for _, line in lines), "")
 
     @cached_property
     def value(self) -> Any:
@@ -119,11 +116,11 @@ class MemoryFile:
         return self.value if self.opening == "[" and isinstance(self.value, list) else []
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        if wide_encoding(self.head) or (b"\r" in self.head and b"\n" not in self.head):
+        if self.head.startswith(WIDE_MARKS) or (b"\r" in self.head and b"\n" not in self.head):
             lines: Iterator[str] = io.StringIO(self.text)
         else:
             lines = self._stream_lines()
-        return ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
+        return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
     def _stream_lines(self) -> Iterator[str]:
         with reading(self.path), self._open() as stream:
@@ -131,9 +128,12 @@ class MemoryFile:
             for line in iter(partial(stream.readline, limits.FILE_BYTES + 1), b""):
                 limits.check_size(f"A line of {self.path}", len(line), limits.FILE_BYTES)
                 try:
-                    yield line.decode("utf-8-sig")
-                except UnicodeDecodeError:
-                    yield decode(line, path=str(self.path))
+                    yield to_text(line, path=str(self.path))
+                except InputError:
+                    # The last line of a growing log may stop in the middle of a character.
+                    if line.endswith(b"\n"):
+                        raise
+                    yield "\ufffd"
 
     def _open(self) -> IO[bytes]:
         return self.path.open("rb") if self.data is None else io.BytesIO(self.data)

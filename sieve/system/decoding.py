@@ -1,4 +1,4 @@
-"""Bytes, as people and their editors save them, to one normal form of text."""
+"""Turn bytes, as people and their editors save them, into one normal form of text."""
 
 import codecs
 import re
@@ -7,40 +7,45 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import charset_normalizer
+
 from sieve.records.errors import InputError
 from sieve.system import limits
 
 HEAD_BYTES = 4096
-"""Enough of a file to tell its encoding, and text from binary."""
+"""Enough of a file to tell text from binary."""
+WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+"""How UTF-16 and UTF-32 begin. In these, a byte by itself means nothing."""
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CONTROL_BYTES = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"PK\x03\x04", b"\x1f\x8b", b"\xfd7zXZ", b"\xff\xd8\xff")
 _UNSTORABLE = re.compile("[\x00\ufeff\ud800-\udfff]")
-_BEYOND_ASCII = re.compile("[^\x00-\x7f]")
-_STRAY_RUN = re.compile("[\udc80-\udcff]{3,}")
 
 
 def decode(data: bytes, *, path: str) -> str:
-    """Return the text in `data`: NFC, with Unix line ends. `path` names it in errors."""
+    """Return the text in a file's bytes: NFC, with Unix line ends. `path` names it in errors."""
     if is_binary(data[:HEAD_BYTES]):
         raise InputError(
             f"{path} is not text, nor another format that Sieve can read here.",
-            hint="If it is compressed, unpack it; otherwise export it as text: "
+            hint="If it is compressed, unpack it; otherwise save it as text in UTF-8: "
             "a memory as Markdown or JSON, a table as CSV.",
         )
-    encoding = wide_encoding(data[:HEAD_BYTES])
-    try:
-        return normalize(data.decode(encoding) if encoding else _decode_narrow(data))
-    except UnicodeError as error:
+    return normalize(to_text(data, path=path))
+
+
+def to_text(data: bytes, *, path: str) -> str:
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, and change nothing else."""
+    # With chunks of no size, the first encoding that fits is taken. Ranked by how tidy a chunk
+    # looks, Windows-1252 would beat valid UTF-8 that has a few arrows or check marks.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=0, preemptive_behaviour=False
+    ).best()
+    if match is None:
         raise InputError(
             f"The encoding of {path} is damaged, or cannot be told.", hint="Save it as UTF-8."
-        ) from error
+        )
+    return str(match)
 
 
 def read_file(path: str | Path) -> str:
@@ -80,36 +85,4 @@ def is_binary(head: bytes) -> bool:
     if head.startswith(_BINARY_STARTS):
         return True
     controls = len(_CONTROL_BYTES.findall(head))
-    return controls > max(1, len(head) // 25) and not wide_encoding(head)
-
-
-def wide_encoding(head: bytes) -> str | None:
-    """Name the UTF-16 or UTF-32 encoding of a file, with or without a byte-order mark."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if b"\x00" not in head:
-        return None
-    for encoding, high, low in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
-        # Text stays in the first few pages of Unicode, so every other byte is tiny.
-        small = sum(byte < 8 for byte in head[high::2])
-        if small > 0.35 * len(head) and head[low::2].count(0) <= 0.01 * len(head):
-            return encoding
-    return None
-
-
-def _decode_narrow(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        escaped = data.decode(errors="surrogateescape")
-    in_runs = sum(map(len, _STRAY_RUN.findall(escaped)))
-    if in_runs > max(10, len(_BEYOND_ASCII.findall(escaped)) / 2):
-        # Whole words of such bytes are another script, in a code page that can only be guessed.
-        raise UnicodeError
-    # UTF-8 with lines appended by a Windows program is as common as pure Windows-1252.
-    return re.sub("[\udc80-\udcff]", _windows_character, escaped)
-
-
-def _windows_character(match: re.Match[str]) -> str:
-    return match[0].encode(errors="surrogateescape").decode("cp1252", errors="replace")
+    return controls > max(1, len(head) // 25) and not head.startswith(WIDE_MARKS)
