@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from sieve.household.snapshots import read_prompt
 from sieve.judging.judges import open_judge
@@ -16,6 +15,7 @@ from sieve.records.household import NAME_PATTERN, Being
 from sieve.scoring.gate import Gate
 from sieve.system.files import private_folder, write_private
 from sieve.system.settings import read_toml, to_toml
+from sieve.system.urls import is_web_url
 
 
 class Beings:
@@ -65,12 +65,7 @@ def check_name(name: str) -> str:
 
 def check_authority(url: str) -> None:
     """Refuse what cannot be a timestamp authority's address. Nothing is sent to it."""
-    try:
-        parts = urlsplit(url)
-        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_sound = False
-    if not is_sound or re.search(r"\s", url):
+    if not is_web_url(url):
         raise InputError(
             f"{url!r} is not the address of a timestamp authority.",
             hint="Give an http or https URL; `sieve init --help` names a public one.",
@@ -145,7 +140,7 @@ def _check_apart(being: Being) -> None:
 
 
 def holds_both(source: str, memory: str) -> bool:
-    """Whether one log or database holds a memory and its source, which its reader tells apart."""
+    """Tell whether one log or database holds both a memory and its source, kept apart."""
     file = source.partition("::")[0]
     if file != memory.partition("::")[0] or not Path(file).is_file():
         return False

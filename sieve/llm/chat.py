@@ -9,8 +9,9 @@ from sieve.llm.claude import DEFAULT_MODEL, ClaudeServer
 from sieve.llm.messages import Prompt, Reply, Tool, Usage
 from sieve.llm.openai import OpenAIServer
 from sieve.llm.prices import likely_usage, price_of
-from sieve.llm.servers import Server, is_loopback
+from sieve.llm.servers import Server
 from sieve.records.errors import InputError
+from sieve.system.urls import is_loopback
 
 __all__ = ["Chat", "MeteredChat", "Prompt", "Reply", "Tool", "Usage", "open_chat"]
 

@@ -7,11 +7,10 @@ the text can find the reply or read it, so erasing the text also puts the reply 
 import hashlib
 import hmac
 import json
-import os
 import secrets
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from sieve.llm.messages import Prompt, Reply
-from sieve.records.errors import UnavailableError
+from sieve.system.files import private_folder, write_private
 
 _KEEP_SECONDS = 7 * 24 * 3600
 _NONCE_BYTES = 12
@@ -37,14 +36,12 @@ class Journal:
     """The replies of one model at one address. Processes may share the folder."""
 
     def __init__(self, folder: Path, model: str) -> None:
-        self._folder = folder
+        self._folder = private_folder(folder)
         self._model = model
-        with self._explained():
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for file in folder.iterdir():
-                with suppress(FileNotFoundError):
-                    if time.time() - file.stat().st_mtime > _KEEP_SECONDS:
-                        file.unlink()
+        for file in folder.iterdir():
+            with suppress(FileNotFoundError):
+                if time.time() - file.stat().st_mtime > _KEEP_SECONDS:
+                    file.unlink()
 
     def slot(self, prompt: Prompt) -> Slot:
         """Return the slot that this prompt, and no other, has."""
@@ -68,7 +65,8 @@ class Journal:
         if reply.status == "ok":
             nonce = secrets.token_bytes(_NONCE_BYTES)
             text = reply.model_dump_json().encode()
-            self._write(slot.name, nonce + ChaCha20Poly1305(slot.key).encrypt(nonce, text, None))
+            sealed = ChaCha20Poly1305(slot.key).encrypt(nonce, text, None)
+            write_private(self._folder / slot.name, nonce + sealed)
 
     def batches(self) -> dict[str, set[str]]:
         """Return the batches that were started, with the slots that still await each."""
@@ -83,25 +81,6 @@ class Journal:
         """Record which slots await a batch; with none, forget it."""
         name = f"{hashlib.sha256(batch.encode()).hexdigest()}.batch"
         if awaiting:
-            self._write(name, json.dumps([batch, *awaiting]).encode())
+            write_private(self._folder / name, json.dumps([batch, *awaiting]).encode())
         else:
             (self._folder / name).unlink(missing_ok=True)
-
-    def _write(self, name: str, data: bytes) -> None:
-        temporary = self._folder / f"{secrets.token_hex(8)}.part"
-        with self._explained():
-            with temporary.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            temporary.replace(self._folder / name)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise UnavailableError(
-                f"Cannot keep the model's replies in {self._folder}: {error.strerror}.",
-                hint="Make room there, or set SIEVE_CACHE to another folder.",
-            ) from error

@@ -13,6 +13,7 @@ import httpx
 from sieve.llm import servers
 from sieve.llm.messages import Prompt, Reply, Status, Usage
 from sieve.records.errors import UnavailableError
+from sieve.system.urls import is_loopback
 
 _HOSTED = "https://api.openai.com/v1"
 _LONGEST_WAIT_SECONDS = 60
@@ -28,7 +29,7 @@ class OpenAIServer:
         self.model = model
         self.address = servers.checked_address(address or configured)
         # A server on this machine shares its cores between requests, and caches per request slot.
-        self.concurrency = 1 if servers.is_loopback(self.address) else 4
+        self.concurrency = 1 if is_loopback(self.address) else 4
         # A name can come from someone else's file, so the key goes only to the user's own address.
         own = self.address == configured
         self._key = servers.read_key("OPENAI_API_KEY") if own else ""
@@ -73,7 +74,7 @@ class OpenAIServer:
             base_url=self.address,
             headers={"authorization": f"Bearer {self._key}"} if self._key else {},
             timeout=httpx.Timeout(servers.TIMEOUT_SECONDS, connect=10),
-            trust_env=not servers.is_loopback(self.address),
+            trust_env=not is_loopback(self.address),
         )
 
     def _body(self, prompt: Prompt) -> dict[str, Any]:

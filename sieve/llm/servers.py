@@ -1,6 +1,5 @@
 """What the clients of the two APIs have in common."""
 
-import ipaddress
 import os
 import re
 from typing import Protocol
@@ -9,6 +8,7 @@ from urllib.parse import urlsplit
 from sieve.llm.messages import Prompt, Reply
 from sieve.records.errors import InputError, SieveError, UnavailableError
 from sieve.system.console import printable
+from sieve.system.urls import is_web_url
 
 RETRIES = 5
 TIMEOUT_SECONDS = 1800
@@ -33,12 +33,7 @@ class Server(Protocol):
 
 def checked_address(address: str) -> str:
     """Return a server's address if it is fit to use, and to show in messages and reports."""
-    try:
-        parts = urlsplit(address)
-        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or "@" in parts.netloc or parts.query or not address.isprintable():
+    if not is_web_url(address) or "@" in urlsplit(address).netloc or urlsplit(address).query:
         raise InputError(
             "The model server's address is not a plain http or https URL.",
             hint="Write it like http://127.0.0.1:8080/v1, and keep keys in the environment.",
@@ -52,15 +47,6 @@ def read_key(variable: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds characters that no key has.", hint="Copy it again.")
     return key
-
-
-def is_loopback(address: str) -> bool:
-    """Tell whether an address is on this machine."""
-    host = urlsplit(address).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def is_too_long(status: int, body: str) -> bool:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sieve.records.errors import InputError
 from sieve.system import limits
+from sieve.system.processes import Process, run_program, running
 
 _SETTINGS = ("log.showSignature=false", "log.follow=false", "diff.relative=false")
 _LOG = ("log", "--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "--no-color")
@@ -87,17 +88,11 @@ class Repository:
     @contextmanager
     def blobs(self) -> Iterator[Callable[[str], bytes]]:
         """Yield a way to fetch blobs, all through one process."""
-        with subprocess.Popen(
-            self._command("cat-file", "--batch"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=_environment(),
-            bufsize=-1,
-        ) as process:
+        command = self._command("cat-file", "--batch")
+        with running(command, stderr=subprocess.DEVNULL, env=_environment()) as process:
             yield lambda blob: self._fetch(process, blob)
 
-    def _fetch(self, process: "subprocess.Popen[bytes]", blob: str) -> bytes:
+    def _fetch(self, process: Process, blob: str) -> bytes:
         assert process.stdin
         assert process.stdout
         process.stdin.write(f"{blob}\n".encode())
@@ -127,12 +122,10 @@ class Repository:
         return [commit for commit in commits if commit.changes]
 
     def _run(self, *arguments: str) -> bytes:
-        command = self._command(*arguments)
-        done = subprocess.run(command, capture_output=True, env=_environment(), check=False)
-        if done.returncode:
-            reason = done.stderr.decode(errors="replace").strip()
-            raise InputError(f"git cannot read the history in {self.top}.", hint=reason)
-        return done.stdout
+        status, output, complaint = run_program(self._command(*arguments), env=_environment())
+        if status:
+            raise InputError(f"git cannot read the history in {self.top}.", hint=complaint)
+        return output
 
     def _command(self, *arguments: str) -> list[str]:
         settings = [part for setting in _SETTINGS for part in ("-c", setting)]

@@ -6,9 +6,10 @@ from importlib.metadata import entry_points
 from typing import NamedTuple, Protocol
 
 from sieve.probe.copies import Fork
-from sieve.records.errors import InputError, UnavailableError
+from sieve.records.errors import InputError
 from sieve.records.household import Being
 from sieve.records.memory import Snapshot
+from sieve.system.plug_ins import find_plug_in, load_plug_in
 from sieve.system.processes import run_shell
 from sieve.system.templates import render
 
@@ -116,19 +117,9 @@ def open_channel(being: Being, *, timeout: float) -> Channel:
     name = being.channel or ""
     if is_model(being):
         return ModelChannel(name)
-    installed, family = entry_points(group=PLUG_INS), name.partition(":")[0]
-    if family not in installed.names:
-        known = [*HANDED_IN, "claude[:MODEL]", "openai:MODEL", *sorted(installed.names)]
-        raise InputError(
-            f"No channel is called {name!r}.", hint=f"Choose from: {', '.join(known)}."
-        )
-    try:
-        make = installed[family].load()
-    except (ImportError, AttributeError) as error:
-        raise UnavailableError(
-            f"The plug-in channel {family!r} cannot be loaded: {error}", hint="Install it again."
-        ) from error
-    channel: Channel = make(being, timeout)
+    built_in = (*HANDED_IN, "claude[:MODEL]", "openai:MODEL")
+    entry = find_plug_in("channel", name, entry_points(group=PLUG_INS), *built_in)
+    channel: Channel = load_plug_in("channel", entry, being, timeout)
     return channel
 
 

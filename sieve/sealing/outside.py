@@ -3,6 +3,7 @@
 import httpx
 
 from sieve.records.errors import InputError, UnavailableError
+from sieve.system.urls import is_web_url
 
 _TIMEOUT_SECONDS = 20
 _LARGEST_ANSWER = 1 << 20
@@ -10,6 +11,8 @@ _LARGEST_ANSWER = 1 << 20
 
 def post(url: str, content: bytes, headers: dict[str, str]) -> bytes:
     """Return the service's answer, which is never large."""
+    if not is_web_url(url):
+        raise InputError(f"The timestamp service {url!r} is not an http or https URL.")
     try:
         with httpx.stream(
             "POST", url, content=content, headers=headers, timeout=_TIMEOUT_SECONDS
@@ -22,9 +25,7 @@ def post(url: str, content: bytes, headers: dict[str, str]) -> bytes:
                 if len(answer) > _LARGEST_ANSWER:
                     raise no_stamp(url, "its answer is too large to be one")
             return answer
-    except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
-        raise InputError(f"The timestamp service {url!r} is not an http or https URL.") from error
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise no_stamp(url, f"it cannot be reached ({type(error).__name__})") from error
 
 

@@ -1,29 +1,32 @@
-"""Run a keeper's command line so that it can neither hang Sieve nor outlive its time."""
+"""Start and end child processes.
+
+Each child leads a session of its own, so that ending it ends its children too. `start` and `end`
+are the only way in and out; `running`, `run_program` and `run_shell` pair them.
+"""
 
 import contextlib
 import os
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 from sieve.records.errors import InputError
 
+Process = subprocess.Popen[bytes]
+
 OUTPUT_LIMIT = 1 << 20
-"""How many bytes of each stream are kept."""
+"""How many bytes of each stream of a shell command are kept."""
 
 _DRAIN_SECONDS = 0.5
-_running: set["subprocess.Popen[bytes]"] = set()
+_shell_commands: set[Process] = set()
 
 
-@dataclass(frozen=True)
-class ShellResult:
+class ShellResult(NamedTuple):
     """How a command ended and the last `OUTPUT_LIMIT` bytes of what it printed."""
 
     status: int | None
@@ -34,6 +37,50 @@ class ShellResult:
     """The beginning of `stdout` was dropped."""
 
 
+def python_command(module: str, *arguments: str) -> list[str]:
+    """Return the command that runs a module with this Python."""
+    # -P: the working folder may be the being's, and nothing there may stand in for a module.
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def start(command: str | Sequence[str], **options: Any) -> Process:
+    """Start a child with `Popen`'s options. By default its three streams are pipes."""
+    pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(command, start_new_session=True, **pipes | options)
+
+
+def end(process: Process, *, grace: float = 0) -> None:
+    """End a child that still runs, with its children. With `grace`, first ask it to stop."""
+    if grace:
+        process.terminate()
+        _wait(process, grace)
+    if process.poll() is None:
+        _kill(process)
+        process.wait()
+
+
+@contextlib.contextmanager
+def running(command: Sequence[str], *, grace: float = 0, **options: Any) -> Iterator[Process]:
+    """Keep a child running for the length of a block."""
+    with start(command, **options) as process:
+        try:
+            yield process
+        finally:
+            end(process, grace=grace)
+
+
+def run_program(
+    command: Sequence[str], *, stdin: bytes = b"", timeout: float | None = None, **options: Any
+) -> tuple[int, bytes, str]:
+    """Run a program to its end, and return its exit status, all its output and its complaint."""
+    with running(command, **options) as process:
+        try:
+            output, complaint = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired as error:
+            raise TimeoutError(error) from error
+    return process.returncode, output, complaint.decode(errors="replace").strip()
+
+
 def run_shell(
     command: str,
     *,
@@ -42,54 +89,39 @@ def run_shell(
     stdin: str = "",
     timeout: float,
 ) -> ShellResult:
-    """Run `command`, and end it with all its children on a time-out or an interrupt.
+    """Run a keeper's command line, and end it on a time-out or an interrupt.
 
     What a command that ends by itself leaves running is left alone, and is not waited for.
     """
+    from tempfile import TemporaryFile  # Slow enough to matter to a hook, which never needs it.
+
     if folder is not None and not Path(folder).is_dir():
         raise InputError(
             f"The folder {folder}, where the being's commands run, does not exist.",
             hint="Restore it, or add the being again from where it lives now.",
         )
-    process = _start(command, environment, folder, stdin)
-    _running.add(process)
+    # A file, since a pipe would block on a command that never reads its input.
+    with TemporaryFile() as given:
+        given.write(stdin.encode(errors="replace"))
+        given.seek(0)
+        variables = {**os.environ, **environment}
+        process = start(command, shell=True, bufsize=0, cwd=folder, env=variables, stdin=given)
+    _shell_commands.add(process)
     try:
         stdout, stderr = _Tail(process.stdout), _Tail(process.stderr)
         with _stops_as_interrupts():
             status = _wait(process, timeout)
     finally:
-        _running.discard(process)
-        if process.poll() is None:
-            _kill(process)
-            process.wait()
+        _shell_commands.discard(process)
+        end(process)
     deadline = time.monotonic() + _DRAIN_SECONDS
     return ShellResult(status, stdout.text(deadline), stderr.text(deadline), stdout.truncated)
 
 
 def end_running_commands() -> None:
-    """End the commands of other threads, which an interrupt does not reach."""
-    for process in list(_running):
+    """End the shell commands of other threads, which an interrupt does not reach."""
+    for process in list(_shell_commands):
         _kill(process)
-
-
-def _start(
-    command: str, environment: Mapping[str, str], folder: str | None, stdin: str
-) -> "subprocess.Popen[bytes]":
-    # A file, since a pipe would block on a command that never reads its input.
-    with tempfile.TemporaryFile() as given:
-        given.write(stdin.encode(errors="replace"))
-        given.seek(0)
-        return subprocess.Popen(
-            command,
-            shell=True,
-            bufsize=0,
-            cwd=folder,
-            env={**os.environ, **environment},
-            stdin=given,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
 
 
 @contextlib.contextmanager
@@ -112,7 +144,7 @@ def _stops_as_interrupts() -> Iterator[None]:
             signal.signal(stop, signal.SIG_DFL)
 
 
-def _wait(process: "subprocess.Popen[bytes]", timeout: float) -> int | None:
+def _wait(process: Process, timeout: float) -> int | None:
     # Popen.wait(timeout) polls with ever longer sleeps, which would add to every probe.
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
@@ -120,7 +152,7 @@ def _wait(process: "subprocess.Popen[bytes]", timeout: float) -> int | None:
     return process.returncode
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: Process) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
     else:

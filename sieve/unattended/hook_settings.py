@@ -4,7 +4,6 @@ import json
 import math
 import shlex
 import shutil
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from sieve.rounds.register import protocol_for
 from sieve.system.decoding import read_file
 from sieve.system.files import replacing
 from sieve.system.paths import adjudicator_home, household_home
+from sieve.system.processes import python_command
 from sieve.unattended.hooks import Moment
 
 Hooks = dict[str, list[Any]]
@@ -74,7 +74,7 @@ def set_hooks(path: Path, being: str, wanted: Hooks) -> bool:
 def _command(being: str, moment: Moment, patience: float) -> str:
     homes = {"SIEVE_HOME": household_home(), "SIEVE_ADJUDICATOR_HOME": adjudicator_home()}
     variables = " ".join(f"{name}={shlex.quote(str(home))}" for name, home in homes.items())
-    words = [sys.executable, "-P", "-m", "sieve", "hook", moment, being, "--session"]
+    words = python_command("sieve", "hook", moment, being, "--session")
     # The ending keeps the agent undisturbed even after Sieve is uninstalled.
     return f"{variables} {shlex.join(words)} --wait {patience:g} >/dev/null 2>&1 || true"
 

@@ -1,4 +1,4 @@
-"""Serving a hook: the part that the agent waits for. It prints nothing and raises nothing.
+"""Serve the part of a hook that the agent waits for. It prints nothing and raises nothing.
 
 The work is done by a detached process, so that neither a broken store nor a slow adjudicator can
 hold the agent for longer than the hook's patience. That process ends the wait by writing to a pipe.
@@ -7,18 +7,18 @@ If the write fails, the hook had given up, which is how a late registration is k
 
 import json
 import os
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import IO, Literal
 
 from sieve.system.console import printable
 from sieve.system.paths import LOG_FILE, household_home
+from sieve.system.processes import python_command, start
 
 Moment = Literal["before", "after"]
 
@@ -36,7 +36,9 @@ def serve(moment: Moment, being: str, *, session: bool, patience: float) -> None
         announced = _read_session(deadline) if session else []
         if announced is None:
             return
-        worker = _start([moment, being, *announced])
+        command = python_command("sieve.unattended.hook_work", moment, being, *announced)
+        with _open_log() as errors:
+            worker = start(command, bufsize=0, stdin=DEVNULL, stderr=errors)
         if session and moment == "after":  # The summary is written only once this hook has ended.
             return
         assert worker.stdout is not None
@@ -83,20 +85,6 @@ def _within(deadline: float, read: Callable[[int], bytes], most: int) -> bytes |
     reader.start()
     reader.join(max(0, deadline - time.monotonic()))
     return results[0] if results else None
-
-
-def _start(arguments: list[str]) -> "subprocess.Popen[bytes]":
-    # -P: the working folder is the being's, and nothing there may stand in for a module.
-    command = [sys.executable, "-P", "-m", "sieve.unattended.hook_work", *arguments]
-    with _open_log() as errors:
-        return subprocess.Popen(
-            command,
-            bufsize=0,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            start_new_session=True,
-        )
 
 
 def _open_log() -> IO[bytes]:

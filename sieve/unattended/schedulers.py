@@ -4,7 +4,6 @@ import os
 import plistlib
 import shlex
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
 from datetime import time
@@ -12,6 +11,8 @@ from pathlib import Path
 from typing import Protocol
 
 from sieve.records.errors import InputError, UnavailableError
+from sieve.system.files import write_private
+from sieve.system.processes import run_program
 from sieve.system.templates import render
 
 
@@ -133,18 +134,16 @@ def default_scheduler() -> str:
 
 def _write(files: dict[str, str]) -> None:
     for name, text in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text, encoding="utf-8")
+        write_private(Path(name), text.encode())
 
 
 def _run(*command: str, given: str = "", harmless: str | None = None) -> str:
     try:
-        result = subprocess.run(command, input=os.fsencode(given), capture_output=True, timeout=60)
-    except (OSError, subprocess.TimeoutExpired) as error:
+        status, output, complaint = run_program(command, stdin=os.fsencode(given), timeout=60)
+    except OSError as error:
         raise UnavailableError(
             f"`{command[0]}` could not be run: {error}", hint="Choose another with --scheduler."
         ) from error
-    complaint = os.fsdecode(result.stderr).strip()
-    if result.returncode and not (harmless and harmless in complaint):
+    if status and not (harmless and harmless in complaint):
         raise UnavailableError(f"`{shlex.join(command)}` failed: {complaint}")
-    return os.fsdecode(result.stdout)
+    return os.fsdecode(output)

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from datetime import time
 
 from sieve.household.household import Household
@@ -11,6 +10,7 @@ from sieve.records.errors import InputError
 from sieve.records.household import Being
 from sieve.system.files import private_folder, write_private
 from sieve.system.paths import adjudicator_home, cache_home
+from sieve.system.processes import python_command
 from sieve.system.settings import read_toml, to_toml
 from sieve.system.templates import render
 from sieve.unattended.schedulers import SCHEDULERS, Job, default_scheduler
@@ -105,14 +105,7 @@ def _script(household: Household, schedule: Schedule) -> str:
         "SIEVE_CACHE": cache_home(),
         "SIEVE_MODELS": os.environ.get("SIEVE_MODELS"),
     }
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "sieve",
-        "run" if schedule.at else "tick",
-        schedule.being,
-    ]
+    command = python_command("sieve", "run" if schedule.at else "tick", schedule.being)
     return render(
         "schedules/job.sh",
         variables={name: shlex.quote(str(value)) for name, value in variables.items() if value},

@@ -204,7 +204,7 @@ def plug_in(monkeypatch):
 @pytest.mark.usefixtures("plug_in")
 def test_a_plug_in_reads_its_format_and_a_broken_one_is_named(tmp_path, monkeypatch):
     diary = write(tmp_path / "d", "DIARY\nRain.")
-    with pytest.raises(UnavailableError, match="diary"):
+    with pytest.raises(UnavailableError, match="'diary' cannot be loaded"):
         read_memory(diary)
     monkeypatch.setattr(EntryPoint, "load", lambda self: Diary)
     assert (read_memory(diary).format, texts(read_memory(diary))) == ("diary", ["Rain."])

@@ -11,15 +11,17 @@ from sieve.memory.readers.generic import JsonReader
 from sieve.memory.readers.hamutay import HamutayReader
 from sieve.memory.readers.letta import LettaReader
 from sieve.memory.readers.mem0 import Mem0Reader
-from sieve.records.errors import UnavailableError
+from sieve.system.plug_ins import load_plug_in
 
 
 @cache
 def readers() -> tuple[Reader, ...]:
     """Put the keeper's query first, then plug-ins, the particular formats, and any JSON."""
+    installed = sorted(entry_points(group="sieve.readers"), key=lambda entry: entry.name)
     return (
         QueryReader(),
-        *_plug_ins(),
+        # Going on without a broken one would silently read its format as something else.
+        *(load_plug_in("reader", entry) for entry in installed),
         MnemosyneReader(),
         LangGraphReader(),
         TranscriptReader(),
@@ -30,17 +32,3 @@ def readers() -> tuple[Reader, ...]:
         AutoMemoryReader(),
         JsonReader(),
     )
-
-
-def _plug_ins() -> list[Reader]:
-    found = []
-    for entry in sorted(entry_points(group="sieve.readers"), key=lambda entry: entry.name):
-        try:
-            found.append(entry.load()())
-        except Exception as error:
-            # Going on without it would read its format as something else, and say nothing.
-            raise UnavailableError(
-                f"The reader plug-in `{entry.name}` ({entry.value}) failed to load: {error}",
-                hint="Update or uninstall the package that provides it.",
-            ) from error
-    return found

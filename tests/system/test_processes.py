@@ -6,7 +6,7 @@ import time
 import pytest
 
 from sieve.records.errors import InputError
-from sieve.system.processes import OUTPUT_LIMIT, run_shell
+from sieve.system.processes import OUTPUT_LIMIT, run_program, run_shell, running
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="written for a POSIX shell")
 
@@ -42,3 +42,20 @@ def test_output_is_bounded_and_unread_input_blocks_nothing():
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(InputError, match="gone"):
         run("true", folder=str(tmp_path / "gone"))
+
+
+def test_a_program_gives_all_its_output_and_its_complaint():
+    given = bytes(2 * OUTPUT_LIMIT)
+    assert run_program(["sh", "-c", "cat; echo no >&2; exit 3"], stdin=given) == (3, given, "no")
+    with pytest.raises(TimeoutError):
+        run_program(["sleep", "600"], timeout=0.01)
+
+
+@pytest.mark.parametrize(
+    ("handler", "grace", "status"), [("exit 7", 60, 7), ("", 0.01, -9), ("exit 7", 0, -9)]
+)
+def test_a_child_ends_with_its_block_by_asking_or_by_force(handler, grace, status):
+    script = f"trap '{handler}' TERM; echo ready; while :; do sleep 0.05; done"
+    with running(["sh", "-c", script], grace=grace) as process:
+        assert process.stdout.readline() == b"ready\n"
+    assert process.returncode == status
