@@ -8,6 +8,8 @@ from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
+from sqlalchemy.orm import registry
+from sqlmodel import Field, Session, SQLModel, col, delete, func, select
 
 from sieve.records.base import Record
 from sieve.records.ledger import Head
@@ -15,20 +17,57 @@ from sieve.records.wire import Step
 from sieve.sealing.keys import Identity
 from sieve.sealing.seeds import token
 from sieve.sealing.vault import seal, unseal
-from sieve.system.database import open_database, reading, writing
+from sieve.system.database import advisory_key, open_database, reading, writing
 from sieve.system.files import private_folder
 
 R = TypeVar("R", bound=Record)
 
 
-def _table(name: str, columns: str) -> sa.TableClause:
-    return sa.table(name, *map(sa.column, columns.split()))
+class AdjudicatorTable(SQLModel, registry=registry()):
+    """The base of the adjudicator's tables, whose metadata holds no other store's."""
 
 
-_HOUSEHOLDS = _table("households", "key head_seq head_digest rewinds name")
-_CASES = _table("cases", "household being number step")
-_VAULT = _table("vault", "scope shelf name sealed")
-_MARKS = _table("marks", "token number")
+class HouseholdRow(AdjudicatorTable, table=True):
+    """A paired household, and the furthest head seen of its ledger."""
+
+    __tablename__ = "households"
+
+    key: str = Field(primary_key=True, sa_type=sa.Text)
+    head_seq: int = Field(sa_type=sa.BigInteger)
+    head_digest: str = Field(sa_type=sa.Text)
+    rewinds: int = Field(default=0, sa_column_kwargs={"server_default": "0"})
+    name: str | None = Field(default=None, unique=True, sa_type=sa.Text)
+
+
+class RoundRow(AdjudicatorTable, table=True):
+    """A round, and the last step that it has taken."""
+
+    __tablename__ = "cases"
+
+    household: str = Field(primary_key=True, foreign_key="households.key", sa_type=sa.Text)
+    being: str = Field(primary_key=True, sa_type=sa.Text)
+    number: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    step: Step = Field(sa_type=sa.Text)
+
+
+class VaultRow(AdjudicatorTable, table=True):
+    """A sealed record. Its place is in the seal, so it cannot be moved to another round."""
+
+    __tablename__ = "vault"
+
+    scope: str = Field(primary_key=True, sa_type=sa.Text)
+    shelf: str = Field(primary_key=True, sa_type=sa.Text)
+    name: str = Field(primary_key=True, sa_type=sa.Text)
+    sealed: bytes
+
+
+class MarkRow(AdjudicatorTable, table=True):
+    """The round in which a being first met a sentence, of which only a token is kept."""
+
+    __tablename__ = "marks"
+
+    token: str = Field(primary_key=True, sa_type=sa.Text)
+    number: int
 
 
 class CaseId(NamedTuple):
@@ -45,7 +84,7 @@ class CaseId(NamedTuple):
 
 
 class Store:
-    """SQLite or PostgreSQL. Several adjudicator processes with one key may share it."""
+    """The database, in SQLite or PostgreSQL. Adjudicator processes with one key may share it."""
 
     def __init__(self, url_or_path: str | Path, identity: Identity, locks: Path) -> None:
         self.engine = open_database(
@@ -63,25 +102,26 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator["Tables"]:
         """See the store as it stands now."""
-        with reading(self.engine) as connection:
-            yield Tables(connection, self._identity)
+        with reading(self.engine) as connection, Session(connection) as session:
+            yield Tables(session, self._identity)
 
     @contextmanager
     def writing(self, household: str) -> Iterator["Tables"]:
         """Change one household's part of the store, all or nothing."""
-        with writing(self.engine, household) as connection:
-            yield Tables(connection, self._identity)
+        with writing(self.engine, household) as connection, Session(connection) as session:
+            yield Tables(session, self._identity)
+            session.flush()
 
     @contextmanager
     def working_on(self, case: CaseId) -> Iterator[bool]:
-        """Say whether this process has the round to itself. A process that dies lets go of it."""
-        digest = hashlib.sha256(case.scope.encode()).digest()
+        """Tell whether this process has the round to itself. A process that dies lets go of it."""
         if self.engine.name == "postgresql":
-            key = sa.literal(int.from_bytes(digest[:8], signed=True), sa.BigInteger)
             with reading(self.engine) as connection:
-                yield bool(connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(key))))
+                attempt = func.pg_try_advisory_xact_lock(advisory_key(case.scope))
+                yield bool(connection.scalar(select(attempt)))
             return
-        lock = FileLock(private_folder(self._locks) / f"{digest[:1].hex()}.lock", timeout=0)
+        name = hashlib.sha256(case.scope.encode()).hexdigest()[:2]
+        lock = FileLock(private_folder(self._locks) / f"{name}.lock", timeout=0)
         try:
             lock.acquire()
         except Timeout:
@@ -96,111 +136,101 @@ class Store:
 class Tables:
     """The store within one transaction."""
 
-    def __init__(self, connection: sa.Connection, identity: Identity) -> None:
-        self._connection = connection
+    def __init__(self, session: Session, identity: Identity) -> None:
+        self._session = session
         self._identity = identity
 
     def head(self, household: str) -> Head | None:
         """Return the furthest head seen of a household's ledger; None if it is not paired."""
-        query = sa.select(_HOUSEHOLDS).where(_HOUSEHOLDS.c.key == household)
-        row = self._connection.execute(query).first()
+        row = self._session.get(HouseholdRow, household)
         return Head(seq=row.head_seq, digest=row.head_digest) if row else None
 
     def set_head(self, household: str, head: Head) -> None:
         """Record a household's head, which pairs a household that is new."""
-        self._upsert(_HOUSEHOLDS, {"key": household}, head_seq=head.seq, head_digest=head.digest)
+        if row := self._session.get(HouseholdRow, household):
+            row.head_seq, row.head_digest = head.seq, head.digest
+        else:
+            self._save(HouseholdRow(key=household, head_seq=head.seq, head_digest=head.digest))
 
     def names(self) -> dict[str, str]:
         """Return the key of each household that was admitted under a name."""
-        name, key = _HOUSEHOLDS.c.name, _HOUSEHOLDS.c.key
-        rows = self._connection.execute(
-            sa.select(name, key).where(name.is_not(None)).order_by(name)
-        )
-        return {row.name: row.key for row in rows}
+        rows = self._session.exec(select(HouseholdRow).order_by(col(HouseholdRow.name)))
+        return {row.name: row.key for row in rows if row.name is not None}
 
     def set_name(self, household: str, name: str) -> None:
         """Name a paired household."""
-        self._upsert(_HOUSEHOLDS, {"key": household}, name=name)
+        self._session.get_one(HouseholdRow, household).name = name
 
     def rewinds(self, household: str) -> int:
         """Count the times that a household has declared entries lost."""
-        query = sa.select(_HOUSEHOLDS.c.rewinds).where(_HOUSEHOLDS.c.key == household)
-        return int(self._connection.scalar(query) or 0)
+        row = self._session.get(HouseholdRow, household)
+        return row.rewinds if row else 0
 
     def rewind(self, household: str, head: Head) -> None:
         """Go back to an earlier head, count that, and end the rounds that awaited a capture."""
         self.set_head(household, head)
-        self._upsert(_HOUSEHOLDS, {"key": household}, rewinds=self.rewinds(household) + 1)
-        awaiting = _matching(_CASES, {"household": household, "step": "register"})
-        self._connection.execute(_CASES.update().where(*awaiting).values(step="end"))
+        self._session.get_one(HouseholdRow, household).rewinds += 1
+        awaiting = select(RoundRow).filter_by(household=household, step="register")
+        for row in self._session.exec(awaiting):
+            row.step = "end"
 
     def step(self, case: CaseId) -> Step | None:
         """Return the last step that a round has taken."""
-        query = sa.select(_CASES.c.step).where(*_matching(_CASES, case._asdict()))
-        step: Step | None = self._connection.scalar(query)
-        return step
+        row = self._session.get(RoundRow, case._asdict())
+        return row.step if row else None
 
     def set_step(self, case: CaseId, step: Step) -> None:
         """Record that a round has taken a step."""
-        self._upsert(_CASES, case._asdict(), step=step)
+        self._save(RoundRow(**case._asdict(), step=step))
 
     def latest(self, household: str, being: str) -> CaseId | None:
         """Return a being's newest round."""
-        key = _matching(_CASES, {"household": household, "being": being})
-        number = self._connection.scalar(sa.select(sa.func.max(_CASES.c.number)).where(*key))
+        newest = select(func.max(RoundRow.number)).filter_by(household=household, being=being)
+        number = self._session.exec(newest).one()
         return CaseId(household, being, number) if number else None
 
     def put(self, scope: str, shelf: str, name: str, record: Record) -> None:
-        """Seal a record. Its place is in the seal, so it cannot be moved to another round."""
+        """Seal a record, in place of any other of that name."""
         sealed = seal(record.to_bytes(), self._identity, info=f"{scope}/{shelf}/{name}")
-        self._upsert(_VAULT, {"scope": scope, "shelf": shelf, "name": name}, sealed=sealed)
+        self._save(VaultRow(scope=scope, shelf=shelf, name=name, sealed=sealed))
 
     def get(self, scope: str, shelf: str, name: str, kind: type[R]) -> R | None:
         """Unseal one record."""
-        return self._unsealed(kind, scope=scope, shelf=shelf, name=name).get(name)
+        row = self._session.get(VaultRow, (scope, shelf, name))
+        return self._unseal(row, kind) if row else None
 
     def shelf(self, scope: str, shelf: str, kind: type[R]) -> dict[str, R]:
         """Unseal all the records on a shelf, by name."""
-        return self._unsealed(kind, scope=scope, shelf=shelf)
+        query = select(VaultRow).filter_by(scope=scope, shelf=shelf).order_by(VaultRow.name)
+        return {row.name: self._unseal(row, kind) for row in self._session.exec(query)}
 
     def drop(self, scope: str, shelf: str, name: str) -> None:
         """Delete one record."""
-        key = _matching(_VAULT, {"scope": scope, "shelf": shelf, "name": name})
-        self._connection.execute(_VAULT.delete().where(*key))
+        self._session.exec(delete(VaultRow).filter_by(scope=scope, shelf=shelf, name=name))
 
     def clear(self, scope: str, shelf: str | None = None, *, keep: Iterable[str] = ()) -> None:
         """Delete one shelf of a scope, or all of them but those to keep."""
-        key = {"scope": scope} if shelf is None else {"scope": scope, "shelf": shelf}
-        others = _VAULT.c.shelf.not_in(list(keep))
-        self._connection.execute(_VAULT.delete().where(*_matching(_VAULT, key), others))
+        rows = delete(VaultRow).filter_by(scope=scope).where(col(VaultRow.shelf).not_in(list(keep)))
+        self._session.exec(rows if shelf is None else rows.filter_by(shelf=shelf))
 
     def marked(self, case: CaseId, text: str) -> bool:
-        """Say whether an earlier round of this being used a sentence."""
-        query = sa.select(_MARKS.c.number).where(_MARKS.c.token == self._mark(case, text))
-        return self._connection.scalar(query) not in (None, case.number)
+        """Tell whether an earlier round of this being used a sentence."""
+        row = self._session.get(MarkRow, self._token(case, text))
+        return row is not None and row.number != case.number
 
     def mark(self, case: CaseId, text: str) -> None:
         """Remember that a being has met a sentence, without keeping the sentence."""
         if not self.marked(case, text):
-            self._upsert(_MARKS, {"token": self._mark(case, text)}, number=case.number)
+            self._save(MarkRow(token=self._token(case, text), number=case.number))
 
-    def _mark(self, case: CaseId, text: str) -> str:
+    def _token(self, case: CaseId, text: str) -> str:
         return token(self._identity.seed(b"sieve marks"), f"{case.household}/{case.being}/{text}")
 
-    def _unsealed(self, kind: type[R], **key: str) -> dict[str, R]:
-        query = sa.select(_VAULT).where(*_matching(_VAULT, key)).order_by(_VAULT.c.name)
-        return {
-            row.name: kind.from_bytes(
-                unseal(row.sealed, self._identity, info=f"{row.scope}/{row.shelf}/{row.name}")
-            )
-            for row in self._connection.execute(query)
-        }
+    def _unseal(self, row: VaultRow, kind: type[R]) -> R:
+        info = f"{row.scope}/{row.shelf}/{row.name}"
+        return kind.from_bytes(unseal(row.sealed, self._identity, info=info))
 
-    def _upsert(self, table: sa.TableClause, key: dict[str, str], **values: object) -> None:
-        update = table.update().where(*_matching(table, key)).values(values)
-        if not self._connection.execute(update).rowcount:
-            self._connection.execute(table.insert().values({**key, **values}))
-
-
-def _matching(table: sa.TableClause, key: dict[str, str]) -> list[sa.ColumnElement[bool]]:
-    return [table.c[column] == value for column, value in key.items()]
+    def _save(self, row: AdjudicatorTable) -> None:
+        """Insert a row, or update the one with its key."""
+        self._session.merge(row)
+        self._session.flush()

@@ -1,4 +1,4 @@
-"""Checking that a ledger is as its key's owner wrote it.
+"""Check that a ledger is as its key's owner wrote it.
 
 A chain with its tail cut off cleanly is a shorter valid chain. Only a head that someone else has
 signed can show that, so it is checked where rounds are verified.
@@ -9,21 +9,23 @@ from collections.abc import Iterator
 from typing import Protocol
 
 import sqlalchemy as sa
+from sqlmodel import select
 
 from sieve.ledger import tables
+from sieve.ledger.tables import BlobRow
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.ledger import ENTRY_TYPE, ERASED, Entry, Head, SignedEntry
 from sieve.sealing.envelopes import open_envelope
 from sieve.system.database import reading
 
 
-class Stored(Protocol):
+class _Stored(Protocol):
     """A ledger, as far as checking it goes."""
 
     engine: sa.Engine
 
 
-def check_chain(ledger: Stored, *, public: str) -> Iterator[str]:
+def check_chain(ledger: _Stored, *, public: str) -> Iterator[str]:
     """Yield one sentence for each fault, in one pass over the ledger as it stands now."""
     try:
         with reading(ledger.engine) as connection:
@@ -47,7 +49,7 @@ def check_entry(signed: SignedEntry, *, public: str) -> None:
 def check_tables(connection: sa.Connection, *, public: str) -> Iterator[str]:
     """Yield the faults of the ledger that a transaction sees."""
     walk = _Walk(connection, public)
-    query = tables.select(tables.entries).order_by(tables.entries.c.seq)
+    query = tables.select_raw(tables.entries).order_by(tables.entries.c.seq)
     with connection.execute(query.execution_options(yield_per=500)) as rows:
         for row in rows:
             yield from walk.step(row)
@@ -73,7 +75,7 @@ class _Walk:
         self._blobs: set[str] = set()
         self._awaiting_tombstone: dict[str, tuple[int, str]] = {}
 
-    def step(self, row: tables.Row) -> Iterator[str]:
+    def step(self, row: tables.RawRow) -> Iterator[str]:
         """Check the next row, its link to the last one, and its blobs."""
         expected, previous = self._seq + 1, self._digest
         self._seq, self._digest = row.seq, None
@@ -103,10 +105,10 @@ class _Walk:
 
     def leftovers(self) -> Iterator[str]:
         """Name what is stored that the entries do not account for."""
-        for digest in self._connection.scalars(sa.select(tables.blobs.c.digest)):
+        for digest in self._connection.scalars(select(BlobRow.digest)):
             if digest not in self._blobs:
                 yield f"Blob {digest} belongs to no entry: it was added, or its entry was removed."
-        rows = self._connection.execute(tables.select(tables.tallies))
+        rows = self._connection.execute(tables.select_raw(tables.tallies))
         stored = {(row.being, row.kind): row.entries for row in rows}
         for being, kind in sorted(stored.keys() | self._tallies.keys(), key=str):
             counted, found = stored.get((being, kind), 0), self._tallies[being, kind]

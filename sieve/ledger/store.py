@@ -1,7 +1,10 @@
 """A household's ledger: signed entries, each naming the one before, with text beside them."""
 
 import heapq
+import sqlite3
+import tempfile
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -10,19 +13,24 @@ from typing import Self
 
 import sqlalchemy as sa
 from pydantic_core import to_jsonable_python
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, func, select
 
-from sieve.ledger import backups, tables
+from sieve.ledger import tables
+from sieve.ledger.chain import check_tables
+from sieve.ledger.tables import EntryRow, TallyRow
 from sieve.records.base import Record
-from sieve.records.errors import InputError
+from sieve.records.errors import InputError, VerificationError
 from sieve.records.ledger import ENTRY_TYPE, ERASED, Entry, Head, SignedEntry
 from sieve.records.sealed import Blob
 from sieve.sealing.envelopes import sign, signer_of
 from sieve.sealing.keys import Identity, fingerprint
-from sieve.system.database import reading, scrub, writing
+from sieve.system.database import reading, run_alone, scrub, writing
+from sieve.system.files import replacing
 
 _PAGE = 256
 _SEQ = tables.entries.c.seq
-_ENTRIES = tables.select(tables.entries)
+_ENTRIES = tables.select_raw(tables.entries)
 _NEWEST = _ENTRIES.order_by(_SEQ.desc()).limit(1)
 # Built once: making a statement costs more than running it, and every append runs these.
 _ERASED_BY = sa.select(tables.blobs.c.erased_by).where(tables.blobs.c.digest == sa.bindparam("of"))
@@ -133,26 +141,25 @@ class Ledger:
 
     def count(self, *, being: str | None = None, kinds: Collection[str] = ()) -> int:
         """Count the entries that match every filter."""
-        columns = tables.tallies.c
-        query = sa.select(sa.func.sum(columns.entries))
+        query = select(func.sum(TallyRow.entries))
         if being is not None:
-            query = query.where(columns.being == being)
+            query = query.where(TallyRow.being == being)
         if kinds:
-            query = query.where(columns.kind.in_(kinds))
-        with reading(self.engine) as connection:
-            return connection.scalar(query) or 0
+            query = query.where(col(TallyRow.kind).in_(kinds))
+        with reading(self.engine) as connection, Session(connection) as session:
+            return session.exec(query).one() or 0
 
     def unfinished(
         self, *, opened: str, closed: Collection[str], being: str | None = None
     ) -> list[str]:
         """List, oldest first, the rounds with an entry of one kind and none of some others."""
-        start, end = tables.entries.c, tables.entries.alias().c
-        ended = sa.exists().where(end.round == start.round, end.kind.in_(closed))
-        query = sa.select(start.round).where(start.kind == opened, ~ended).order_by(_SEQ)
+        end = aliased(EntryRow)
+        ended = sa.exists().where(col(end.round) == EntryRow.round, col(end.kind).in_(closed))
+        query = select(EntryRow.round).where(EntryRow.kind == opened, ~ended).order_by(_SEQ)
         if being is not None:
-            query = query.where(start.being == being)
-        with reading(self.engine) as connection:
-            return list(dict.fromkeys(filter(None, connection.scalars(query))))
+            query = query.where(EntryRow.being == being)
+        with reading(self.engine) as connection, Session(connection) as session:
+            return list(dict.fromkeys(filter(None, session.exec(query))))
 
     def blob(self, digest: str) -> Blob | None:
         """Return a blob, checked against its digest; None if it was erased."""
@@ -162,11 +169,30 @@ class Ledger:
 
     def backup(self, path: Path) -> None:
         """Write the ledger, as it stands at one moment, to a new SQLite file."""
-        backups.back_up(self.engine, path)
+        if path.exists():
+            raise InputError(f"{path} already exists.", hint="Name a new file for the backup.")
+        with replacing(path) as temporary, Ledger(temporary, self._identity) as copy:
+            with reading(self.engine) as source, writing(copy.engine, "ledger") as target:
+                _copy(source, target)
+            run_alone(copy.engine, "PRAGMA journal_mode = DELETE")  # Leaves no log beside it.
 
     def restore(self, path: Path) -> None:
         """Fill this empty ledger from a backup, which must verify under this ledger's key."""
-        backups.restore(self.engine, path, public=self._identity.public)
+        with (
+            _scratch_copy(path) as scratch,
+            Ledger(scratch, self._identity) as backup,
+            reading(backup.engine) as source,
+        ):
+            if _is_empty(source):
+                raise InputError(f"{path} holds no ledger entries, so there is nothing to restore.")
+            if fault := next(check_tables(source, public=self._identity.public), None):
+                raise VerificationError(f"The backup {path} does not verify. {fault}")
+            with writing(self.engine, "ledger") as target:
+                if not _is_empty(target):
+                    raise InputError(
+                        "This ledger already has entries.", hint="Restore into an empty one."
+                    )
+                _copy(source, target)
 
     def _extend(
         self,
@@ -207,7 +233,9 @@ class Ledger:
         _tally(connection, being or "", kind)
         return SignedEntry(envelope=envelope)
 
-    def _paged(self, query: tables.Query, newest_first: bool, size: int) -> Iterator[tables.Row]:
+    def _paged(
+        self, query: tables.RawQuery, newest_first: bool, size: int
+    ) -> Iterator[tables.RawRow]:
         """Read a page at a time, so that no transaction stays open while the caller works."""
         page = query = query.order_by(_SEQ.desc() if newest_first else _SEQ).limit(size)
         while True:
@@ -236,3 +264,32 @@ def _store_blob(connection: sa.Connection, digest: str, blob: Blob) -> None:
 def _tally(connection: sa.Connection, being: str, kind: str) -> None:
     if not connection.execute(_COUNT_ONE, {"whose": being, "which": kind}).rowcount:
         connection.execute(tables.tallies.insert(), {"being": being, "kind": kind, "entries": 1})
+
+
+@contextmanager
+def _scratch_copy(path: Path) -> Iterator[Path]:
+    """Lend a copy of a backup, since opening an older one upgrades it."""
+    with tempfile.TemporaryDirectory(prefix="sieve-") as folder:
+        scratch = Path(folder, "ledger.db")
+        try:
+            with (
+                closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as source,
+                closing(sqlite3.connect(scratch)) as target,
+            ):
+                source.backup(target)
+        except sqlite3.Error as error:
+            raise InputError(f"Cannot read the backup {path}: {error}.") from error
+        yield scratch
+
+
+def _is_empty(connection: sa.Connection) -> bool:
+    return connection.scalar(select(EntryRow.seq).limit(1)) is None
+
+
+def _copy(source: sa.Connection, target: sa.Connection) -> None:
+    """Copy the stored bytes, which must never be made anew."""
+    for table, at_once in ((tables.entries, 500), (tables.tallies, 500), (tables.blobs, 8)):
+        query = tables.select_raw(table).execution_options(yield_per=at_once)
+        with source.execute(query) as result:
+            for rows in result.partitions():
+                target.execute(table.insert(), [row._asdict() for row in rows])

@@ -4,50 +4,66 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
+from sqlalchemy.orm import registry
+from sqlmodel import Field, SQLModel
 
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.ledger import SignedEntry
 from sieve.records.sealed import Blob, Envelope
 from sieve.system.database import open_database
 
-Query: TypeAlias = sa.Select[*tuple[Any, ...]]
-Row: TypeAlias = sa.Row[*tuple[Any, ...]]
+RawQuery: TypeAlias = sa.Select[*tuple[Any, ...]]
+RawRow: TypeAlias = sa.Row[*tuple[Any, ...]]
 
-metadata = sa.MetaData()
 
-# Only `envelope` is signed. The other columns repeat it, so that entries can be looked up.
-entries = sa.Table(
-    "entries",
-    metadata,
-    sa.Column("seq", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("kind", sa.Text, nullable=False),
-    sa.Column("being", sa.Text),
-    sa.Column("round", sa.Text),
-    sa.Column("envelope", sa.LargeBinary, nullable=False),
-    sa.Index("entries_by_kind", "kind", "seq"),
-    sa.Index("entries_by_being", "being", "seq"),
-    sa.Index("entries_by_being_kind", "being", "kind", "seq"),
-    sa.Index("entries_by_round", "round", "seq"),
-    sa.Index("entries_by_round_kind", "round", "kind", "seq"),
-)
+class LedgerTable(SQLModel, registry=registry()):
+    """The base of the ledger's tables, whose metadata holds no other store's."""
 
-# Counting by index would slow down as the ledger grows. Entries of no being count under "".
-tallies = sa.Table(
-    "tallies",
-    metadata,
-    sa.Column("being", sa.Text, primary_key=True),
-    sa.Column("kind", sa.Text, primary_key=True),
-    sa.Column("entries", sa.Integer, nullable=False),
-)
 
-# An erased blob keeps its digest and the number of its tombstone, and nothing else.
-blobs = sa.Table(
-    "blobs",
-    metadata,
-    sa.Column("digest", sa.Text, primary_key=True),
-    sa.Column("erased_by", sa.Integer),
-    sa.Column("salt", sa.Text),
-    sa.Column("data", sa.LargeBinary),
+class EntryRow(LedgerTable, table=True):
+    """One entry. Only `envelope` is signed; the other columns repeat it for looking up."""
+
+    __tablename__ = "entries"
+    __table_args__ = (
+        sa.Index("entries_by_kind", "kind", "seq"),
+        sa.Index("entries_by_being", "being", "seq"),
+        sa.Index("entries_by_being_kind", "being", "kind", "seq"),
+        sa.Index("entries_by_round", "round", "seq"),
+        sa.Index("entries_by_round_kind", "round", "kind", "seq"),
+    )
+
+    seq: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    kind: str = Field(sa_type=sa.Text)
+    being: str | None = Field(sa_type=sa.Text)
+    round: str | None = Field(sa_type=sa.Text)
+    envelope: bytes
+
+
+class TallyRow(LedgerTable, table=True):
+    """How many entries of a kind a being has, so that counting does not slow down with age."""
+
+    __tablename__ = "tallies"
+
+    being: str = Field(primary_key=True, sa_type=sa.Text)
+    """Empty for the entries of no being."""
+    kind: str = Field(primary_key=True, sa_type=sa.Text)
+    entries: int
+
+
+class BlobRow(LedgerTable, table=True):
+    """One blob. Once erased, it keeps only its digest and the number of its tombstone."""
+
+    __tablename__ = "blobs"
+
+    digest: str = Field(primary_key=True, sa_type=sa.Text)
+    erased_by: int | None
+    salt: str | None = Field(sa_type=sa.Text)
+    data: bytes | None
+
+
+# For Core statements: appending and reading the chain are too frequent to make a model per row.
+entries, tallies, blobs = (
+    LedgerTable.metadata.tables[name] for name in ("entries", "tallies", "blobs")
 )
 
 
@@ -57,7 +73,7 @@ def open_tables(url_or_path: str | Path) -> sa.Engine:
     return open_database(url_or_path, migrations=versions, version_table="ledger_version")
 
 
-def select(table: sa.Table) -> Query:
+def select_raw(table: sa.Table) -> RawQuery:
     """Select whole rows. SQLite lets an editor put text where bytes belong, hence the cast."""
     return sa.select(
         *(
@@ -69,7 +85,7 @@ def select(table: sa.Table) -> Query:
     )
 
 
-def to_entry(row: Row) -> SignedEntry:
+def to_entry(row: RawRow) -> SignedEntry:
     """Read a row of `entries`, without checking its signature."""
     try:
         signed = SignedEntry(envelope=Envelope.from_bytes(row.envelope))
@@ -99,4 +115,4 @@ def read_blob(connection: sa.Connection, digest: str) -> Blob | int:
     return blob
 
 
-_BLOB = select(blobs).where(blobs.c.digest == sa.bindparam("digest"))
+_BLOB = select_raw(blobs).where(blobs.c.digest == sa.bindparam("digest"))

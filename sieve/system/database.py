@@ -1,4 +1,4 @@
-"""Opening a store on SQLite or PostgreSQL, and transactions that mean the same on both."""
+"""Open a store on SQLite or PostgreSQL, with transactions that mean the same on both."""
 
 import hashlib
 import os
@@ -64,10 +64,14 @@ def writing(engine: sa.Engine, lock: str) -> Iterator[sa.Connection]:
         connection.execution_options(begin="BEGIN IMMEDIATE").begin(),
     ):
         if engine.name == "postgresql":
-            number = int.from_bytes(hashlib.sha256(lock.encode()).digest()[:8], signed=True)
-            key = sa.literal(number, sa.BigInteger)
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(advisory_key(lock))))
         yield connection
+
+
+def advisory_key(lock: str) -> sa.BindParameter[int]:
+    """Return the number by which PostgreSQL knows a lock of this name."""
+    number = int.from_bytes(hashlib.sha256(lock.encode()).digest()[:8], signed=True)
+    return sa.literal(number, sa.BigInteger)
 
 
 def scrub(engine: sa.Engine, table: sa.Table) -> None:

@@ -2,15 +2,17 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
+from sqlalchemy.schema import CreateIndex, CreateTable
 
-from sieve.ledger import tables
+from sieve.adjudication.store import AdjudicatorTable, Store
 from sieve.ledger.store import Ledger
+from sieve.ledger.tables import LedgerTable
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.system.database import open_database, reading, writing
 
@@ -48,10 +50,41 @@ def rows(engine):
         return connection.exec_driver_sql("SELECT * FROM notes").all()
 
 
-def test_the_migrations_make_the_tables_that_the_code_expects(ledger):
-    with reading(ledger.engine) as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": "ledger_version"})
-        assert compare_metadata(context, tables.metadata) == []
+def definitions(engine):
+    """Each table's CREATE statements, as the database reports it."""
+    found = sa.MetaData()
+    found.reflect(engine, only=lambda name, _: not name.endswith("_version"))
+    statements = [CreateTable(table) for table in found.tables.values()]
+    statements += [CreateIndex(index) for table in found.tables.values() for index in table.indexes]
+    return sorted(str(statement.compile(engine)) for statement in statements)
+
+
+@pytest.mark.parametrize(
+    ("open_store", "base", "names"),
+    [
+        (Ledger, LedgerTable, {"entries", "tallies", "blobs"}),
+        (partial(Store, locks=None), AdjudicatorTable, {"households", "cases", "vault", "marks"}),
+    ],
+    ids=["ledger", "adjudicator"],
+)
+def test_the_migrations_make_exactly_the_models_tables(database, identity, open_store, base, names):
+    assert set(base.metadata.tables) == names
+    with closing(open_store(database, identity)) as store:
+        migrated = definitions(store.engine)
+        base.metadata.drop_all(store.engine)
+        assert definitions(store.engine) == []
+        base.metadata.create_all(store.engine)
+        assert definitions(store.engine) == migrated
+
+
+@pytest.mark.parametrize("arguments", ["--help", "diff m.md m.md --judge lexical"])
+def test_commands_without_a_store_import_no_database_library(tmp_path, arguments):
+    (tmp_path / "m.md").write_text("Never deploy on a Friday.")
+    command = [sys.executable, "-X", "importtime", "-m", "sieve", *arguments.split()]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"sqlmodel", "sqlalchemy", "alembic", "anthropic"}
 
 
 def test_an_older_store_is_upgraded_wholly_or_not_at_all(notes):
