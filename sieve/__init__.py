@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     from sieve.audit.check import check
     from sieve.audit.diff import diff
     from sieve.memory.draft import Place
-    from sieve.memory.file import MemoryFile
-    from sieve.memory.readers.base import Reader
+    from sieve.memory.file import MemoryFile, Reader
     from sieve.probe.channels import Channel, Reply
     from sieve.probe.copies import Fork
     from sieve.records.errors import SieveError
@@ -52,8 +51,7 @@ _HOMES = {
     "audit.check": ("check",),
     "audit.diff": ("diff",),
     "memory.draft": ("Place",),
-    "memory.file": ("MemoryFile",),
-    "memory.readers.base": ("Reader",),
+    "memory.file": ("MemoryFile", "Reader"),
     "probe.channels": ("Channel", "Reply"),
     "probe.copies": ("Fork",),
     "records.ledger": ("Verification",),

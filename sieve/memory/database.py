@@ -15,7 +15,8 @@ from sieve.system import limits
 from sieve.system.decoding import reading
 
 T = TypeVar("T")
-Row = dict[str, Any]
+Cells = dict[str, Any]
+"""A row, by the names of its columns."""
 
 _ATTEMPTS = 8
 _SIDE_FILES = ("-wal", "-journal")
@@ -40,15 +41,15 @@ def consult(file: MemoryFile, work: Callable[[sqlite3.Connection], T]) -> T:
     raise InputError(f"{file.path} kept changing while it was read.", hint="Try again shortly.")
 
 
-def select(file: MemoryFile, query: str) -> list[Row]:
+def select(file: MemoryFile, query: str) -> list[Cells]:
     """Return the rows of one query."""
     return consult(file, lambda connection: rows(connection, query))
 
 
-def rows(connection: sqlite3.Connection, query: str, *parameters: object) -> list[Row]:
+def rows(connection: sqlite3.Connection, query: str, *parameters: object) -> list[Cells]:
     """Return rows by column name. Bytes that are text become text, and other bytes None."""
     cursor = connection.execute(query, parameters)
-    found: list[Row] = []
+    found: list[Cells] = []
     size = 0
     for row in cursor:
         names = (column[0] for column in cursor.description)

@@ -1,4 +1,4 @@
-"""A snapshot in the making. Every reader writes through one, so nothing escapes redaction."""
+"""Collect claims into a snapshot. Every reader writes to a `Draft`, which redacts it all."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,11 +6,10 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from sieve.memory.blocks import Piece, verbatim
 from sieve.memory.dates import date_of_heading
-from sieve.memory.markdown import text_pieces
+from sieve.memory.markdown import text_pieces, verbatim
+from sieve.memory.prose import Piece
 from sieve.memory.redact import redact
-from sieve.memory.speakers import speaker_named
 from sieve.records.memory import Claim, DeclaredLoss, Document, Form, Snapshot
 from sieve.system import limits
 from sieve.system.decoding import normalize
@@ -19,6 +18,33 @@ _CONTEXT_CHARACTERS = 160
 _CUT_OUT = re.compile(
     r"\[(?:[\w ]{0,20} )?(?:removed|omitted|truncated|elided|cleared)(?: [\w ]{0,30})?\]",
     re.IGNORECASE,
+)
+
+_ROLES = {
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "ai": "assistant",
+    "agent": "assistant",
+    "tool": "tool",
+    "tool result": "tool",
+    "tool output": "tool",
+    "function": "tool",
+    "system": "system",
+    "developer": "system",
+}
+_NAME = re.compile(r"(?:(?:Dr|Mr|Ms|Mrs) )?[^\W\d_]+(?:[ '’-][^\W\d_]+)?")
+_NOT_A_NAME = re.compile(
+    r"""\w{3,}(?:tion|sion|ment|ness|ity|ing|ance|ence|ated|ure)s?
+      | (?:note|todo|task|goal|plan|status|state|context|source|date|day|time|update|result|reason
+        |rule|fact|idea|issue|bug|fix|error|problem|blocker|risk|next|then|now|done|open|summary
+        |lesson|takeaway|example|answer|step|title|topic|subject|name|type|tag|link|file|path
+        |output|input|reminder|important|deadline|due|owner|budget|cost|price|total|why|what|how
+        |who|when|where|also|from|to|re|outcome|impact|cause|change|test|key|log|tip|caveat|scope
+        |email|phone|address|version|model|project|target|current|before|after|today|tomorrow
+        |yesterday|tonight|later|first|second|last|final|new|old|yes|no|detail|progress|weather
+        |(?:mon|tues|wednes|thurs|fri|satur|sun)day|purpose|pattern|insight|queue|work|review)s?""",
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -74,7 +100,7 @@ class Draft:
             self._add(piece, place)
 
     def without_cuts(self, text: str) -> str:
-        """Note the marks that stand for payloads cut out of a record; alone they say nothing."""
+        """Note a gap for marks such as `[output truncated]`, and drop those alone on a line."""
         if not _CUT_OUT.search(text):
             return text
         self.gaps = True
@@ -111,7 +137,7 @@ class Draft:
 
     def _attributed(self, piece: Piece, place: Place) -> Place:
         dates = filter(None, map(date_of_heading, reversed(piece.above)))
-        speaker = place.speaker or (speaker_named(piece.label) if piece.label else None)
+        speaker = place.speaker or (_speaker_named(piece.label) if piece.label else None)
         return place._replace(speaker=speaker, date=place.date or next(dates, None))
 
     def _add(self, piece: Piece, place: Place) -> None:
@@ -155,6 +181,11 @@ def merge(snapshots: Sequence[Snapshot], *, is_source: bool = False) -> Snapshot
     )
 
 
+def role(name: str) -> str:
+    """Return Sieve's word for a system's name of a role; any other name stays as it is."""
+    return _ROLES.get(name.lower(), name)
+
+
 def _renumbered(claims: Iterable[Claim], is_source: bool) -> tuple[Claim, ...]:
     named = ((claim, _claim_id(index, is_source)) for index, claim in enumerate(claims))
     return tuple(claim if claim.id == name else claim.replace(id=name) for claim, name in named)
@@ -165,7 +196,7 @@ def _claim_id(index: int, is_source: bool) -> str:
 
 
 def _name(text: str) -> str:
-    """Keys and speakers come from the file too, and may hold anything."""
+    """Clean a key or a speaker, which come from the file too and may hold anything."""
     return " ".join(redact(normalize(text))[0].split())
 
 
@@ -176,3 +207,13 @@ def _context(above: tuple[str, ...]) -> str:
         title if len(title) <= _CONTEXT_CHARACTERS else title[:_CONTEXT_CHARACTERS] + "…"
         for title in titles
     )
+
+
+def _speaker_named(label: str) -> str | None:
+    """Return the speaker that a label plausibly names."""
+    if label.lower() in _ROLES:
+        return role(label)
+    words = label.split()
+    if not _NAME.fullmatch(label) or any(map(_NOT_A_NAME.fullmatch, words)):
+        return None
+    return label if all(word[0].isupper() and not word.isupper() for word in words) else None

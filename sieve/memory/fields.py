@@ -1,4 +1,4 @@
-"""Any JSON value to claims, each under its keys."""
+"""Turn any JSON value into claims, each under its keys."""
 
 import json
 import re
@@ -7,10 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from sieve.memory.dates import DATE_FIELDS, date_of_entry
-from sieve.memory.draft import Draft, Place
+from sieve.memory.draft import Draft, Place, role
 from sieve.memory.prose import plain
 from sieve.memory.redact import MARK, is_secret_field
-from sieve.memory.speakers import role
 from sieve.system import limits
 from sieve.text.sentences import split_sentences
 

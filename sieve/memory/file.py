@@ -1,18 +1,19 @@
-"""One file of a memory, as a reader gets it: on disk or out of a history, read only as needed."""
+"""What a reader is given and what it must offer: the seam that plug-ins use too."""
 
 import io
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol, runtime_checkable
 
 from sieve.memory.draft import Draft
 from sieve.records.errors import InputError
+from sieve.records.memory import Snapshot, Version
 from sieve.system import limits
 from sieve.system.decoding import HEAD_BYTES, WIDE_MARKS, decode, is_binary, reading, to_text
 
@@ -20,9 +21,13 @@ _SNIFFED_ROWS = 40
 _SQLITE = b"SQLite format 3\0"
 
 
+History = Iterator[Callable[[], Version]]
+"""Versions from the first on, each split only if it is called for."""
+
+
 @dataclass(frozen=True)
 class MemoryFile:
-    """A file to be read. Its content is `data` where that is given, and else is at `path`."""
+    """A file, read only as needed. Its content is `data` if given, and else is at `path`."""
 
     name: str
     """The path within the memory, which claims carry."""
@@ -112,7 +117,7 @@ class MemoryFile:
             raise limits.exceeded(str(self.path), f"{limits.NESTING} levels of nesting") from error
 
     def _array(self) -> list[Any]:
-        """A log may have been saved as one JSON array."""
+        """Return the rows of a log that was saved as one JSON array."""
         return self.value if self.opening == "[" and isinstance(self.value, list) else []
 
     def _lines(self) -> Iterator[tuple[int, str]]:
@@ -137,6 +142,21 @@ class MemoryFile:
 
     def _open(self) -> IO[bytes]:
         return self.path.open("rb") if self.data is None else io.BytesIO(self.data)
+
+
+class Reader(Protocol):
+    """Reads one format, which it recognises by content."""
+
+    def read(self, file: MemoryFile) -> Snapshot | None:
+        """Return what the file holds now, or None if it is in another format."""
+
+
+@runtime_checkable
+class HistoryReader(Protocol):
+    """What a reader adds when its format keeps earlier versions."""
+
+    def history(self, file: MemoryFile) -> History | None:
+        """Return the versions in the file, or None if it is in another format."""
 
 
 def _size(stream: IO[bytes]) -> int:

@@ -1,4 +1,4 @@
-"""The states that git has recorded of a file or a folder, on the current branch."""
+"""Read a memory's versions out of git: the current branch's commits, then the work tree."""
 
 import os
 import shutil
@@ -7,12 +7,22 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from sieve.memory.draft import merge
+from sieve.memory.file import History, MemoryFile
+from sieve.memory.read import is_memory_file, list_files, read_files
+from sieve.memory.readers.generic import as_text
+from sieve.memory.spec import Spec, natural_order
 from sieve.records.errors import InputError
+from sieve.records.memory import Snapshot, Version
 from sieve.system import limits
 from sieve.system.processes import Process, run_program, running
+
+_Blobs = dict[str, str]
+"""The blob of each file in a memory."""
 
 _SETTINGS = ("log.showSignature=false", "log.follow=false", "diff.relative=false")
 _LOG = ("log", "--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "--no-color")
@@ -21,7 +31,7 @@ _FORMAT = "--format=%H %at"
 _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
-class Change(NamedTuple):
+class _FileChange(NamedTuple):
     """What a commit did to one file."""
 
     status: str
@@ -31,29 +41,119 @@ class Change(NamedTuple):
     """None once the file is deleted, or is not a regular file."""
 
 
-class Commit(NamedTuple):
+class _Commit(NamedTuple):
     """A commit, with its changes to the memory."""
 
     name: str
     date: datetime
-    changes: list[Change]
+    changes: list[_FileChange]
 
 
-class Repository:
+class GitHistory:
+    """The distinct states of a memory in a repository."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        path = (spec.path if spec.is_file else spec.root).resolve()
+        self._repository = _Repository.around(path)
+        self._commits = self._find_commits(path)
+        self._latest: dict[str, tuple[str, Snapshot | None]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._commits)
+
+    def has_edits(self) -> bool:
+        """Tell whether any file was changed after it was added."""
+        return any(each.status == "M" for commit in self._commits for each in commit.changes)
+
+    @contextmanager
+    def open(self) -> Iterator[History]:
+        """Yield the versions, which can be called for until the block ends."""
+        assert self._repository
+        with self._repository.blobs() as fetch:
+            yield self._versions(fetch)
+
+    def _find_commits(self, path: Path) -> list[_Commit]:
+        if self._repository is None:
+            return []
+        inside = path.relative_to(self._repository.top).as_posix()
+        if self._spec.is_file:
+            commits = self._repository.file_commits(inside)
+            name = self._spec.pattern
+            return [
+                each._replace(changes=[each.changes[0]._replace(path=name)]) for each in commits
+            ]
+        return [
+            commit._replace(changes=changes)
+            for commit in self._repository.folder_commits(inside)
+            if (changes := [each for each in commit.changes if self._spec.matches(each.path)])
+        ]
+
+    def _versions(self, fetch: Callable[[str], bytes]) -> History:
+        state: _Blobs = {}
+        number = 0
+        for commit in self._commits:
+            changed = state | {change.path: change.blob for change in commit.changes}
+            following = {name: blob for name, blob in changed.items() if blob}
+            if following != state:
+                state, number = following, number + 1
+                yield partial(self._version, fetch, number, commit, state)
+        present = self._present()
+        if present.documents != self._snapshot(fetch, state).documents:
+            yield partial(Version, number=number + 1, snapshot=present, label="uncommitted")
+
+    def _present(self) -> Snapshot:
+        """Read the work tree as a commit of it would be read."""
+        assert self._repository
+        spec = self._spec
+        if spec.is_file:
+            return read_files(list_files(spec) if spec.path.exists() else [])
+        files = list_files(spec) if spec.root.exists() and spec.names() else []
+        names = self._repository.unignored(spec.root.resolve())
+        return read_files(
+            each for each in files if each.name in names and not each.path.is_symlink()
+        )
+
+    def _version(
+        self, fetch: Callable[[str], bytes], number: int, commit: _Commit, state: _Blobs
+    ) -> Version:
+        snapshot = self._snapshot(fetch, state)
+        return Version(number=number, snapshot=snapshot, label=commit.name[:8], date=commit.date)
+
+    def _snapshot(self, fetch: Callable[[str], bytes], state: _Blobs) -> Snapshot:
+        for name, blob in state.items():
+            if name not in self._latest or self._latest[name][0] != blob:
+                file = MemoryFile(name, self._spec.root / name, fetch(blob), query=self._spec.query)
+                is_read = self._spec.is_file or is_memory_file(file)
+                self._latest[name] = blob, _read_old(file) if is_read else None
+        return merge([each for name in natural_order(state) if (each := self._latest[name][1])])
+
+
+def _read_old(file: MemoryFile) -> Snapshot:
+    try:
+        return read_files([file])
+    except InputError:
+        if file.opening not in ("{", "["):
+            raise
+    # JSON that was committed half-written cannot be mended now, and must not end the history.
+    return as_text(file.text, file.draft()).replace(truncated=True)
+
+
+class _Repository:
     """A work tree. Paths are relative to its top, with forward slashes."""
 
     def __init__(self, top: Path) -> None:
         self.top = top
 
     @classmethod
-    def around(cls, path: Path) -> "Repository | None":
+    def around(cls, path: Path) -> "_Repository | None":
         """Find the repository that holds an absolute path, which need not exist any more."""
         top = next((each for each in (path, *path.parents) if (each / ".git").exists()), None)
         if top is not None and not shutil.which("git"):
             raise InputError(f"The history of {path} is in git.", hint="Install git to read it.")
         return None if top is None else cls(top)
 
-    def file_commits(self, path: str) -> list[Commit]:
+    def file_commits(self, path: str) -> list[_Commit]:
         """List the commits that changed a file, oldest first and through its renames."""
         commits = []
         for commit in self._log("--follow", "--ignore-missing", "HEAD", "--", path):
@@ -63,8 +163,8 @@ class Repository:
                 break
         return commits[::-1]
 
-    def folder_commits(self, folder: str, until: str = "HEAD") -> list[Commit]:
-        """Likewise for a folder; the changes' paths are relative to it."""
+    def folder_commits(self, folder: str, until: str = "HEAD") -> list[_Commit]:
+        """List the commits that changed a folder, oldest first, with paths relative to it."""
         prefix = f"{folder}/".removeprefix("./")
         found = self._log("--no-renames", "--ignore-missing", until, "--", folder)[::-1]
         commits = [
@@ -106,7 +206,7 @@ class Repository:
         limits.check_size(f"An old version in {self.top}", int(header[2]), limits.FILE_BYTES)
         return process.stdout.read(int(header[2]) + 1)[:-1]
 
-    def _former_folder(self, first: Commit, prefix: str) -> str | None:
+    def _former_folder(self, first: _Commit, prefix: str) -> str | None:
         """Name the folder from which most of the first commit's files were moved, if any."""
         moves = self._log("-M", "--max-count=1", first.name)[0].changes
         formers = Counter(
@@ -117,7 +217,7 @@ class Repository:
         )
         return next((each for each, n in formers.items() if 2 * n > len(first.changes)), None)
 
-    def _log(self, *arguments: str) -> list[Commit]:
+    def _log(self, *arguments: str) -> list[_Commit]:
         commits = _parse_log(self._run(*_LOG, _FORMAT, *arguments))
         return [commit for commit in commits if commit.changes]
 
@@ -137,8 +237,8 @@ def _environment() -> dict[str, str]:
     return {**kept, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
 
 
-def _parse_log(output: bytes) -> list[Commit]:
-    commits: list[Commit] = []
+def _parse_log(output: bytes) -> list[_Commit]:
+    commits: list[_Commit] = []
     fields = map(os.fsdecode, output.split(b"\0"))
     for field in fields:
         words = field.split()
@@ -148,8 +248,8 @@ def _parse_log(output: bytes) -> list[Commit]:
             path = next(fields) if status[0] in "RC" else old_path
             is_regular = mode.startswith("100")
             commits[-1].changes.append(
-                Change(status[0], old_path, path, blob if is_regular else None)
+                _FileChange(status[0], old_path, path, blob if is_regular else None)
             )
         elif words:
-            commits.append(Commit(words[0], datetime.fromtimestamp(int(words[1]), UTC), []))
+            commits.append(_Commit(words[0], datetime.fromtimestamp(int(words[1]), UTC), []))
     return commits

@@ -1,4 +1,8 @@
-"""The lines of one paragraph to plain sentences, each with the line on which it starts."""
+"""Split one paragraph into plain sentences, each with the line on which it starts.
+
+Memories hold both hard-wrapped prose and lists with one unpunctuated fact a line, so each line
+break is first judged: did a wrap make it, or does it start a new statement?
+"""
 
 import re
 from bisect import bisect_right
@@ -6,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from sieve.memory.lines import fresh_lines, label_of
-from sieve.text.sentences import CODE_SPAN, sentence_spans
+from sieve.records.memory import Form
+from sieve.text.sentences import CODE_SPAN, OPENER, sentence_spans
 
 _KEPT = re.compile(rf"{CODE_SPAN}|\bhttps?://[^\s*)]+|\b__\w+?__\b(?!:)|\\[*_`#|\[\]]")
 _EMPHASIS = re.compile(
@@ -19,16 +23,41 @@ _LINK = re.compile(rf"{CODE_SPAN}|(?<!\w)!?\[([^\[\]]{{1,300}})\]\(([^\s()]{{1,5
 _HIDDEN = "\x00"
 _UNSPACED = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]{2}")
 
+_LABEL = re.compile(
+    r"(?:\[[^\]]{1,30}\] |\d\d?:\d\d )?([^\W\d_][\w'’ -]{0,30}?)(?: \([^)]{1,30}\))?(?:: |：|:$)"
+)
+_STOP = re.compile(r"""[.!?…。！？।؟]["'”’»)\]]*$""")
+_DANGLING = re.compile(
+    r"(?:[,;(&+=—–→-]| (?:an?|the|of|to|in|at|by|for|with|from|and|or|but|that|is|are|was))$"
+)
+_NARROWEST_WRAP = 40
 
-class Sentence(NamedTuple):
-    """A sentence of a paragraph."""
+
+class Piece(NamedTuple):
+    """A sentence, heading, table row or line of code that will become a claim."""
 
     line: int
-    """Counts from 0 within the paragraph."""
     text: str
-    label: str
-    """The `Label:` that opens the run of sentences that this one belongs to."""
-    is_first: bool
+    form: Form = "prose"
+    above: tuple[str, ...] = ()
+    """The headings, bullets and labels that it stands under."""
+    label: str = ""
+    """The `Label:` that opens its line or paragraph."""
+    level: int = 0
+    """Of a heading."""
+
+
+def paragraph_pieces(paragraph: str, first_line: int) -> Iterator[Piece]:
+    """Split a paragraph that starts on `first_line`."""
+    lines = [" ".join(line.split()) for line in plain(paragraph).split("\n")]
+    breaks = _fresh_lines(paragraph.split("\n"), lines) if len(lines) > 1 else ()
+    for first, last in pairwise([0, *breaks, len(lines)]):
+        text, starts = _join(lines[first:last])
+        label = _label_of(text)
+        for start, end in sentence_spans(text):
+            line = first_line + first + bisect_right(starts, start) - 1
+            above = (label,) if label and start else ()
+            yield Piece(line, text[start:end], "prose", above, label)
 
 
 def plain(text: str) -> str:
@@ -42,18 +71,6 @@ def plain(text: str) -> str:
         text = _EMPHASIS.sub(lambda match: match[2] or match[4], text)
     text = _BOLD_BESIDE_WORDS.sub(r"\1", text)
     return re.sub(_HIDDEN, lambda _: next(kept).removeprefix("\\"), text)
-
-
-def sentences(paragraph: str) -> Iterator[Sentence]:
-    """Split a paragraph."""
-    lines = [" ".join(line.split()) for line in plain(paragraph).split("\n")]
-    breaks = fresh_lines(paragraph.split("\n"), lines) if len(lines) > 1 else ()
-    for first, last in pairwise([0, *breaks, len(lines)]):
-        text, starts = _join(lines[first:last])
-        label = label_of(text)
-        for start, end in sentence_spans(text):
-            line = first + bisect_right(starts, start) - 1
-            yield Sentence(line, text[start:end], label, is_first=start == 0)
 
 
 def _spell_link(match: re.Match[str]) -> str:
@@ -72,3 +89,41 @@ def _join(lines: Sequence[str]) -> tuple[str, list[int]]:
         parts.append(gap + line)
         length += len(parts[-1])
     return "".join(parts), starts
+
+
+def _label_of(text: str) -> str:
+    """Return the short `Label:` that a text opens with, if any."""
+    found = _LABEL.match(text)
+    return found[1] if found and len(found[1].split()) <= 3 else ""
+
+
+def _fresh_lines(raw: Sequence[str], lines: Sequence[str]) -> Iterator[int]:
+    """Yield the lines that start afresh. `raw` are the same lines with indents and emphasis."""
+    width = max(len(line.strip()) for line in raw)
+    dangles = any(_DANGLING.search(line[-9:]) for line in lines[:-1])
+    ends = bool(_STOP.search(lines[-1][-9:]))
+    is_lower_list = not (ends or dangles) and all(line[:1].islower() for line in lines)
+    runs_on = dangles or any(line[:1].islower() for line in lines[1:])
+    is_wrapped = not is_lower_list and (runs_on or (ends and width >= _NARROWEST_WRAP))
+    for number in range(1, len(lines)):
+        above, line, typed = lines[number - 1], lines[number], raw[number]
+        room = len(raw[number - 1].strip()) + len(typed.strip().partition(" ")[0])
+        hangs = typed[:1].isspace()
+        may_wrap = room >= 0.8 * width and (is_wrapped or hangs)
+        if not _is_carried(above, line, may_wrap, continues=hangs or not is_lower_list):
+            yield number
+
+
+def _is_carried(above: str, line: str, may_wrap: bool, *, continues: bool) -> bool:
+    end = above[-9:]
+    if _DANGLING.search(end):
+        return True
+    if _STOP.search(end):
+        return may_wrap and not _label_of(line)
+    if _label_of(line) and _label_of(above) and (line[0].islower() == above[0].islower()):
+        return False
+    if line[:1].islower():
+        return continues
+    if above.endswith(":"):
+        return may_wrap and len(above) >= _NARROWEST_WRAP
+    return may_wrap and (not OPENER.match(line) or line[:2] in ("I ", "I'", "I’", "A "))

@@ -4,19 +4,34 @@ import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
 
 from sieve.memory.database import back_up
 from sieve.memory.draft import Draft, merge
-from sieve.memory.file import MemoryFile
-from sieve.memory.readers.claude_code import auto_memory_tail
-from sieve.memory.readers.databases import unknown_database
-from sieve.memory.readers.generic import TextReader, as_text
-from sieve.memory.readers.known import readers
+from sieve.memory.file import MemoryFile, Reader
+from sieve.memory.readers.databases import (
+    LangGraphReader,
+    Mem0Reader,
+    MnemosyneReader,
+    QueryReader,
+    unknown_database,
+)
+from sieve.memory.readers.frameworks import HamutayReader, LettaReader
+from sieve.memory.readers.generic import (
+    AutoMemoryReader,
+    JsonReader,
+    TextReader,
+    as_text,
+    auto_memory_tail,
+)
+from sieve.memory.readers.transcripts import CLAUDE_CODE, CODEX
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.memory import Snapshot
 from sieve.system.decoding import is_binary, normalize
+from sieve.system.plug_ins import load_plug_in
 
 
 def read_memory(spec: str | Path) -> Snapshot:
@@ -92,6 +107,26 @@ def list_files(spec: Spec) -> list[MemoryFile]:
 def is_memory_file(file: MemoryFile) -> bool:
     """Tell whether a file in a folder is read: text is, and whatever else a reader knows."""
     return not is_binary(file.head) or _recognised(file) is not None
+
+
+@cache
+def readers() -> tuple[Reader, ...]:
+    """List the readers as they are asked: a query, plug-ins, particular formats, any JSON."""
+    installed = sorted(entry_points(group="sieve.readers"), key=lambda entry: entry.name)
+    return (
+        QueryReader(),
+        # Going on without a broken one would silently read its format as something else.
+        *(load_plug_in("reader", entry) for entry in installed),
+        MnemosyneReader(),
+        LangGraphReader(),
+        CLAUDE_CODE,
+        CODEX,
+        HamutayReader(),
+        Mem0Reader(),
+        LettaReader(),
+        AutoMemoryReader(),
+        JsonReader(),
+    )
 
 
 def _recognised(file: MemoryFile) -> Snapshot | None:

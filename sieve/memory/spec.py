@@ -35,7 +35,7 @@ _CREDENTIALS = re.compile(
 
 @dataclass(frozen=True)
 class Spec:
-    """A memory's whereabouts. Claims' paths are relative to `root`."""
+    """Where a memory is. Claims' paths are relative to `root`."""
 
     root: Path
     pattern: str
@@ -45,7 +45,7 @@ class Spec:
 
     @classmethod
     def parse(cls, spec: str | Path) -> "Spec":
-        """Understand `PATH`, `GLOB` or `DATABASE::QUERY`. The path need not exist."""
+        """Parse `PATH`, `GLOB` or `DATABASE::QUERY`. The path need not exist."""
         if not str(spec).strip() or "\0" in str(spec):
             raise InputError(
                 "The memory's path is empty or malformed.", hint="Name a file or folder."
@@ -160,6 +160,6 @@ def _is_entered(folder: str) -> bool:
 
 
 def _refuse(error: OSError) -> None:
-    """A folder that cannot be listed must not pass for one that was emptied."""
+    """Fail on a folder that cannot be listed, which must not pass for an emptied one."""
     with reading(error.filename):
         raise error

@@ -1,19 +1,25 @@
-"""A memory's history, wherever it is kept: in the file itself, in git, or as snapshots."""
+"""Read a memory's history, wherever it is kept: in the file, in git, or as numbered snapshots."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from itertools import islice
+from datetime import UTC
+from functools import partial
+from itertools import groupby, islice
 from pathlib import Path
 
-from sieve.memory.committed import GitHistory
-from sieve.memory.read import list_files
-from sieve.memory.readers.base import History, HistoryReader
-from sieve.memory.readers.known import readers
-from sieve.memory.series import series
+from sieve.memory.dates import date_in_name
+from sieve.memory.file import History, HistoryReader, MemoryFile
+from sieve.memory.git import GitHistory
+from sieve.memory.read import list_files, read_files, readers
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.memory import Consolidation, Snapshot, Version
+from sieve.system.decoding import normalize
+
+_ASIDE = re.compile(r"\.|(?:README|LICEN[CS]E)\b", re.IGNORECASE)
+_NUMBERED = re.compile(r"(\D*)\d")
 
 
 def read_versions(spec: str | Path) -> Iterator[Version]:
@@ -54,7 +60,7 @@ def read_step(spec: str | Path, version: int | None = None) -> Consolidation:
 def _open_history(spec: Spec) -> AbstractContextManager[History]:
     if (own := _own_history(spec)) is not None:
         return nullcontext(own)
-    snapshots = series(spec)
+    snapshots = _series(spec)
     commits = GitHistory(spec)
     # Numbered files that are edited in place, such as daily notes, are parts and not snapshots.
     if snapshots is not None and not commits.has_edits():
@@ -75,3 +81,32 @@ def _own_history(spec: Spec) -> History | None:
     (file,) = list_files(spec)
     found = (reader.history(file) for reader in readers() if isinstance(reader, HistoryReader))
     return next((history for history in found if history is not None), None)
+
+
+def _series(spec: Spec) -> History | None:
+    """Return a folder's numbered snapshots; None if its files are the parts of one memory."""
+    if spec.is_file or not spec.root.is_dir() or not spec.names():
+        return None
+    files = [file for file in list_files(spec) if not _ASIDE.match(file.name)]
+    entries = {name: list(group) for name, group in groupby(files, _entry)}
+    stems = {match[1] if (match := _NUMBERED.match(name)) else None for name in entries}
+    if len(entries) < 2 or len(stems) > 1 or None in stems:
+        return None
+    numbered = enumerate(entries.items(), 1)
+    return (partial(_numbered_version, number, name, group) for number, (name, group) in numbered)
+
+
+def _entry(file: MemoryFile) -> str:
+    return file.name.partition("/")[0]
+
+
+def _numbered_version(number: int, name: str, files: list[MemoryFile]) -> Version:
+    day = date_in_name(name)
+    return Version(
+        number=number,
+        snapshot=read_files(
+            MemoryFile(each.name.removeprefix(f"{name}/"), each.path) for each in files
+        ),
+        label=normalize(name),
+        date=day and day.replace(hour=23, minute=59, second=59, tzinfo=UTC),
+    )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sieve.memory.read import copy_memory, read_memory
-from sieve.memory.readers.claude_code import auto_memory_tail
+from sieve.memory.readers.generic import auto_memory_tail
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.memory import Document, Snapshot

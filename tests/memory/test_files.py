@@ -5,9 +5,9 @@ from importlib.metadata import EntryPoint
 
 import pytest
 
+from sieve.memory import read
 from sieve.memory.draft import Place
 from sieve.memory.read import copy_memory, memory_files, read_memory, read_source, read_text
-from sieve.memory.readers import known
 from sieve.memory.spec import absolute_spec
 from sieve.records.errors import InputError, UnavailableError
 from sieve.system import limits
@@ -195,10 +195,10 @@ class Diary:
 @pytest.fixture
 def plug_in(monkeypatch):
     entry = EntryPoint("diary", "no_such_package:Diary", "sieve.readers")
-    monkeypatch.setattr(known, "entry_points", lambda group: [entry])
-    known.readers.cache_clear()
+    monkeypatch.setattr(read, "entry_points", lambda group: [entry])
+    read.readers.cache_clear()
     yield
-    known.readers.cache_clear()
+    read.readers.cache_clear()
 
 
 @pytest.mark.usefixtures("plug_in")

@@ -1,1 +1,1 @@
-"""A module for each format. `base` has the seam that built-in readers and plug-ins share."""
+"""The built-in readers. Like a plug-in, each is a `file.Reader`; `read.readers` orders them."""

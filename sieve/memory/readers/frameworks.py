@@ -1,4 +1,4 @@
-"""Hamut'ay: a log with a row for each cycle, or one cycle's state."""
+"""Read the JSON of two agent frameworks: Letta's agent files and Hamut'ay's logs of cycles."""
 
 import re
 from collections import deque
@@ -7,25 +7,59 @@ from datetime import UTC
 from functools import partial
 from typing import Any
 
-from sieve.memory.dates import parse_date
+from sieve.memory.dates import date_of_entry, parse_date
 from sieve.memory.draft import Draft, Place
 from sieve.memory.fields import add_value, mapping, objects, string, unpacked
-from sieve.memory.file import MemoryFile
-from sieve.memory.readers.base import History
-from sieve.memory.readers.conversation import Message, said, transcribe
+from sieve.memory.file import History, MemoryFile
+from sieve.memory.readers.transcripts import Message, said, text_of, transcribe
 from sieve.records.memory import Snapshot, Version
 
-Row = dict[str, Any]
+_Json = dict[str, Any]
 
-_FORMAT = "hamutay"
+_HAMUTAY = "hamutay"
 _NOT_CLAIMS = ("cycle", "_activity_log", "declared_losses")
 _HANDOVER = ("open_questions", "instructions_for_next")
 _TURN = re.compile(r"^\[(user|assistant) turn (\d+)\] ?", re.MULTILINE)
 _TOOL = re.compile(r"(\[tool_result\]|\[tool_use: [\w-]+\])")
 
 
+class LettaReader:
+    """An `.af` file. Only memory blocks and messages are read: the rest may hold secrets."""
+
+    def read(self, file: MemoryFile) -> Snapshot | None:
+        """Read the memory blocks; as a source, the conversation."""
+        export = mapping(file.value)
+        agents = objects(export.get("agents")) or [export]
+        blocks = objects(export.get("blocks")) or objects(export.get("core_memory"))
+        is_labelled = blocks and all({"label", "value"} <= block.keys() for block in blocks)
+        if not is_labelled and not {"agents", "blocks"} <= export.keys():
+            return None
+        draft = file.draft()
+        if file.is_source:
+            messages = [message for agent in agents for message in objects(agent.get("messages"))]
+            return transcribe(draft, _letta_messages(messages), "letta")
+        for block in blocks:
+            label = string(block.get("label"))
+            draft.section(label)
+            draft.text(string(block.get("value")), Place(key=f"blocks.{label}").under(label))
+        return draft.snapshot("letta")
+
+
+def _letta_messages(messages: list[dict[str, Any]]) -> Iterator[Message]:
+    for index, message in enumerate(messages):
+        speaker = message.get("role")
+        if speaker in ("user", "assistant", "tool"):
+            place = Place(key=f"messages[{index}]", speaker=speaker, date=date_of_entry(message))
+            text = text_of(message.get("content"))
+            yield from said(string(mapping(text).get("message", text)), place)
+            # A Letta agent speaks to its user through a tool.
+            for call in objects(message.get("tool_calls")):
+                arguments = mapping(mapping(call.get("function")).get("arguments"))
+                yield from said(string(arguments.get("message")), place)
+
+
 class HamutayReader:
-    """Projector, taste and taste_open logs. Failed cycles wrote nothing, and are no versions."""
+    """A projector, taste or taste_open log, or one cycle's state. Failed cycles are left out."""
 
     def read(self, file: MemoryFile) -> Snapshot | None:
         """Read the last cycle's memory; as a source, what all cycles were given."""
@@ -34,8 +68,8 @@ class HamutayReader:
             return _memory(file, state, {}) if type(state.get("cycle")) is int else None
         if file.is_source:
             given = (message for row in _cycles(file) for message in _given(row))
-            return transcribe(file.draft(), given, _FORMAT)
-        last: Row = next(iter(deque(_cycles(file), maxlen=1)), {})
+            return transcribe(file.draft(), given, _HAMUTAY)
+        last: _Json = next(iter(deque(_cycles(file), maxlen=1)), {})
         return _memory(file, _state(last), last)
 
     def history(self, file: MemoryFile) -> History | None:
@@ -51,18 +85,18 @@ def _is_log(file: MemoryFile) -> bool:
     )
 
 
-def _cycles(file: MemoryFile) -> Iterator[Row]:
+def _cycles(file: MemoryFile) -> Iterator[_Json]:
     for row in map(mapping, file.rows()):
         if row.get("status") != "failed" and ("tensor" in row or "state" in row):
             yield row
 
 
-def _state(row: Row, prefix: str = "") -> Row:
+def _state(row: _Json, prefix: str = "") -> _Json:
     return mapping(row.get(f"{prefix}tensor") or row.get(f"{prefix}state"))
 
 
 def _history(file: MemoryFile) -> History:
-    previous: Row = {}
+    previous: _Json = {}
     for number, row in enumerate(_cycles(file), 1):
         # A log that was resumed starts from a state that is not in the row above.
         prior = _state(row, "prior_")
@@ -71,23 +105,23 @@ def _history(file: MemoryFile) -> History:
         previous = _state(row)
 
 
-def _version(file: MemoryFile, number: int, row: Row, prior: Row | None) -> Version:
+def _version(file: MemoryFile, number: int, row: _Json, prior: _Json | None) -> Version:
     source = Draft(file.name, is_source=True)
     return Version(
         number=number,
         snapshot=_memory(file, _state(row), row),
         label=source.clean(f"cycle {row.get('cycle', number)}"),
         date=parse_date(row.get("timestamp"), zone=UTC),
-        source=transcribe(source, _given(row), _FORMAT),
+        source=transcribe(source, _given(row), _HAMUTAY),
         before=_memory(file, prior, {}) if prior else None,
     )
 
 
-def _content(state: Row) -> Row:
+def _content(state: _Json) -> _Json:
     return {name: value for name, value in state.items() if name not in _NOT_CLAIMS}
 
 
-def _memory(file: MemoryFile, state: Row, row: Row) -> Snapshot:
+def _memory(file: MemoryFile, state: _Json, row: _Json) -> Snapshot:
     draft = file.draft()
     is_tensor = "tensor" in row or (not row and {"strands", *_HANDOVER} <= state.keys())
     if is_tensor:
@@ -100,13 +134,13 @@ def _memory(file: MemoryFile, state: Row, row: Row) -> Snapshot:
         draft.declare_loss(str(fields.get("what_was_lost", loss)), string(fields.get("why")))
     stop_reason = row.get("stop_reason") or mapping(row.get("usage")).get("stop_reason")
     instructions = unpacked(state.get("instructions_for_next")) or ""
-    return draft.snapshot(_FORMAT).replace(
+    return draft.snapshot(_HAMUTAY).replace(
         instructed=bool(str(instructions).strip()) if is_tensor else None,
         truncated=stop_reason in ("max_tokens", "length"),
     )
 
 
-def _add_tensor(draft: Draft, tensor: Row) -> None:
+def _add_tensor(draft: Draft, tensor: _Json) -> None:
     strands = unpacked(tensor.get("strands"))
     for index, strand in enumerate(strands if isinstance(strands, list) else [strands]):
         key = f"strands[{index}]"
@@ -122,7 +156,7 @@ def _add_tensor(draft: Draft, tensor: Row) -> None:
         add_value(draft, tensor.get(name), place, depth=2)
 
 
-def _given(row: Row) -> Iterator[Message]:
+def _given(row: _Json) -> Iterator[Message]:
     place = Place(date=parse_date(row.get("timestamp"), zone=UTC))
     for name, speaker in (("user_message", "user"), ("response_text", "assistant")):
         yield from said(string(row.get(name)), place._replace(key=name, speaker=speaker))
