@@ -14,9 +14,8 @@ from sqlmodel import Field, Session, SQLModel, col, delete, func, select
 from sieve.records.base import Record
 from sieve.records.ledger import Head
 from sieve.records.wire import Step
-from sieve.sealing.keys import Identity
+from sieve.sealing.keys import Identity, seal, unseal
 from sieve.sealing.seeds import token
-from sieve.sealing.vault import seal, unseal
 from sieve.system.database import advisory_key, open_database, reading, writing
 from sieve.system.files import private_folder
 

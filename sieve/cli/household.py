@@ -1,4 +1,4 @@
-"""Setting up a household: `init` and `add`."""
+"""Set up a household: `init` and `add`."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated

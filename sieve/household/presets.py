@@ -1,4 +1,7 @@
-"""The presets. Their commands are POSIX shell, in `templates/presets/`."""
+"""Describe a being from what is known of its system, and find such systems on this machine.
+
+The presets' commands are POSIX shell, in `templates/presets/`.
+"""
 
 import os
 import re
@@ -18,6 +21,8 @@ from sieve.records.household import Being
 from sieve.system.paths import folder_from
 from sieve.system.templates import render
 
+_LONGEST_LABEL = 40
+_PLACES_LISTED = 5
 _BY_MODEL = "To probe it and leave no trace, add --channel claude or --channel openai:MODEL."
 
 
@@ -158,9 +163,6 @@ def preset_named(name: str) -> Preset:
     raise InputError(f"No preset is called {name!r}.", hint=f"Choose from: {', '.join(PRESETS)}.")
 
 
-_LONGEST_LABEL = 40
-
-
 @dataclass(frozen=True)
 class Found:
     """A memory that could be added, and a free name for it."""
@@ -214,9 +216,6 @@ def _label(place: Path) -> str:
     """Return the part of a path that tells it from its like."""
     telling = place.parent if place.name in ("memory", "CLAUDE.md") else place
     return re.sub(r"[\W_]+", "-", telling.name)[-_LONGEST_LABEL:].strip("-") or "root"
-
-
-_PLACES_LISTED = 5
 
 
 def fill(given: Being, preset: Preset) -> Being:

@@ -4,12 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Protocol
 
-from sieve.llm.budget import Budget, BudgetError, money, process_budget
-from sieve.llm.claude import DEFAULT_MODEL, ClaudeServer
+from sieve.llm.budget import Budget, BudgetError, likely_usage, money, price_of, process_budget
 from sieve.llm.messages import Prompt, Reply, Tool, Usage
-from sieve.llm.openai import OpenAIServer
-from sieve.llm.prices import likely_usage, price_of
-from sieve.llm.servers import Server
+from sieve.llm.servers import DEFAULT_MODEL, ClaudeServer, OpenAIServer, Server
 from sieve.records.errors import InputError
 from sieve.system.urls import is_loopback
 

@@ -1,4 +1,4 @@
-"""Many prompts at once, none of them paid for twice."""
+"""Ask many prompts at once, and pay for none of them twice."""
 
 import os
 import time
@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 
+from sieve.llm.budget import BATCH_SHARE, Price
 from sieve.llm.chat import MeteredChat
-from sieve.llm.claude import ClaudeServer
 from sieve.llm.journal import Journal, Slot
 from sieve.llm.messages import Prompt, Reply
-from sieve.llm.prices import BATCH_SHARE, Price
+from sieve.llm.servers import ClaudeServer
 from sieve.records.errors import InputError
 
 _BATCH_FROM = 500
@@ -29,13 +29,13 @@ def complete_all(
     positions: dict[Slot, list[int]] = {}
     for position, prompt in enumerate(prompts):
         positions.setdefault(journal.slot(prompt), []).append(position)
-    job = _Job(chat, journal, {slot: prompts[at[0]] for slot, at in positions.items()})
+    job = _Requests(chat, journal, {slot: prompts[at[0]] for slot, at in positions.items()})
     for slot, reply in job.run(answer_tokens):
         for position in positions[slot]:
             yield position, reply
 
 
-class _Job:
+class _Requests:
     """Works through the pending prompts by the cheapest means first."""
 
     def __init__(self, chat: MeteredChat, journal: Journal, pending: dict[Slot, Prompt]) -> None:
@@ -139,7 +139,7 @@ class _Job:
 
     @property
     def _price(self) -> Price:
-        """A model of unknown price is outside the cap, which was said when the job began."""
+        """The model's price; nothing if it is unknown, as was said when the job began."""
         return self._chat.price or Price(0, 0, 0)
 
 

@@ -1,4 +1,4 @@
-"""The keys of a household or an adjudicator, and the file that holds them."""
+"""The keys of a household or an adjudicator, their file, and encryption to oneself."""
 
 import hashlib
 import secrets
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
@@ -16,12 +17,16 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from pydantic import Field
 
 from sieve.records.base import Record
-from sieve.records.errors import InputError
+from sieve.records.errors import InputError, VerificationError
 from sieve.records.sealed import Hex32
 from sieve.system.files import write_private
 
 _NONCE = bytes(12)  # Every save draws a new salt, so each key encrypts only once.
 _RESTORE = "Restore the key file from a backup."
+
+_SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.CHACHA20_POLY1305)
+_SMALLEST = 1024
+_END = b"\x80"
 
 
 class _Lock(Record):
@@ -108,6 +113,26 @@ class Identity:
         return HKDF(SHA256(), 32, salt=b"sieve.key/1", info=purpose.encode()).derive(self._secret)
 
 
+def seal(data: bytes, identity: Identity, *, info: str) -> bytes:
+    """Encrypt data with HPKE (RFC 9180), padded so that its size tells little.
+
+    It opens only under the same `info`, which should name its round and use.
+    """
+    padded = (data + _END).ljust(_padded_size(len(data) + len(_END)), b"\0")
+    return _SUITE.encrypt(padded, identity.vault_key.public_key(), info.encode())
+
+
+def unseal(data: bytes, identity: Identity, *, info: str) -> bytes:
+    """Decrypt what `seal` gave."""
+    try:
+        padded = _SUITE.decrypt(data, identity.vault_key, info.encode())
+    except (InvalidTag, ValueError):
+        raise VerificationError(
+            f"The sealed record {info!r} does not open: it was changed, or sealed with another key."
+        ) from None
+    return padded.rstrip(b"\0").removesuffix(_END)
+
+
 def has_passphrase(path: Path) -> bool:
     """Tell whether loading this key file takes a passphrase."""
     return _read(path).argon2id is not None
@@ -127,3 +152,9 @@ def _read(path: Path) -> _KeyFile:
         return _KeyFile.from_bytes(data, what=f"The key in {path}")
     except InputError as error:
         raise InputError(error.cause, hint=_RESTORE) from None
+
+
+def _padded_size(size: int) -> int:
+    """Round up to one of four sizes for each doubling; anything short comes out alike."""
+    step = max(_SMALLEST, 1 << max(size.bit_length() - 3, 0))
+    return -(-size // step) * step

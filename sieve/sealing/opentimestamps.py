@@ -9,7 +9,7 @@ import secrets
 from dataclasses import dataclass
 
 from sieve.records.errors import VerificationError, missing_extra
-from sieve.sealing.outside import no_stamp, post
+from sieve.sealing.timestamps import no_stamp, post
 
 try:
     from opentimestamps.core import notary, op, serialize

@@ -6,15 +6,19 @@ from datetime import datetime
 from functools import cache
 
 import certifi
+import httpx
 import rfc3161_client as rfc3161
 from cryptography import x509
 
-from sieve.records.errors import InputError, VerificationError
-from sieve.sealing.outside import no_stamp, post
+from sieve.records.errors import InputError, UnavailableError, VerificationError
+from sieve.system.urls import is_web_url
 
 _CERTIFICATES = (0x30, 0x30, 0xA0, 0x30, 0xA0)
 """The DER tags that lead from a response, through its token and SignedData, to its certificates."""
 _UNREADABLE = (ValueError, LookupError, TypeError, x509.InvalidVersion, x509.DuplicateExtension)
+
+_TIMEOUT_SECONDS = 20
+_LARGEST_ANSWER = 1 << 20
 
 
 def stamp(message: bytes, url: str) -> bytes:
@@ -57,6 +61,34 @@ def check_stamp(response: bytes, message: bytes, *, roots: bytes | None = None) 
         raise VerificationError("The timestamp is damaged, or is not a timestamp.") from error
 
 
+def post(url: str, content: bytes, headers: dict[str, str]) -> bytes:
+    """Send a digest to a timestamp service, and return its answer, which is never large."""
+    if not is_web_url(url):
+        raise InputError(f"The timestamp service {url!r} is not an http or https URL.")
+    try:
+        with httpx.stream(
+            "POST", url, content=content, headers=headers, timeout=_TIMEOUT_SECONDS
+        ) as response:
+            if response.status_code != httpx.codes.OK:
+                raise no_stamp(url, f"it answered {response.status_code}")
+            answer = b""
+            for chunk in response.iter_bytes():
+                answer += chunk
+                if len(answer) > _LARGEST_ANSWER:
+                    raise no_stamp(url, "its answer is too large to be one")
+            return answer
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise no_stamp(url, f"it cannot be reached ({type(error).__name__})") from error
+
+
+def no_stamp(url: str, why: str) -> UnavailableError:
+    """Return the error for a service that gave no stamp."""
+    return UnavailableError(
+        f"No timestamp could be had from {url}: {why}.",
+        hint="Try again later, or use another timestamp service.",
+    )
+
+
 def _why(error: Exception) -> str:
     said = str(error)
     if "Mismatch between messages" in said:
@@ -69,7 +101,7 @@ def _why(error: Exception) -> str:
 def _signer(
     response: rfc3161.TimeStampResponse, trusted: list[x509.Certificate]
 ) -> x509.Certificate:
-    """Insist on one certificate, so that the one checked for its purpose is the one that signed."""
+    """Find the one certificate that signed, so that it is the one checked for its purpose."""
     signed = response.signed_data
     named = {(info.issuer, info.serial_number) for info in signed.signer_infos}
     issuers = {issuer for issuer, _ in named}

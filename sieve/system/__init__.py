@@ -1,1 +1,6 @@
-"""What Sieve needs from the machine: files, paths, processes, databases, URLs and plug-ins."""
+"""What Sieve needs from the machine, each job in one place.
+
+`files` writes atomically and `decoding` reads text, within `limits`; `settings` is TOML and
+`database` is SQL. `processes` runs children, `urls` checks addresses and `plug_ins` loads entry
+points. `paths` says where things are kept. `templates` and `console` make output.
+"""

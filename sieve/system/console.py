@@ -1,4 +1,4 @@
-"""How long work reports its progress, without knowing who is watching."""
+"""Report progress without knowing who is watching, and make text safe to print."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Files that only their owner can read, and that are never seen half written."""
+"""Write files that only their owner can read, and that are never seen half written."""
 
 import os
 import tempfile

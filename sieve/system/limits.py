@@ -1,4 +1,4 @@
-"""How much Sieve will read. Each limit is above what real memories need, and is refused quickly."""
+"""How much Sieve will read. Real memories need less, and more is refused quickly."""
 
 from sieve.records.errors import InputError
 
@@ -32,5 +32,5 @@ def check_size(what: str, size: int, limit: int) -> None:
 
 
 def megabytes(size: int) -> str:
-    """Word a size in bytes."""
+    """Write a size in bytes as megabytes."""
     return f"{size // MEGABYTE:,} MB"

@@ -6,6 +6,8 @@ from typing import Literal
 
 import platformdirs
 
+LOG_FILE = "hooks.log"
+"""In the household's folder."""
 _PACKAGE = Path(__file__).parent.parent
 
 
@@ -38,6 +40,3 @@ def folder_from(variable: str, default: str | Path) -> Path:
 def key_file(home: Path) -> Path:
     """Return where an adjudicator keeps its key."""
     return home / "adjudicator-key.json"
-
-
-LOG_FILE = "hooks.log"

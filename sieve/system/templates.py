@@ -1,4 +1,4 @@
-"""Rendering of the shipped Jinja templates. In HTML, every value is escaped."""
+"""Render the shipped Jinja templates. In HTML, every value is escaped."""
 
 import base64
 import hashlib

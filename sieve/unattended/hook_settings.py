@@ -1,4 +1,4 @@
-"""Putting Sieve's compaction hooks into an agent's settings file, and taking them out again."""
+"""Put Sieve's compaction hooks into an agent's settings file, and take them out again."""
 
 import json
 import math

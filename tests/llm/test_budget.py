@@ -2,9 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sieve.llm.budget import Budget, BudgetError, process_budget
+from sieve.llm.budget import Budget, BudgetError, Price, likely_usage, price_of, process_budget
 from sieve.llm.chat import MeteredChat, Prompt, Reply, Usage, open_chat
-from sieve.llm.prices import Price, likely_usage, price_of
 from sieve.records.errors import InputError, UnavailableError
 from tests.support.model_server import Failure
 

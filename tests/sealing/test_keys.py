@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sieve.records.errors import InputError, UnavailableError, VerificationError
-from sieve.sealing.keys import Identity, fingerprint, has_passphrase
-from sieve.sealing.vault import seal, unseal
+from sieve.sealing.keys import Identity, fingerprint, has_passphrase, seal, unseal
 from sieve.system.files import private_folder, write_private
 
 SECRET = bytes(range(32))
