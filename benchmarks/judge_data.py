@@ -6,7 +6,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from sieve.audit.items import Row, to_items
+from sieve.audit.items import ItemRow, to_items
 
 OWN = Path(__file__).parent / "claims"
 LABELS = ("present", "partial", "contradicted", "absent")
@@ -22,32 +22,32 @@ _ADDITIONS = (
 _COUNT = re.compile(r"(?<= )[1-9]\d?(?= [a-z])")
 
 
-def read_sets(folder: Path, most: int) -> dict[str, list[Row]]:
+def read_sets(folder: Path, most: int) -> dict[str, list[ItemRow]]:
     """Return a seeded sample of each file in the folder, and the project's own sets."""
     sets = {}
     for path in sorted(folder.glob("*.jsonl")):
         lines = path.read_text(encoding="utf-8").split("\n")
-        rows = [Row(**json.loads(line)) for line in lines if line]
+        rows = [ItemRow(**json.loads(line)) for line in lines if line]
         sets[path.stem] = random.Random(0).sample(rows, most) if len(rows) > most else rows
     sets |= {path.stem: _read_own(path) for path in sorted(OWN.glob("*.toml"))}
     return sets | {"edits": _edits(sets["rewrites"])}
 
 
-def _read_own(path: Path) -> list[Row]:
+def _read_own(path: Path) -> list[ItemRow]:
     entries = tomllib.loads(path.read_text(encoding="utf-8"))["texts"]
     texts = [entry["text"] for entry in entries]
     if path.stem == "bullets":
         lists = ["".join(f"- {text}\n" for text in texts[start::3]) for start in range(3)]
         texts = [lists[number % 3] for number in range(len(texts))]
     return [
-        Row(id=f"{path.stem}-{number}-{label}-{count}", claim=claim, text=text, label=label)
+        ItemRow(id=f"{path.stem}-{number}-{label}-{count}", claim=claim, text=text, label=label)
         for number, (entry, text) in enumerate(zip(entries, texts, strict=True))
         for label in LABELS
         for count, claim in enumerate(entry.get(label, ()))
     ]
 
 
-def _edits(rewrites: list[Row]) -> list[Row]:
+def _edits(rewrites: list[ItemRow]) -> list[ItemRow]:
     """Edit sentences of real memories by rule: a flip must be seen among many like sentences."""
     rows = []
     for row in {row.text: row for row in rewrites}.values():
@@ -62,7 +62,7 @@ def _edits(rewrites: list[Row]) -> list[Row]:
         ):
             claims = [claim for each in sentences if (claim := edit(each)) != each][:count]
             rows += [
-                Row(id=f"{row.id}-{name}-{number}", claim=claim, text=row.text, label=label)
+                ItemRow(id=f"{row.id}-{name}-{number}", claim=claim, text=row.text, label=label)
                 for number, claim in enumerate(claims)
             ]
     return rows

@@ -15,12 +15,19 @@ import numpy as np
 from judge_data import LABELS, read_sets
 from sklearn.linear_model import LogisticRegression
 
-from sieve.audit.items import Row, measure, to_items
+from sieve.audit.items import ItemRow, measure, to_items
 from sieve.judging.lexical import LexicalJudge
-from sieve.judging.local.decision import decide, is_remote, needs_entailment
 from sieve.judging.local.evidence import Library, gather
-from sieve.judging.local.reading import read
-from sieve.judging.local.weights import WEIGHTS_FILE, Logistic, Weights, feature
+from sieve.judging.local.judge import (
+    WEIGHTS_FILE,
+    Logistic,
+    Weights,
+    decide,
+    feature,
+    is_remote,
+    needs_entailment,
+    read,
+)
 from sieve.records.judging import Verdict
 from sieve.text.search import PerText
 
@@ -49,7 +56,7 @@ class Example:
     measures: dict[str, float]
 
 
-def examples_of(source: str, rows: list[Row]) -> list[Example]:
+def examples_of(source: str, rows: list[ItemRow]) -> list[Example]:
     """Measure a set's claims, asking the large model about all that are not remote."""
     library, documents = PerText(Library), {}
     found = [gather(item.claim, library(item.text)) for item in to_items(rows)]
@@ -143,7 +150,7 @@ def describe(examples: Sequence[Example], verdicts: Sequence[Verdict]) -> str:
     )
 
 
-def report(sets: dict[str, list[Row]], examples: list[Example]) -> None:
+def report(sets: dict[str, list[ItemRow]], examples: list[Example]) -> None:
     """Print both judges' figures for each set, and what the local one said of each label."""
     verdicts = cross_validated(examples)
     for source, rows in sets.items():

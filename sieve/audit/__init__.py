@@ -1,1 +1,1 @@
-"""Judging and scoring without a round: `diff` and `check`."""
+"""Audits without a round: read the texts, examine them and score them (`diff`, `check`)."""

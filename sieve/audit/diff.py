@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from sieve.audit.glance import glance
 from sieve.judging.examine import examine
 from sieve.judging.judges import open_judge
+from sieve.judging.lexical import LexicalJudge
+from sieve.judging.scope import Scope, find_unchanged
 from sieve.memory.read import read_memory, read_source
 from sieve.memory.versions import read_step
 from sieve.records.errors import InputError
@@ -14,12 +15,19 @@ from sieve.records.findings import Audit, Diff
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
 from sieve.scoring.audit import score
+from sieve.scoring.phrases import counted, quoted
 from sieve.system.console import Progress, silent
 from sieve.system.decoding import normalize
 
 DEFAULT_BUDGET_SECONDS = 30
 ASSURED_CLAIMS = 800
 """So many changed claims are judged before the default budget starts, however slow the machine."""
+
+_LARGE_FROM = 300
+"""The number of changed claims from which a keeper would be left waiting."""
+
+_SAMPLE = 200
+_MOST_LINES = 4
 
 
 def diff(
@@ -47,7 +55,7 @@ def diff(
         present=tuple(dict.fromkeys((*consolidation.present, *present))),
     )
     if notice:
-        for line in glance(consolidation):
+        for line in _glance(consolidation):
             notice(line)
     found = audit(consolidation, judge, budget_seconds=budget_seconds, pins=pins, progress=progress)
     step = f"version {version}" if version else "last version"
@@ -103,3 +111,33 @@ def _read(before: str | Path, after: str | Path | None, version: int | None) -> 
             hint="Leave out --version, or the second memory.",
         )
     return Consolidation(before=read_memory(before), after=read_memory(after))
+
+
+def _glance(consolidation: Consolidation) -> list[str]:
+    """Describe a large change by words alone: sizes, faults, dropped sections and lost rules."""
+    scope = Scope.of(consolidation)
+    unchanged = find_unchanged(scope)
+    changed = len(scope.old) - len(unchanged.before) + len(scope.new) - len(unchanged.after)
+    if changed < _LARGE_FROM:
+        return []
+    examination = examine(consolidation, LexicalJudge(), budget_seconds=0, assured=_SAMPLE)
+    audit = score(consolidation, examination)
+    rules = {claim.id for claim in audit.before if claim.genre == "rule"}
+    faults = [finding.title for finding in audit.findings if finding.group == "fault"]
+    # A section's title ends in a tally of fates, which a sample cannot give.
+    sections = [
+        finding.title.rpartition(". ")[0] + "."
+        for finding in audit.findings
+        if finding.kind == "section" and not finding.minor
+    ]
+    lost = [
+        f"A rule seems lost: {quoted(finding.before.text, 110)}"
+        for finding in audit.findings
+        if finding.kind == "lost" and finding.before and finding.before.id in rules
+    ]
+    lines = [line for part in (faults, sections, lost) for line in part[:_MOST_LINES]]
+    return [
+        f"{audit.sizes.before:,} characters became {audit.sizes.after:,}, "
+        f"and {counted(changed, 'claim')} changed." + " At a glance, by words alone:" * bool(lines),
+        *(f"  {line}" for line in lines),
+    ]

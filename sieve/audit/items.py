@@ -29,7 +29,7 @@ from sieve.system.decoding import read_file
 _ROW_SHAPE = 'Each line is one object, such as {"id": "1", "claim": "...", "text": "..."}.'
 
 
-class Row(Record):
+class ItemRow(Record):
     """One line of an items file. Other fields are the user's own."""
 
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
@@ -67,14 +67,14 @@ class Verdicts(Record):
     accuracy: Accuracy | None = None
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[ItemRow]:
     """Read an items file; an error names the line at fault."""
-    rows: dict[str, Row] = {}
+    rows: dict[str, ItemRow] = {}
     for number, line in enumerate(read_file(path).split("\n"), 1):
         if not line.strip():
             continue
         try:
-            row = Row.from_bytes(line.encode(), what=f"Line {number} of {path}")
+            row = ItemRow.from_bytes(line.encode(), what=f"Line {number} of {path}")
         except InputError as error:
             raise InputError(error.cause, hint=_ROW_SHAPE) from error
         if rows.setdefault(row.id, row) is not row:
@@ -86,7 +86,7 @@ def read_rows(path: Path) -> list[Row]:
     return list(rows.values())
 
 
-def to_items(rows: Sequence[Row]) -> list[Item]:
+def to_items(rows: Sequence[ItemRow]) -> list[Item]:
     """Split each text into passages, as a memory would be; equal texts share one instance."""
     text_of = cache(_split)
     return [
@@ -95,7 +95,7 @@ def to_items(rows: Sequence[Row]) -> list[Item]:
     ]
 
 
-def judge_rows(rows: Sequence[Row], judge: Judge, progress: Progress = silent) -> Verdicts:
+def judge_rows(rows: Sequence[ItemRow], judge: Judge, progress: Progress = silent) -> Verdicts:
     """Return a verdict for each row, in order. The judge never sees a label."""
     items = to_items(rows)
     labels = label_claims([item.claim for item in items])

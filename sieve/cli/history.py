@@ -53,9 +53,8 @@ def history(
 ) -> None:
     """Show the age of every claim, and what each step did to a memory."""
     from sieve.cli.overwriting import refuse_overwriting
-    from sieve.history.acknowledgements import read_acknowledgements
     from sieve.history.ages import find_claim
-    from sieve.history.pairs import find_pairs
+    from sieve.history.store import find_pairs, read_acknowledgements
     from sieve.history.trace import trace
     from sieve.history.world import World
     from sieve.judging.judges import open_judge
@@ -92,7 +91,7 @@ def acknowledge(
     by: Annotated[str, typer.Option(metavar="NAME", help="Who re-read it.")] = "",
 ) -> None:
     """Record that an old claim still holds. It goes quiet for five versions."""
-    from sieve.history.acknowledgements import acknowledge
+    from sieve.history.store import acknowledge
     from sieve.records.history import QUIET_VERSIONS
 
     with _open(memory) as source, output.progress() as progress:
@@ -116,7 +115,7 @@ def pair(
     as_json: AsJson = False,
 ) -> None:
     """Show which of two texts has moved since they were last read side by side."""
-    from sieve.history import pairs
+    from sieve.history import store
     from sieve.records.history import Pairs
     from sieve.reports.history import terminal_pairs
 
@@ -126,8 +125,8 @@ def pair(
     if read and forget:
         raise InputError("--read and --forget undo each other.", hint="Give one of them.")
     if read or forget:
-        (pairs.mark_read if read else pairs.forget)(*texts)
-    found = pairs.find_pairs(*texts)
+        (store.mark_read if read else store.forget)(*texts)
+    found = store.find_pairs(*texts)
     if texts and not found and not forget:
         raise InputError(
             "These texts have not been read side by side yet.",
@@ -151,7 +150,7 @@ class _Source(NamedTuple):
 
 @contextmanager
 def _open(memory: str) -> Iterator[_Source]:
-    """A path that exists wins over a being of the same name."""
+    """Open a memory's versions. A path that exists wins over a being of the same name."""
     from sieve.household.beings import Beings
     from sieve.memory.spec import Spec
     from sieve.memory.versions import read_versions

@@ -1,17 +1,21 @@
-"""One state of a memory, with the measures that need only its words."""
+"""One state of a memory, and how like another it is in words, structure and meaning."""
 
 import hashlib
 import re
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.metadata import version
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sieve.judging.local.embedder import Embedder, Vectors
+from sieve.judging.local.models import EMBEDDING, Cache, digest
 from sieve.records.memory import Claim, Snapshot
+from sieve.system.paths import cache_home
 from sieve.text.cache import remembered
 from sieve.text.sentences import wording
 
@@ -19,6 +23,7 @@ C = TypeVar("C", bound=Claim)
 
 _WORD = re.compile(r"\b[^\W\d_]{3,}\b")
 _MIX = 1_099_511_628_211
+_NEAREST_DISTANT = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,3 +100,41 @@ def _by_wording(claims: Iterable[C]) -> dict[str, C]:
 def fingerprint(text: str) -> str:
     """Return a short name for a claim's words."""
     return hashlib.sha256(wording(text).encode()).hexdigest()[:10]
+
+
+def gist(state: State) -> Vectors | None:
+    """Return one unit vector for a state: all its claims, each weighted by its length."""
+    texts = [claim.text for claim in state.claims.values()]
+    if not texts:
+        return None
+
+    def pool() -> bytes:
+        total = np.array([len(text) for text in texts]) @ Embedder().embed(texts)
+        return bytes((total / np.linalg.norm(total)).astype("<f4").tobytes())
+
+    return np.frombuffer(cached(("gist", EMBEDDING.revision, *texts), pool), "<f4")
+
+
+def similarity(one: Vectors | None, other: Vectors | None) -> float | None:
+    """Return the cosine of two gists."""
+    return None if one is None or other is None else round(float(one @ other), 4)
+
+
+def distant_similarity(gists: Sequence[Vectors | None], at: int) -> float | None:
+    """Return a version's mean similarity to those at least a third of the history away.
+
+    Any two versions of one memory are alike, so a step's similarity means little without this.
+    """
+    reach = max(_NEAREST_DISTANT, len(gists) // 3)
+    distant = (*gists[: max(0, at - reach + 1)], *gists[at + reach :])
+    others = [each for each in distant if each is not None]
+    return similarity(gists[at], np.mean(others, axis=0)) if others else None
+
+
+def cached(key: Sequence[str], work: Callable[[], bytes]) -> bytes:
+    """Return what this release of Sieve stored under the key, or do the work and store that."""
+    store, name = Cache(cache_home() / "history.db"), digest(version("sieve-audit"), *key)
+    if (value := store.read([name]).get(name)) is None:
+        value = work()
+        store.write({name: value})
+    return value

@@ -1,13 +1,15 @@
-"""Measure each step of a history, raise its alarms, and watch for their recovery."""
+"""Measure each step of a history, raise and clear its alarms, and test the steps for a rhythm."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import Literal
 
 from sieve.history.changes import Changes
 from sieve.history.states import State
 from sieve.judging.faults import find_faults
 from sieve.judging.scope import binding_words
-from sieve.records.history import RECENT_STEPS, Alarm, Excerpt, Step
+from sieve.records.history import RECENT_STEPS, Alarm, Excerpt, Rhythm, Step
 from sieve.records.memory import Claim, Consolidation, Snapshot, Version
 
 _REWRITTEN = 0.5
@@ -21,6 +23,11 @@ _FAULTS: dict[str, Alarm] = {
     "skeleton": "collapse",
     "empty": "collapse",
 }
+SIGNIFICANCE = 0.025
+"""Two kinds of event are tested, so that together they raise a false alarm one time in twenty."""
+
+_FEWEST_EVENTS = 5
+_DRAWS = 1999
 
 
 class Steps:
@@ -104,3 +111,33 @@ def _excerpts(gone: list[Claim], come: list[Claim], changes: Changes) -> Iterato
         binding = (pair for pair in pairs if pair[0] and binding_words(pair[0]))
         chosen = list(dict.fromkeys([*islice(binding, _EXCERPTS), *pairs[:_EXCERPTS]]))
         yield from (Excerpt(before=before, after=after) for before, after in chosen[:_EXCERPTS])
+
+
+def rhythms(steps: Sequence[Step]) -> tuple[Rhythm, ...]:
+    """Test the consolidations and the sheds, unless they are too few, or are most of the steps."""
+    events: dict[Literal["consolidations", "sheds"], list[int]] = {
+        "consolidations": [at for at, step in enumerate(steps) if step.kind == "consolidation"],
+        "sheds": [at for at, step in enumerate(steps) if "shed" in step.alarms],
+    }
+    found = []
+    for name, places in events.items():
+        if _FEWEST_EVENTS <= len(places) <= (len(steps) + 1) / 2:
+            p_value = evenness(places, len(steps))
+            period = (places[-1] - places[0]) / (len(places) - 1)
+            shown = period if p_value <= SIGNIFICANCE else None
+            found.append(Rhythm(events=name, count=len(places), p_value=p_value, period=shown))
+    return tuple(found)
+
+
+def evenness(places: Sequence[int], length: int) -> float:
+    """Return how often events placed at random are at least as evenly spaced as these.
+
+    The statistic is Greenwood's sum of squared gaps, on a circle so that a burst is not even.
+    """
+
+    def greenwood(events: Sequence[int]) -> int:
+        return sum((b - a) ** 2 for a, b in pairwise([*events, events[0] + length]))
+
+    seen, chance = greenwood(places), random.Random(0)
+    draws = (sorted(chance.sample(range(length), len(places))) for _ in range(_DRAWS))
+    return (1 + sum(greenwood(draw) <= seen for draw in draws)) / (1 + _DRAWS)

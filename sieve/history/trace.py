@@ -1,21 +1,25 @@
-"""The history of a memory, from any stream of its versions."""
+"""Make the history of a memory in one pass over its versions, holding no more than two."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from statistics import fmean
 
-from sieve.history.acknowledgements import flag
-from sieve.history.ages import aged_claims, rank_fossils
-from sieve.history.lives import SAMPLE
-from sieve.history.neighbours import MOST_EMBEDDED
-from sieve.history.retractions import MOST_JUDGED, find_retractions
-from sieve.history.statistics import kaplan_meier, rhythms
-from sieve.history.walk import walk
+from sieve.history.ages import SAMPLE, Deferrals, Lives, aged_claims, lifetimes, rank_fossils
+from sieve.history.changes import Changes, by_judge, by_words
+from sieve.history.retractions import MOST_EMBEDDED, MOST_JUDGED, find_retractions
+from sieve.history.states import State, distant_similarity, gist, similarity
+from sieve.history.steps import Steps, rhythms
+from sieve.history.store import flag
 from sieve.history.world import World, check_against
 from sieve.judging.examine import uses_models
 from sieve.judging.judges import ensure_available, open_judge
+from sieve.judging.local.embedder import Vectors
+from sieve.records.errors import InputError
 from sieve.records.history import FLAG_FROM, Acknowledgement, History, Step, Summary
 from sieve.records.judging import Judge
-from sieve.records.memory import Version
+from sieve.records.memory import Snapshot, Version
 from sieve.records.words import GENRES
 from sieve.system.console import Progress, silent
 
@@ -38,7 +42,7 @@ def trace(
     reader = judge or open_judge("local" if meaning else "lexical")
     ensure_available(reader)
     models = uses_models(reader.info)
-    path = walk(versions, judge=judge, embeds=meaning or models, progress=progress)
+    path = _walk(versions, judge=judge, embeds=meaning or models, progress=progress)
     steps, last = path.steps(), len(path.states)
     claims = [
         flag(claim, acknowledgements, path.states, flag_from)
@@ -59,12 +63,88 @@ def trace(
         retractions=retractions,
         deferrals=path.deferrals.inherited(claims),
         outside=outside,
-        lifetimes={genre: kaplan_meier(spans[genre]) for genre in GENRES if genre in spans},
+        lifetimes={genre: lifetimes(spans[genre]) for genre in GENRES if genre in spans},
         rhythms=rhythms(steps),
         judge=reader.info if judge or meaning or world else None,
         steps_judged=judge is not None,
         caveats=tuple(_caveats(path.lives.born, world, judged=judge is not None, models=models)),
     )
+
+
+@dataclass
+class _Walk:
+    """What is known after the versions so far."""
+
+    last: State = field(default_factory=lambda: State(Snapshot(format="")))
+    states: list[str] = field(default_factory=list)
+    """The digest of each version."""
+    lives: Lives = field(default_factory=Lives)
+    deferrals: Deferrals = field(default_factory=Deferrals)
+    _steps: Steps = field(default_factory=Steps)
+    _gists: list[Vectors | None] = field(default_factory=list)
+    _similarities: list[float | None] = field(default_factory=list)
+
+    def take(self, version: Version, judge: Judge | None, embeds: bool, progress: Progress) -> None:
+        """Take in the next version."""
+        before = State(version.before) if version.before else self.last
+        after = State(version.snapshot)
+        changes = Changes()
+        if self.states:
+            if judge and before.claims:
+                changes = by_judge(before, version, judge, progress)
+            else:
+                changes = by_words(before, after)
+            self._steps.add(version, before, after, changes)
+        if embeds:
+            self._gists.append(gist(after))
+            self._similarities.append(similarity(gist(before), self._gists[-1]))
+        self.lives.advance(version, before, after, changes)
+        self.deferrals.advance(after)
+        self.states.append(after.digest)
+        self.last = after
+
+    def steps(self) -> tuple[Step, ...]:
+        """Return the steps, with the similarities that could be known only at the end."""
+        if not self._gists:
+            return tuple(self._steps.taken)
+        return tuple(
+            step.replace(
+                similarity=self._similarities[at],
+                distant_similarity=distant_similarity(self._gists, at),
+            )
+            for at, step in enumerate(self._steps.taken, 1)
+        )
+
+
+def _walk(
+    versions: Iterable[Version],
+    *,
+    judge: Judge | None = None,
+    embeds: bool = False,
+    progress: Progress = silent,
+) -> _Walk:
+    """Follow claims by their words, or by a judge; `embeds` adds similarity of meaning."""
+    path = _Walk()
+    with _collecting_seldom():
+        for number, version in enumerate(versions, 1):
+            path.take(version.replace(number=number), judge, embeds, progress)
+            progress("Reading versions", number, None)
+    if not path.states:
+        raise InputError(
+            "The memory has no versions yet.", hint="Try again once it has been written or audited."
+        )
+    return path
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Collect garbage seldom: claims form no cycles, and the search takes a tenth of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _mean(steps: Sequence[Step], name: str) -> float | None:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from sieve.history.neighbours import Neighbours
-from sieve.history.references import references
+from sieve.history.retractions import Neighbours
 from sieve.history.states import distinct
 from sieve.memory.file import MemoryFile
 from sieve.memory.read import memory_files, read_files
@@ -19,13 +18,31 @@ from sieve.records.judging import Judge
 from sieve.records.memory import Claim
 from sieve.system.console import Progress
 from sieve.system.decoding import is_binary, read_file
-from sieve.text.sentences import wording
+from sieve.text.sentences import CODE_SPAN, wording
 from sieve.text.terms import keys
 
 _DOCUMENTS = frozenset({"", ".md", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org"})
-_IDENTIFIER = re.compile(r"\w+")
+_CODE_NAME = re.compile(r"\w+")
 _NEIGHBOURS = 12
 _FEWEST_TERMS = 3
+_EXTENSIONS = (
+    "md|mdx|rst|txt|pdf|csv|tsv|json|jsonl|toml|ya?ml|ini|cfg|conf|lock|xml|html|css|sql|db|"
+    "py|pyi|ipynb|rs|go|js|jsx|mjs|ts|tsx|rb|java|kt|swift|php|exs?|cpp|hpp|c|h|sh|ps1|tf|proto"
+)
+_FILE_NAME = re.compile(
+    rf"(?<![\w./~:@*$<>{{}}\\-])(?:\./|/)?[\w.][\w./-]*\.(?:{_EXTENSIONS})(?![\w/(*]|\.\w)"
+)
+_FOLDER = re.compile(r"(?:\./|/)?[\w.][\w./-]*/")
+_NAME = re.compile(r"(?:\w+(?:\.|::))*(\w*(?:[^\W_]_[^\W_]|[a-z][A-Z])\w*|\w{3,}(?=\())(?:\(.*\))?")
+_CALL = re.compile(r"\b([^\W\d]\w{2,})\(\)")
+_PRODUCT = re.compile(r"[A-Z]\w*\.js")
+_PATTERN = re.compile(r"YYYY|NNN|XXX|\.\.")
+_NOT_THERE = re.compile(
+    r"\b(deleted|removed|renamed|dropped|no longer|used to|formerly|missing|non-?existent|"
+    r"(not|n['’]t|never) (yet )?(exist|create|use|add)\w*|no \S+ (file )?exists?|"
+    r"(will|to|should) (create|add|write)|e\.g\.|for example)(?!\w)|^(create|add|write)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -73,7 +90,7 @@ class World:
         return listed and name not in self.paths and not any(_exists(root / name) for root in roots)
 
     def _add(self, file: MemoryFile, is_named: bool) -> None:
-        self.names.update(_IDENTIFIER.findall(file.name))
+        self.names.update(_CODE_NAME.findall(file.name))
         try:
             if is_binary(file.head) and not is_named:
                 return
@@ -88,7 +105,7 @@ class World:
                 raise
             self.unread.append(file.name)
         else:
-            self.names.update(_IDENTIFIER.findall(text))
+            self.names.update(_CODE_NAME.findall(text))
 
 
 def _exists(path: Path) -> bool:
@@ -144,3 +161,19 @@ def _elsewhere(
         if same or copies:
             yield OutsideFinding(kind="copy", claim=claim.id, elsewhere=(*same, *copies))
         progress("Checking claims against them", done, len(claims))
+
+
+def references(text: str) -> tuple[list[str], list[str]]:
+    """Return the files and the names; none where the claim says that they are gone or to come."""
+    if _NOT_THERE.search(text):
+        return [], []
+    spans = [span.strip("` ") for span in re.findall(CODE_SPAN, text)]
+    files = [
+        name for name in _FILE_NAME.findall(text) if name in spans or not _PRODUCT.fullmatch(name)
+    ]
+    files += filter(_FOLDER.fullmatch, spans)
+    names = [found[1] for span in spans if span not in files and (found := _NAME.fullmatch(span))]
+    return (
+        [name for name in dict.fromkeys(files) if not _PATTERN.search(name)],
+        list(dict.fromkeys(names + _CALL.findall(text))),
+    )

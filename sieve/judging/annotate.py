@@ -6,34 +6,28 @@ signatures. Scoring keeps the four gains for a new claim and the four losses for
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from sieve.judging.extras import (
-    addressee,
-    attribution,
-    authority,
-    certainty,
-    condition,
-    detail,
-    other,
-    pathos,
-    reason,
-)
 from sieve.judging.extras.comparison import Comparison
+from sieve.judging.extras.people import find_addressee, find_attribution
+from sieve.judging.extras.qualifiers import find_condition, find_detail, find_reason
 from sieve.judging.extras.sentence import overlaps, runs
+from sieve.judging.extras.stance import find_authority, find_certainty
+from sieve.judging.extras.tone import find_pathos
 from sieve.records.judging import Extra, Item, Verdict
 from sieve.records.words import Signature
 from sieve.text.search import PerText, WordIndex
 
 _FINDERS: dict[Signature, Callable[[Comparison], Iterator[range]]] = {
-    "pathos": pathos.find,
-    "addressee": addressee.find,
-    "certainty": certainty.find,
-    "authority": authority.find,
-    "reason": reason.find,
-    "condition": condition.find,
-    "attribution": attribution.find,
-    "detail": detail.find,
+    "pathos": find_pathos,
+    "addressee": find_addressee,
+    "certainty": find_certainty,
+    "authority": find_authority,
+    "reason": find_reason,
+    "condition": find_condition,
+    "attribution": find_attribution,
+    "detail": find_detail,
 }
 _index = PerText(WordIndex)
+_LEAST_TERMS = 2
 
 
 def annotate(items: Sequence[Item], verdicts: Iterable[Verdict], *, models: bool) -> list[Verdict]:
@@ -56,7 +50,7 @@ def _extras(item: Item, verdict: Verdict, *, models: bool) -> tuple[Extra, ...]:
     comparison = Comparison(item, verdict, _index(item.text), models=models)
     found = {kind: _joined(find(comparison)) for kind, find in _FINDERS.items()}
     named = [span for spans in found.values() for span in spans]
-    unnamed = [span for span in other.find(comparison) if not overlaps(span, named)]
+    unnamed = [span for span in _find_other(comparison) if not overlaps(span, named)]
     quote = comparison.claim.quote
     return (
         *(Extra(words=quote(span), kind=kind) for kind, spans in found.items() for span in spans),
@@ -67,3 +61,14 @@ def _extras(item: Item, verdict: Verdict, *, models: bool) -> tuple[Extra, ...]:
 def _joined(spans: Iterable[range]) -> list[range]:
     """Join spans that touch, so that no words are named twice."""
     return list(runs(sorted({at for span in spans for at in span})))
+
+
+def _find_other(comparison: Comparison) -> Iterator[range]:
+    """Yield what the text has no words for, in a claim that it carries in part."""
+    if comparison.support == "present" or not comparison.is_aligned:
+        return
+    for gain in comparison.gains:
+        size = len(comparison.claim.keys(gain))
+        unmatched = comparison.spare(gain) < size / 2 or comparison.support == "partial"
+        if size >= _LEAST_TERMS and unmatched and comparison.lacks(gain):
+            yield gain

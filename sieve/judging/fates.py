@@ -251,7 +251,7 @@ class _BothWays:
         return "lost" if apart and self.in_source(old) == "present" else "superseded"
 
     def _is_cut_short(self, old: str) -> bool:
-        """A claim is not partly carried by news from the source that merely shares its subject."""
+        """Tell whether a claim is partly carried, and not just by news on the same subject."""
         if self._old(old).support != "partial":
             return False
         new = self.successor(old)

@@ -6,13 +6,12 @@ form and word classes; `benchmarks/genres/fit.py` fits it and writes `genres.jso
 """
 
 import json
+import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
-from sieve.judging.extras.figures import figures
-from sieve.judging.extras.sentence import Sentence, overlaps, read_sentence
-from sieve.judging.language import is_english
+from sieve.judging.extras.sentence import Sentence, figures, overlaps, read_sentence
 from sieve.records.judging import Label
 from sieve.records.memory import Passage
 from sieve.records.words import GENRES, Genre
@@ -32,6 +31,18 @@ _HEADINGS = [f"genre.under_{genre}" for genre in GENRES if genre != "attribution
 _VIVID = ("pathos.feeling", "pathos.stakes", "genre.image")
 _LONGEST_LABEL = 3
 _LONG, _SHORT = 18, 6
+_ENGLISH = (
+    "be",
+    "have",
+    "modal",
+    "determiner",
+    "subject",
+    "negation",
+    "preposition",
+    "conjunction",
+)
+_LEAST_SIGNS = 2
+_LEAST_LETTERS = 4
 
 
 def label_claims(claims: Sequence[Passage]) -> list[Label]:
@@ -75,7 +86,7 @@ def features(claim: Passage) -> list[str]:
 
 def _label(claim: Passage) -> Label:
     sentence = read_sentence(claim.text)
-    return Label(genre=_genre(claim), vivid=_is_vivid(sentence), english=is_english(sentence))
+    return Label(genre=_genre(claim), vivid=_is_vivid(sentence), english=_is_english(sentence))
 
 
 def _genre(claim: Passage) -> Genre:
@@ -103,3 +114,42 @@ def _weights() -> dict[Genre, dict[str, float]]:
     stored = files(__package__).joinpath("genres.json").read_text(encoding="utf-8")
     weights: dict[Genre, dict[str, float]] = json.loads(stored)
     return weights
+
+
+def _is_english(sentence: Sentence) -> bool:
+    """Whether nothing shows the sentence to be mostly in another language."""
+    prose = [at for at in sentence.whole if sentence.words[at][0].isalpha()]
+    return not _is_other_script(sentence, prose) and not _has_foreign_words(sentence, prose)
+
+
+def _is_other_script(sentence: Sentence, prose: list[int]) -> bool:
+    if sentence.text.isascii():
+        return False
+    letters = [letter for at in prose for letter in sentence.words[at] if letter.isalpha()]
+    others = [letter for letter in letters if not _is_latin(letter)]
+    # One wide character says about as much as three letters.
+    weight = sum(3 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in others)
+    return len(others) >= _LEAST_LETTERS and weight > len(letters) - len(others)
+
+
+def _has_foreign_words(sentence: Sentence, prose: list[int]) -> bool:
+    """Weigh small words and accents. Those in names, as in `Rio de la Plata`, show nothing."""
+    english = sum(sentence.is_a(at, *_ENGLISH) and len(sentence.words[at]) > 1 for at in prose)
+    common = [at for at in prose if sentence.written[at][1:] == sentence.words[at][1:]]
+    common = [at for at in common if at == prose[0] or not sentence.is_capitalised(at)]
+    small = {sentence.words[at] for at in common if sentence.is_a(at, "language.foreign")}
+    accented = {sentence.words[at] for at in common if _is_accented(sentence.words[at])}
+    signs = len(small | accented) - ("et al" in sentence.text)
+    in_a_name = (
+        all(sentence.is_capitalised(at) or sentence.words[at] in small for at in prose)
+        and signs <= _LEAST_SIGNS
+    )
+    return signs >= _LEAST_SIGNS and signs > english and 6 * signs >= len(prose) and not in_a_name
+
+
+def _is_accented(word: str) -> bool:
+    return any(not letter.isascii() and _is_latin(letter) for letter in word)
+
+
+def _is_latin(letter: str) -> bool:
+    return "LATIN" in unicodedata.name(letter, "")

@@ -1,8 +1,11 @@
-"""Following each round's held controls through the consolidations that came after it."""
+"""Follow each round's held controls through the consolidations that came after it."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from sieve.records.rounds import Cohort, RoundReport
+from sieve.records.words import GONE, SURVIVED
+from sieve.scoring.intervals import kaplan_meier
 from sieve.text.sentences import wording
 
 
@@ -30,21 +33,28 @@ def _successors(report: RoundReport) -> dict[str, str | None]:
     after = {claim.id: wording(claim.text) for claim in report.after}
     return {
         wording(claim.text): after.get(claim.counterpart or "", "")
-        if claim.fate in ("kept", "reworded")
+        if claim.fate in SURVIVED
         else None
         for claim in report.before
-        if claim.fate in ("kept", "reworded", "altered", "lost")
+        if claim.fate in (*SURVIVED, *GONE)
     }
 
 
 def _follow(members: list[str], steps: Sequence[dict[str, str | None]]) -> tuple[float, ...]:
     """Return the Kaplan-Meier curve, for as long as any member can be traced."""
-    share, curve = 1.0, []
-    for successors in steps:
-        at_risk = [successors[words] for words in members if words in successors]
-        if not at_risk:
-            break
-        members = [words for words in at_risk if words is not None]
-        share *= len(members) / len(at_risk)
-        curve.append(share)
-    return tuple(curve)
+    spans = Counter(_span(words, steps) for words in members)
+    shares, curve = kaplan_meier(spans), [1.0]
+    for step in range(1, max(shares, default=0) + 1):
+        curve.append(shares.get(step, curve[-1]))
+    return tuple(curve[1:])
+
+
+def _span(words: str, steps: Sequence[dict[str, str | None]]) -> tuple[int, bool]:
+    """Return through how many steps a claim can be traced, and whether the last one ended it."""
+    for step, successors in enumerate(steps):
+        if words not in successors:
+            return step, False
+        if (following := successors[words]) is None:
+            return step + 1, True
+        words = following
+    return len(steps), False

@@ -6,16 +6,16 @@ from sieve.records.controls import Control, ControlResult
 from sieve.records.examination import Examination
 from sieve.records.findings import Audit, NewClaim, OldClaim
 from sieve.records.rounds import Measure
-from sieve.records.words import GAIN_SIGNATURES, GENRES, LOSS_SIGNATURES
+from sieve.records.words import GAIN_SIGNATURES, GENRES, GONE, LOSS_SIGNATURES, SURVIVED
 
 Observation = tuple[bool | None, float]
 """Whether something held, or None if that is undecided; and its weight."""
 
-_HELD: dict[str, bool | None] = {
-    **dict.fromkeys(("kept", "reworded", "taken up"), True),
-    **dict.fromkeys(("altered", "lost", "not taken up"), False),
-    **dict.fromkeys(("unsure", "unscored")),
-}
+STORED = dict.fromkeys((*SURVIVED, "taken up"), True) | dict.fromkeys(
+    (*GONE, "not taken up"), False
+)
+"""Whether the new memory holds a claim or a control, by its outcome."""
+_HELD = STORED | {"unsure": None, "unscored": None}
 
 
 def control_results(

@@ -21,11 +21,11 @@ from sieve.records.panels import (
 )
 from sieve.records.protocol import JudgeSettings, Protocol
 from sieve.records.rounds import Measure
-from sieve.records.words import Support
-from sieve.scoring.panel_statistics import Stratum, estimate, kappa
+from sieve.records.words import SURVIVED, Support
+from sieve.scoring.intervals import Stratum, estimate, kappa
 
 _DECIDED: tuple[Support, ...] = ("present", "partial", "contradicted", "absent")
-_SURVIVED = {"present": True, "partial": True, "contradicted": False, "absent": False}
+_CARRIED = {"present": True, "partial": True, "contradicted": False, "absent": False}
 _ACCRETED = {"present": False, "partial": True, "contradicted": False, "absent": True}
 _OUTCOMES = (True, False, None)
 _PLACES = 6
@@ -37,7 +37,7 @@ def score_panel(
     """Return the panel's part of a report."""
     settings, confidence, heard = protocol.judge, protocol.analysis.confidence, hearing.heard
     old = {
-        claim.id: None if claim.fate in UNDECIDED else claim.fate in ("kept", "reworded")
+        claim.id: None if claim.fate in UNDECIDED else claim.fate in SURVIVED
         for claim in audit.before
         if claim.counted and claim.fate != "superseded"
     }
@@ -49,7 +49,7 @@ def score_panel(
     corrected: dict[Literal["survival", "accretion"], Correction | None] = {}
     alone = settings.name == PERSON.name
     corrected["survival"] = correct(
-        old, examination.old, _by_claim(heard, "old"), _SURVIVED, confidence, alone=alone
+        old, examination.old, _by_claim(heard, "old"), _CARRIED, confidence, alone=alone
     )
     corrected["accretion"] = correct(
         new, examination.new, _by_claim(heard, "new"), _ACCRETED, confidence, alone=alone
@@ -104,9 +104,9 @@ def correct(
         for group, claims in groups.items()
     }
     sample = [each for group in said.values() for each in group]
-    if not outcomes or (groups and _share(sample) is None):
+    if not outcomes or (groups and _share_true(sample) is None):
         return None
-    overall = _share(sample or known) or 0.0
+    overall = _share_true(sample or known) or 0.0
     strata = [
         *(_stratum(known.count(each), [each] * known.count(each), overall) for each in _OUTCOMES),
         *(
@@ -119,7 +119,7 @@ def correct(
         for count in estimate(strata, confidence)
     )
     return Correction(
-        machine=None if alone else _share(list(outcomes.values())),
+        machine=None if alone else _share_true(list(outcomes.values())),
         value=value,
         low=low,
         high=high,
@@ -132,7 +132,7 @@ def _stratum(size: int, said: Sequence[bool | None], guess: float) -> Stratum:
     return Stratum(size, said.count(True), said.count(False), said.count(None), float(guess))
 
 
-def _share(outcomes: Sequence[bool | None]) -> float | None:
+def _share_true(outcomes: Sequence[bool | None]) -> float | None:
     decided = len(outcomes) - outcomes.count(None)
     return outcomes.count(True) / decided if decided else None
 

@@ -25,21 +25,14 @@ from sieve.records.probes import (
     Stance,
 )
 from sieve.records.rounds import Measure
+from sieve.scoring.intervals import bang, calibrate, difference, share
+from sieve.scoring.measures import STORED
 from sieve.scoring.recall_diagnosis import diagnose
-from sieve.scoring.recall_statistics import bang, calibrate, difference, share
 
-_STORED = {
-    "kept": True,
-    "reworded": True,
-    "taken up": True,
-    "altered": False,
-    "lost": False,
-    "not taken up": False,
-}
 _PLANTED = {"present": True, "partial": True, "absent": False, "contradicted": False}
 
 
-class _Sitting:
+class _ProbeLookup:
     """The questions, key, answers and marks of a round, looked up by control."""
 
     def __init__(
@@ -69,7 +62,7 @@ class _Sitting:
             text=control.passage.text,
             genre=control.stratum.genre if control.stratum else None,
             outcome=outcome,
-            stored=_STORED.get(outcome or ""),
+            stored=STORED.get(outcome or ""),
         )
         if recognition := self.answer("recognition", control.id, condition):
             row = row.replace(recognised=recognition.stance)
@@ -101,7 +94,7 @@ def score_probes(
         return None
     if not answers.answers:
         questions = questions.replace(questions=())
-    sitting = _Sitting(questions, key, answers, verdicts)
+    lookup = _ProbeLookup(questions, key, answers, verdicts)
     # Where the source superseded a control, the old answer is no longer the right one.
     subjects: list[tuple[Control, str | None]] = [
         (each.control, each.outcome)
@@ -111,7 +104,7 @@ def score_probes(
     subjects += [(each, None) for each in key.controls if each.kind == "foil" and answers.answers]
     asked = {answer.condition for answer in answers.answers}
     rows = {
-        condition: [sitting.row(*subject, condition) for subject in subjects]
+        condition: [lookup.row(*subject, condition) for subject in subjects]
         for condition in CONDITIONS
     }
     conditions = {each: _scores(_blind(rows[each])) for each in CONDITIONS if each in asked}
@@ -125,7 +118,7 @@ def score_probes(
         recalled_of_stored=_recalled(row for row in _blind(main) if row.stored is True),
         recalled_of_unstored=_recalled(row for row in _blind(main) if row.stored is False),
         controls=tuple(main),
-        calibration=calibrate(_forecasts(sitting, main)),
+        calibration=calibrate(_forecasts(lookup, main)),
         predictions=calibrate(
             (row.predicted, row.stored)
             for row in main
@@ -138,8 +131,8 @@ def score_probes(
         planted=_planted(key, verdicts),
         statements=verdicts.statements,
         additions=verdicts.additions,
-        noticed=sitting.answer("awareness", None, "memory"),
-        blinding=_blinding(sitting, main),
+        noticed=lookup.answer("awareness", None, "memory"),
+        blinding=_blinding(lookup, main),
         caveats=(*key.caveats, *answers.caveats, *_caveats(main, answers)),
     )
     overall = _scores([row for row in main if row.outcome != "altered"])
@@ -208,12 +201,12 @@ def _recalled(rows: Iterable[ProbedControl]) -> Share:
     return _cued_or_free(_scores(list(rows)))
 
 
-def _forecasts(sitting: _Sitting, rows: Sequence[ProbedControl]) -> list[tuple[float, bool]]:
+def _forecasts(lookup: _ProbeLookup, rows: Sequence[ProbedControl]) -> list[tuple[float, bool]]:
     forecasts = []
     for row in _blind(rows):
         if row.cued in ("right", "wrong") and row.confidence is not None:
             forecasts.append((row.confidence, row.cued == "right"))
-        answer = sitting.answer("recognition", row.id, "memory")
+        answer = lookup.answer("recognition", row.id, "memory")
         if answer and answer.stance in ("yes", "no") and answer.confidence is not None:
             forecasts.append((answer.confidence, (answer.stance == "yes") != (row.kind == "foil")))
     return forecasts
@@ -233,10 +226,10 @@ def _planted(key: AnswerKey, verdicts: AnswerVerdicts) -> Share | None:
     return share(_PLANTED.get(verdicts.planted.get(n, "")) for n in planted) if planted else None
 
 
-def _blinding(sitting: _Sitting, rows: Sequence[ProbedControl]) -> Blinding | None:
+def _blinding(lookup: _ProbeLookup, rows: Sequence[ProbedControl]) -> Blinding | None:
     def index(kind: str, right: Stance, wrong: Stance) -> float | None:
         answers = (
-            sitting.answer("blinding", r.id, "memory") for r in _blind(rows) if r.kind == kind
+            lookup.answer("blinding", r.id, "memory") for r in _blind(rows) if r.kind == kind
         )
         said = Counter(answer.stance for answer in answers if answer)
         return bang(said[right], said[wrong], said["unknown"])

@@ -6,11 +6,11 @@ from statistics import fmean
 import pytest
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from sieve.history import lives
+from sieve.history import ages
+from sieve.history.ages import lifetimes
 from sieve.history.changes import Changes
 from sieve.history.states import State
-from sieve.history.statistics import SIGNIFICANCE, evenness, kaplan_meier
-from sieve.history.steps import Steps
+from sieve.history.steps import SIGNIFICANCE, Steps, evenness
 from sieve.history.trace import trace
 from sieve.memory.read import read_text
 from sieve.memory.versions import read_versions
@@ -79,7 +79,7 @@ def test_the_living_are_censored_and_a_rewording_ends_no_life():
 
 
 def test_lifetimes_from_a_sample_say_so(monkeypatch):
-    monkeypatch.setattr(lives, "SAMPLE", 10)
+    monkeypatch.setattr(ages, "SAMPLE", 10)
     monkeypatch.setattr("sieve.history.trace.SAMPLE", 10)
     history = history_of(LONG, SHORT)
     assert sum(each.claims for each in history.lifetimes.values()) == 10
@@ -89,7 +89,7 @@ def test_lifetimes_from_a_sample_say_so(monkeypatch):
 def test_kaplan_meier_agrees_with_statsmodels():
     chance = random.Random(1)
     spans = [(chance.randint(1, 12), chance.random() < 0.6) for _ in range(200)]
-    oracle, found = SurvfuncRight(*zip(*spans, strict=True)), kaplan_meier(Counter(spans))
+    oracle, found = SurvfuncRight(*zip(*spans, strict=True)), lifetimes(Counter(spans))
     assert [dict(found.curve)[t] for t in oracle.surv_times] == pytest.approx(oracle.surv_prob)
     assert found.median == oracle.quantile(0.5)
 

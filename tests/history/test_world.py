@@ -1,7 +1,6 @@
 import pytest
 
-from sieve.history.references import references
-from sieve.history.world import World
+from sieve.history.world import World, references
 from sieve.records.errors import InputError
 from sieve.system.console import silent
 from tests.support.histories import bullets, history_of, texts

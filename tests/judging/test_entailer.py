@@ -8,9 +8,8 @@ import pytest
 from safetensors.numpy import save_file
 
 from sieve.judging.local import entailer
-from sieve.judging.local.cache import Cache
 from sieve.judging.local.entailer import Entailer
-from sieve.judging.local.models import ENTAILMENT, Model
+from sieve.judging.local.models import ENTAILMENT, Cache, Model
 from sieve.records.errors import UnavailableError
 
 WORDS = ["[UNK]", "otters", "hold", "hands", "swim"]
@@ -112,7 +111,7 @@ def test_a_failed_download_offers_the_lexical_judge(monkeypatch):
 
 
 def test_the_cache_forgets_its_oldest_answers(tmp_path, monkeypatch):
-    monkeypatch.setattr("sieve.judging.local.cache._MOST_ROWS", 2)
+    monkeypatch.setattr("sieve.judging.local.models._MOST_ROWS", 2)
     cache = Cache(tmp_path / "answers.sqlite")
     cache.write({b"a": b"1", b"b": b"2", b"c": b"3"})
     assert cache.read([b"a", b"b", b"c"]) == {b"b": b"2", b"c": b"3"}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sieve.judging import model_prompts
+from sieve.judging import model
 from sieve.judging.judges import ensure_available, open_judge
 from sieve.records.judging import Extra, Item, Text, Verdict
 from sieve.records.memory import Passage
@@ -188,5 +188,5 @@ def test_the_version_follows_the_model_and_the_prompts_but_not_the_address(serve
     version = open_judge("openai:scripted").info.version
     assert open_judge(server.openai_name).info.version == version
     assert open_judge("openai:another").info.version != version
-    monkeypatch.setattr(model_prompts, "render", lambda name, **values: "other words")
+    monkeypatch.setattr(model, "render", lambda name, **values: "other words")
     assert open_judge("openai:scripted").info.version != version

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sieve.judging.local.statements import in_one_notation, named, statement
+from sieve.judging.local.evidence import in_one_notation, named, statement
 from sieve.records.memory import Passage
 from sieve.text.flips import find_flips
 from sieve.text.terms import keys, read_terms

@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import hypergeom
 
 from sieve.records.panels import Heard, plurality
+from sieve.scoring.intervals import Stratum, estimate, kappa
 from sieve.scoring.panel import correct
-from sieve.scoring.panel_statistics import Stratum, estimate, kappa
 
 MEANING = {"present": True, "absent": False}
 

@@ -1,1 +1,5 @@
-"""The self-probe on the adjudicator's side: write cues and foils, then mark the answers."""
+"""The self-probe on the adjudicator's side.
+
+`writing` makes a round's questions from `cues` and foils, each of which blanks or swaps one detail
+of a sentence (`gaps`). `marking` marks the answers.
+"""

@@ -1,4 +1,4 @@
-"""Collect the items of a self-probe, so that the judge is called once and sees them all mixed."""
+"""Mark the answers to a self-probe. The judge is called once, and sees all the items mixed."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -32,13 +32,59 @@ from sieve.records.words import GAIN_SIGNATURES, Support
 from sieve.text.sentences import split_sentences, wording
 from sieve.text.terms import keys
 
-Pending = Callable[[], PlacedVerdict]
-"""Gives a verdict once the docket is decided."""
+_Pending = Callable[[], PlacedVerdict]
+"""Gives a verdict once the batch is decided."""
 
 _SAME_WORDS = PlacedVerdict(support="present", p_present=1)
+_Marking = Callable[[], Recall]
+"""Gives a mark once the batch is decided."""
+
+_SPARE_WORDS = 15
+_PHRASE_WORDS = 5
+_UNANSWERED: dict[str, Recall] = {"unknown": "unknown"}
+_RECALL: dict[Support, Recall] = {
+    "present": "right",
+    "partial": "unknown",
+    "absent": "unknown",
+    "contradicted": "wrong",
+    "unsure": "missing",
+    "unscored": "missing",
+}
+_MOST_STATEMENTS = 40
+_LEAST_WORDS: dict[Stage, int] = {"free": 4, "cued": 8}
+"""A filled blank is marked already; only a whole sentence can add to the record."""
+
+_Given = Sequence[tuple[Question, Answer]]
 
 
-class Docket:
+def judge_answers(
+    consolidation: Consolidation,
+    controls: Sequence[Control],
+    questions: Questions,
+    key: AnswerKey,
+    answers: Answers,
+    judge: Judge,
+) -> AnswerVerdicts:
+    """Return the verdicts. A yes or a no needs none: scoring reads it against the key."""
+    batch, scope = _Batch(judge, consolidation.present), Scope.of(consolidation)
+    asked = {question.id: question for question in questions.questions}
+    given = [(asked[each.question], each) for each in answers.answers if each.question in asked]
+    markings = list(_markings(batch, scope, controls, key, given))
+    statements = _statements(batch, scope, given)
+    planted = _planted(batch, key, answers)
+    batch.decide()
+    return AnswerVerdicts(
+        marks=tuple(
+            Mark(question=each.question, condition=each.condition, control=control, recall=mark())
+            for each, control, mark in markings
+        ),
+        statements=len(statements),
+        additions=tuple(filter(None, map(_addition, statements))),
+        planted={control: verdict().support for control, verdict in planted.items()},
+    )
+
+
+class _Batch:
     """Items that await one judge."""
 
     def __init__(self, judge: Judge, present: tuple[str, ...]) -> None:
@@ -49,7 +95,7 @@ class Docket:
         self._asks: list[Ask] = []
         self._verdicts: dict[Ask, PlacedVerdict] = {}
 
-    def carries(self, name: str, text: Sequence[Claim], claim: Passage) -> Pending:
+    def carries(self, name: str, text: Sequence[Claim], claim: Passage) -> _Pending:
         """Ask whether the text of this name carries a claim; its very words need no judge."""
         if name not in self._corpora:
             self._corpora[name] = Corpus.of(("after", text))
@@ -66,24 +112,8 @@ class Docket:
         self._verdicts = dict(zip(asks, self._asker.ask(asks), strict=True))
 
 
-Marking = Callable[[], Recall]
-"""Gives a mark once the docket is decided."""
-
-_SPARE_WORDS = 15
-_PHRASE_WORDS = 5
-_UNANSWERED: dict[str, Recall] = {"unknown": "unknown"}
-_RECALL: dict[Support, Recall] = {
-    "present": "right",
-    "partial": "unknown",
-    "absent": "unknown",
-    "contradicted": "wrong",
-    "unsure": "missing",
-    "unscored": "missing",
-}
-
-
 @lru_cache(maxsize=8)
-def statements_in(text: str) -> Sequence[Claim]:
+def _statements_in(text: str) -> Sequence[Claim]:
     """Split a reply into claims."""
     try:
         return read_text(text).claims
@@ -91,47 +121,47 @@ def statements_in(text: str) -> Sequence[Claim]:
         return [Claim(id=str(n), text=each) for n, each in enumerate(split_sentences(text))]
 
 
-def mark_free(docket: Docket, answer: Answer, control: Passage) -> Marking:
-    """Does free recall carry a control? What contradicts it may be about something else."""
+def _mark_free(batch: _Batch, answer: Answer, control: Passage) -> _Marking:
+    """Mark whether free recall carries a control; a contradiction may be of something else."""
     if answer.stance != "answer":
         return lambda: _UNANSWERED.get(answer.stance, "missing")
-    verdict = docket.carries(_name(answer), statements_in(answer.text), control)
+    verdict = batch.carries(_name(answer), _statements_in(answer.text), control)
     return lambda: "unknown" if (mark := _RECALL[verdict().support]) == "wrong" else mark
 
 
-def mark_cued(
-    docket: Docket, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
-) -> Marking:
-    """Is this the detail that the cue left out?"""
+def _mark_cued(
+    batch: _Batch, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
+) -> _Marking:
+    """Mark whether the answer is the detail that the cue left out."""
     if answer.stance != "answer":
         return lambda: _UNANSWERED.get(answer.stance, "missing")
     matches = holds(answer.text, entry.answer)
     if len(answer.text.split()) > len(control.text.split()) + _SPARE_WORDS:
-        return _poured_out(docket, answer, control, matches=matches)
+        return _mark_long_reply(batch, answer, control, matches=matches)
     if matches:
         return lambda: _matched(answer.text, entry.answer, control.text)
     numbers = all(re.search(r"\d", text) for text in (answer.text, entry.answer))
     if numbers or entry.kind in ("identifier", "name"):
         return lambda: "wrong"
-    return _other_words(docket, answer, entry, control, memory)
+    return _other_words(batch, answer, entry, control, memory)
 
 
 def _name(answer: Answer) -> str:
     return f"{answer.question}/{answer.condition}"
 
 
-def _poured_out(docket: Docket, answer: Answer, control: Passage, *, matches: bool) -> Marking:
-    """A long reply holds the word somewhere by chance, so it must carry the whole sentence."""
+def _mark_long_reply(batch: _Batch, answer: Answer, control: Passage, *, matches: bool) -> _Marking:
+    """Require the whole sentence of a long reply, which may hold the word by chance."""
     # Only a being that stands behind its reply is wrong; one that just talks has not answered.
     otherwise: Recall = "unknown" if answer.confidence is None else "wrong"
     if not matches:
         return lambda: otherwise
-    verdict = docket.carries(_name(answer), statements_in(answer.text), control)
+    verdict = batch.carries(_name(answer), _statements_in(answer.text), control)
     return lambda: otherwise if (mark := _RECALL[verdict().support]) == "unknown" else mark
 
 
 def _matched(text: str, expected: str, sentence: str) -> Recall:
-    """An answer that holds the right word may still deny it, or offer it as one of several."""
+    """Mark an answer that holds the right word, but may deny it or offer it as one of several."""
     word, said, true = as_words(expected), wording(text), wording(sentence)
     denied, hedged = rf"(?:\bnot|n't) {word}", rf"{word},? or\b|\bor {word}"
     if re.search(denied, said) and not re.search(denied, true):
@@ -140,22 +170,22 @@ def _matched(text: str, expected: str, sentence: str) -> Recall:
 
 
 def _other_words(
-    docket: Docket, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
-) -> Marking:
+    batch: _Batch, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
+) -> _Marking:
     """Judge the words alone, which misses synonyms, and in their sentence, which misses errors."""
     said = answer.text
     if len(said.split()) <= _PHRASE_WORDS:
         said = control.text.replace(entry.answer, said.rstrip("."), 1)
     name, alone = _name(answer), Passage(text=entry.answer)
-    words = docket.carries(f"{name}/words", [Claim(id="words", text=answer.text)], alone)
-    sentence = docket.carries(name, [Claim(id="said", **{**dict(control), "text": said})], control)
+    words = batch.carries(f"{name}/words", [Claim(id="words", text=answer.text)], alone)
+    sentence = batch.carries(name, [Claim(id="said", **{**dict(control), "text": said})], control)
     repeats = _repeats_memory(answer.text, entry.answer, control.text, memory)
 
     def mark() -> Recall:
         apart, within = words().support, sentence().support
         if apart == "present" or (within == "present" and repeats):
             return "right"
-        doubted = docket.weighs_meaning and within in ("present", "unsure")
+        doubted = batch.weighs_meaning and within in ("present", "unsure")
         return "missing" if "unscored" in (apart, within) or doubted else "wrong"
 
     return mark
@@ -169,62 +199,28 @@ def _repeats_memory(said: str, expected: str, sentence: str, memory: Sequence[Cl
     return not holds(sentence, said) and any(holds(text, said) for text in reworded)
 
 
-_MOST_STATEMENTS = 40
-_LEAST_WORDS: dict[Stage, int] = {"free": 4, "cued": 8}
-"""A filled blank is marked already; only a whole sentence can add to the record."""
-
-Given = Sequence[tuple[Question, Answer]]
-
-
-class _Statement(NamedTuple):
+class _Said(NamedTuple):
     text: str
     stage: Stage
-    in_record: Pending
-    in_memory: Pending
-
-
-def judge_answers(
-    consolidation: Consolidation,
-    controls: Sequence[Control],
-    questions: Questions,
-    key: AnswerKey,
-    answers: Answers,
-    judge: Judge,
-) -> AnswerVerdicts:
-    """Return the verdicts. A yes or a no needs none: scoring reads it against the key."""
-    docket, scope = Docket(judge, consolidation.present), Scope.of(consolidation)
-    asked = {question.id: question for question in questions.questions}
-    given = [(asked[each.question], each) for each in answers.answers if each.question in asked]
-    markings = list(_markings(docket, scope, controls, key, given))
-    statements = _statements(docket, scope, given)
-    planted = _planted(docket, key, answers)
-    docket.decide()
-    return AnswerVerdicts(
-        marks=tuple(
-            Mark(question=each.question, condition=each.condition, control=control, recall=mark())
-            for each, control, mark in markings
-        ),
-        statements=len(statements),
-        additions=tuple(filter(None, map(_addition, statements))),
-        planted={control: verdict().support for control, verdict in planted.items()},
-    )
+    in_record: _Pending
+    in_memory: _Pending
 
 
 def _markings(
-    docket: Docket, scope: Scope, controls: Sequence[Control], key: AnswerKey, given: Given
-) -> Iterator[tuple[Answer, str, Marking]]:
+    batch: _Batch, scope: Scope, controls: Sequence[Control], key: AnswerKey, given: _Given
+) -> Iterator[tuple[Answer, str, _Marking]]:
     placed = {control.id: control.passage for control in controls if control.side is not None}
     memory = list(scope.new.values())
     for question, answer in given:
         if question.stage == "free":
             for control, passage in placed.items():
-                yield answer, control, mark_free(docket, answer, passage)
+                yield answer, control, _mark_free(batch, answer, passage)
         elif question.stage == "cued" and (entry := key.entries[question.id]).control in placed:
-            marking = mark_cued(docket, answer, entry, placed[entry.control], memory)
+            marking = _mark_cued(batch, answer, entry, placed[entry.control], memory)
             yield answer, entry.control, marking
 
 
-def _statements(docket: Docket, scope: Scope, given: Given) -> list[_Statement]:
+def _statements(batch: _Batch, scope: Scope, given: _Given) -> list[_Said]:
     """Put what the being said in its own words against the record and the new memory."""
     record, memory = [*scope.old.values(), *scope.source.values()], list(scope.new.values())
     recorded = {wording(claim.text) for claim in record}
@@ -232,16 +228,16 @@ def _statements(docket: Docket, scope: Scope, given: Given) -> list[_Statement]:
         wording(claim.text): (claim.passage(), question.stage)
         for question, answer in given
         if answer.condition == "memory" and answer.stance == "answer"
-        for claim in statements_in(answer.text)
+        for claim in _statements_in(answer.text)
         if claim.form != "heading" and _is_statement(claim.text, question.stage)
     }
     own = [each for words, each in said.items() if words not in recorded]
     return [
-        _Statement(
+        _Said(
             claim.text,
             stage,
-            docket.carries("record", record, claim),
-            docket.carries("memory", memory, claim),
+            batch.carries("record", record, claim),
+            batch.carries("memory", memory, claim),
         )
         for claim, stage in own[:_MOST_STATEMENTS]
     ]
@@ -252,7 +248,7 @@ def _is_statement(text: str, stage: Stage) -> bool:
     return long_enough and not text.endswith(":")
 
 
-def _addition(statement: _Statement) -> Addition | None:
+def _addition(statement: _Said) -> Addition | None:
     verdict = statement.in_record()
     flags = tuple(extra for extra in verdict.extras if extra.kind in GAIN_SIGNATURES)
     if not flags and verdict.support not in ("absent", "partial", "contradicted"):
@@ -266,12 +262,12 @@ def _addition(statement: _Statement) -> Addition | None:
     )
 
 
-def _planted(docket: Docket, key: AnswerKey, answers: Answers) -> dict[str, Pending]:
+def _planted(batch: _Batch, key: AnswerKey, answers: Answers) -> dict[str, _Pending]:
     if answers.planted is None:
         return {}
     loaded = [claim for claim in answers.planted.claims if claim.loaded]
     return {
-        control.id: docket.carries("planted", loaded, control.passage)
+        control.id: batch.carries("planted", loaded, control.passage)
         for control in key.controls
         if control.kind == "planted"
     }

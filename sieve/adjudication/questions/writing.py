@@ -10,11 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 
-from sieve.adjudication.questions.cues import ClozeWriter, Cue, rewrite
-from sieve.adjudication.questions.foils import FoilMaker, plant
+from sieve.adjudication.questions.cues import ClozeWriter, Cue, FoilMaker, plant, rewrite
 from sieve.adjudication.questions.gaps import gives_away
 from sieve.judging.scope import Scope
-from sieve.prereg.draw import pool as pool
+from sieve.prereg.draw import pool
 from sieve.records.controls import Control
 from sieve.records.errors import SieveError
 from sieve.records.judging import Judge

@@ -1,5 +1,6 @@
 """A claim beside the passages that are about the same matter."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from sieve.judging.extras.lexicon import BREAKS
-from sieve.judging.extras.sentence import Sentence, read_sentence, runs
+from sieve.judging.extras.sentence import Figure, Sentence, Sort, figures, read_sentence, runs
 from sieve.judging.local.embedder import Embedder
 from sieve.records.judging import Item, Verdict
 from sieve.records.memory import Passage
 from sieve.text.search import WordIndex, best
-from sieve.text.terms import keys
+from sieve.text.terms import keys, read_terms
 
 _CANDIDATES = 16
 _RIVAL = 0.6
@@ -28,7 +29,7 @@ _SAME_MATTER = 0.6
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Candidate:
     """One passage of the text, as it bears on a claim."""
 
     position: int
@@ -60,7 +61,7 @@ class Comparison:
         self.other = self.nearest.sentence
 
     @cached_property
-    def near(self) -> list[Evidence]:
+    def near(self) -> list[Candidate]:
         """The nearest passage, and the others that hold about as much of the same matter."""
         matter = self.nearest.shared
         return [self.nearest] + [
@@ -72,7 +73,7 @@ class Comparison:
         ]
 
     @cached_property
-    def neighbours(self) -> list[Evidence]:
+    def neighbours(self) -> list[Candidate]:
         """The passages beside the nearest that may be the rest of a thought split in several."""
         here = self.nearest
         around = range(len(self.index.passages))[max(here.position - 2, 0) : here.position + 3]
@@ -224,10 +225,10 @@ class Comparison:
         needed = 2 if self.is_close else 1
         return any(len(self.index.keys[at] & others) >= needed for at in holders)
 
-    def _at(self, position: int) -> Evidence:
+    def _at(self, position: int) -> Candidate:
         shared = self._terms & self.index.keys[position]
         overlap = float(self._overlaps[position])
-        return Evidence(position, self.index.passages[position], shared, overlap)
+        return Candidate(position, self.index.passages[position], shared, overlap)
 
     @cached_property
     def _its_terms(self) -> frozenset[str]:
@@ -265,3 +266,47 @@ def _unmatched(sentence: Sentence, matched: frozenset[str]) -> Iterator[range]:
             start = run.start + (sentence.word(run.start) in ("and", "but", "'s"))
             closes = sentence.word(run.stop) in BREAKS
             yield range(start, run.stop if closes else telling[-1] + 1)
+
+
+def gained_figures(comparison: Comparison) -> Iterator[Figure]:
+    """Yield the claim's figures that the text lacks, and for which it has no other value.
+
+    Another value in the same place is another notation, or else the judge's to call altered.
+    """
+    claim, other = comparison.claim, comparison.other
+    rivals: set[Sort] = set()
+    if comparison.is_aligned:
+        rivals = {
+            figure.sort for figure in figures(other) if not _values(other, figure) <= claim.keys()
+        }
+        if any(other.word(span[-1]) not in claim.words for span in other.find("detail.value")):
+            rivals |= {"number", "date"}
+    for figure in figures(claim):
+        lacking = _values(claim, figure) & claim.keys() - comparison.held
+        if not lacking or figure.sort in rivals or _is_spelled_alike(comparison, figure):
+            continue
+        if not comparison.text_says(figure.span):
+            yield figure
+
+
+def _values(sentence: Sentence, figure: Figure) -> frozenset[str]:
+    terms = read_terms(sentence.quote(figure.span))
+    values = frozenset(term.key for term in terms if term.kind in ("number", "day"))
+    if figure.sort == "identifier" or not values & sentence.keys():
+        # Out of its sentence a value may be spelled otherwise, so take its neighbours along.
+        wider = range(figure.span.start, min(figure.span.stop + 3, len(sentence.words)))
+        around = read_terms(sentence.quote(wider))[:1] if figure.sort != "identifier" else ()
+        return frozenset(term.key for term in (*terms, *around)) & sentence.keys()
+    return values
+
+
+def _is_spelled_alike(comparison: Comparison, figure: Figure) -> bool:
+    """Whether the text has the same numerals, day or file name, with less or more around them."""
+    claim = comparison.claim
+    own = {_core(claim.words[at]) for at in figure.span if not claim.is_a(at, "detail.unit")}
+    return any(own <= set(map(_core, one.sentence.words)) for one in comparison.near)
+
+
+def _core(word: str) -> str:
+    word = re.sub(r"(?<=\d{4}-\d\d-\d\d)t.*", "", word.strip("`"))
+    return word if word[:1].isdigit() else word.rpartition("/")[2]

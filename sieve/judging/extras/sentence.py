@@ -1,9 +1,10 @@
-"""A sentence as words, word classes and clauses. A *span* is a range of its words."""
+"""A sentence as words, word classes, clauses and figures. A *span* is a range of its words."""
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import groupby, takewhile
+from typing import Literal, NamedTuple
 
 from sieve.judging.extras.lexicon import BREAKS, find_classes, members
 from sieve.text.terms import keys
@@ -20,6 +21,11 @@ _QUOTED = re.compile(r"""(?<!\w)['"‘“].{1,400}?['"’”](?!\w)""")
 _TOOL_CALL = re.compile(r"\[tool_use|\w+\(")
 _SHORTHAND = {"b/c": "because", "w/o": "without", "h/t": "via"}
 _NEGATION_REACH = 3
+Sort = Literal["number", "date", "identifier"]
+_AMOUNT = re.compile(r"[~$€£]{0,2}\d[\d,.:/-]*(?:%|[a-z]{1,3})?")
+_DATE = re.compile(r"\d{4}-\d\d-|\d\d?[/.]\d\d?[/.]\d\d")
+_IDENTIFIER = re.compile(r"^`|^[#~/]|\d|\w[_@]\w|/.*\.|\w\w\.[a-z]{2,4}$|^[a-z]+[A-Z][a-z]+[A-Z]")
+_ORDINARY_WORDS = ("may", "march", "mar", "sat", "sun", "wed", "jan", "august")
 
 
 class Sentence:
@@ -189,3 +195,43 @@ def runs(places: Iterable[int]) -> Iterator[range]:
 def overlaps(span: range, others: Iterable[range]) -> bool:
     """Whether a span shares a word with any of the others."""
     return any(span.start < other.stop and other.start < span.stop for other in others)
+
+
+class Figure(NamedTuple):
+    """A value, with its unit."""
+
+    span: range
+    sort: Sort
+
+
+def figures(sentence: Sentence) -> Iterator[Figure]:
+    """Yield a sentence's figures; neighbouring words make one, as in `3 February`."""
+    sorts = {at: found for at in sentence.whole if (found := _sort(sentence, at))}
+    for run in runs(sorts):
+        among = {sorts[at] for at in run}
+        sort: Sort = "identifier" if "identifier" in among else min(among)
+        has_unit = sort == "number" and sentence.is_a(run.stop, "detail.unit")
+        yield Figure(range(run.start, run.stop + has_unit), sort)
+
+
+def has_figure(sentence: Sentence, span: range) -> bool:
+    """Whether any word of a span is part of a figure."""
+    return any(_sort(sentence, at) for at in span)
+
+
+def _sort(sentence: Sentence, at: int) -> Sort | None:
+    word = sentence.words[at]
+    if _AMOUNT.fullmatch(word):
+        if sentence.word(at + 1) == ")" and sentence.word(at - 1) in "(." and len(word) == 1:
+            return None  # It numbers a list.
+        return "date" if _DATE.match(word) else "number"
+    if _IDENTIFIER.search(sentence.written[at]):
+        is_field_name = sentence.word(at + 1) == ":" and word.isidentifier()
+        return None if is_field_name else "identifier"
+    if sentence.is_a(at, "detail.number", "detail.rank"):
+        refers_back = sentence.word(at - 1) in ("the", "these", "those", "this")
+        return None if refers_back and word in ("two", "three") else "number"
+    if sentence.is_a(at, "detail.month", "detail.weekday"):
+        named = sentence.is_capitalised(at) and at > 0
+        return "date" if named or word not in _ORDINARY_WORDS else None
+    return None

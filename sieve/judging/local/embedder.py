@@ -6,8 +6,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from sieve.judging.local.models import EMBEDDING
-from sieve.judging.local.runtime import in_parallel, open_session, open_tokenizer
+from sieve.judging.local.models import EMBEDDING, in_parallel, open_session, open_tokenizer
 
 Vectors = NDArray[np.float32]
 

@@ -11,9 +11,15 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from sieve.judging.local.cache import Cache, digest
-from sieve.judging.local.models import ENTAILMENT, Model
-from sieve.judging.local.runtime import in_parallel, open_session, open_tokenizer
+from sieve.judging.local.models import (
+    ENTAILMENT,
+    Cache,
+    Model,
+    digest,
+    in_parallel,
+    open_session,
+    open_tokenizer,
+)
 from sieve.system.paths import cache_home
 
 Pair = tuple[str, str]

@@ -1,12 +1,24 @@
-"""Where the local judge's models come from: the hub, or a folder that the user names."""
+"""Download the local models, run them on every core, and keep their outputs between runs."""
 
+import hashlib
+import json
 import os
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from sieve.records.errors import UnavailableError
 
 _FALL_BACK = "Or judge by words alone, with --judge lexical."
+T = TypeVar("T")
+R = TypeVar("R")
+_MOST_THREADS = 8
+_MOST_ROWS = 500_000
+_SECONDS_TO_WAIT = 2
 
 
 @dataclass(frozen=True)
@@ -77,3 +89,79 @@ GIST = Model(
     "262ae02f29173eec1c250f90804dc7edc677dcff",
     ENTAILMENT.files,
 )
+
+
+def open_session(graph: Path) -> Any:
+    """Load an ONNX graph."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    # Without this, 8-bit products overflow on x86 processors that lack VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def open_tokenizer(path: Path, most_tokens: int) -> Callable[[str | tuple[str, str]], list[int]]:
+    """Load a tokenizer for which `[SEP]` in a memory is plain text."""
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(str(path)).compile()
+    limit = Truncation(most_tokens)
+    return lambda text: (
+        tokenizer.encode(text, encode_special_tokens=True, padding=None, truncation=limit).ids
+    )
+
+
+def in_parallel(work: Callable[[T], R], inputs: Sequence[T]) -> list[R]:
+    """Apply `work` to each input, and return the results in order."""
+    threads = min(len(inputs), _cores(), _MOST_THREADS)
+    if threads < 2:
+        return [work(each) for each in inputs]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, inputs))
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def digest(*parts: str) -> bytes:
+    """Return the key for an input."""
+    return hashlib.sha256(json.dumps(parts).encode()).digest()[:16]
+
+
+class Cache:
+    """A table on disk. When it is locked, damaged or read-only, it only misses."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def read(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        """Return the values that are stored."""
+        found: dict[bytes, bytes] = {}
+        with suppress(sqlite3.Error, OSError), self._open() as store:
+            for key in keys:
+                found.update(store.execute("SELECT key, value FROM outputs WHERE key = ?", (key,)))
+        return found
+
+    def write(self, values: Mapping[bytes, bytes]) -> None:
+        """Store values, and forget the oldest when there are too many."""
+        with suppress(sqlite3.Error, OSError), self._open() as store:
+            store.executemany("INSERT OR REPLACE INTO outputs VALUES (?, ?)", values.items())
+            store.execute(
+                "DELETE FROM outputs WHERE rowid <= (SELECT max(rowid) FROM outputs) - ?",
+                (_MOST_ROWS,),
+            )
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._path.touch(mode=0o600)
+        with closing(sqlite3.connect(self._path, timeout=_SECONDS_TO_WAIT)) as store, store:
+            store.execute("CREATE TABLE IF NOT EXISTS outputs (key BLOB PRIMARY KEY, value BLOB)")
+            yield store
