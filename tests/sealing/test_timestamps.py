@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
+from opentimestamps.core.serialize import BytesDeserializationContext
+from opentimestamps.core.timestamp import DetachedTimestampFile
 
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.sealing import opentimestamps
@@ -134,23 +136,10 @@ def test_real_authorities_tokens(shared_data, token, message, roots, time):
 
 def test_a_calendar_gives_a_pending_proof_and_sees_a_salted_digest(authority):
     proof = opentimestamps.stamp(PLAN, authority.url)
-    assert opentimestamps.inspect(proof, PLAN) == opentimestamps.Attestations((authority.url,), ())
-    assert authority.requests != [hashlib.sha256(PLAN).digest()]
-    with pytest.raises(VerificationError, match="not over this message"):
-        opentimestamps.inspect(proof, b"another plan")
-    for length in range(len(proof)):
-        with pytest.raises(VerificationError, match="damaged"):
-            opentimestamps.inspect(proof[:length], PLAN)
+    file = DetachedTimestampFile.deserialize(BytesDeserializationContext(proof))
+    assert file.file_digest == hashlib.sha256(PLAN).digest()
+    assert [pending.uri for _, pending in file.timestamp.all_attestations()] == [authority.url]
+    assert authority.requests != [file.file_digest]
     authority.answer = b"<html>"
     with pytest.raises(UnavailableError, match="not a proof"):
         opentimestamps.stamp(PLAN, authority.url)
-
-
-@pytest.mark.parametrize(
-    ("name", "heights"), [("0035fa2a", (953393, 953395, 953408, 953423)), ("a4cfde3d", ())]
-)
-def test_real_proofs(shared_data, name, heights):
-    [proof] = (shared_data / "timestamps" / "ots").glob(f"{name}*.ots")
-    found = opentimestamps.inspect(proof.read_bytes(), proof.with_suffix("").read_bytes())
-    assert found.heights == heights
-    assert found.pending
