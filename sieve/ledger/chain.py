@@ -6,7 +6,7 @@ signed can show that, so it is checked where rounds are verified.
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 from sqlmodel import select
@@ -18,14 +18,11 @@ from sieve.records.ledger import ENTRY_TYPE, ERASED, Entry, Head, SignedEntry
 from sieve.sealing.envelopes import open_envelope
 from sieve.system.database import reading
 
-
-class _Stored(Protocol):
-    """A ledger, as far as checking it goes."""
-
-    engine: sa.Engine
+if TYPE_CHECKING:
+    from sieve.ledger.store import Ledger
 
 
-def check_chain(ledger: _Stored, *, public: str) -> Iterator[str]:
+def check_chain(ledger: "Ledger", *, public: str) -> Iterator[str]:
     """Yield one sentence for each fault, in one pass over the ledger as it stands now."""
     try:
         with reading(ledger.engine) as connection:

@@ -8,10 +8,11 @@ import os
 import random
 import re
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -46,30 +47,59 @@ _SMALLEST_WINDOW = 1000
 _FINISH_REASONS: dict[str, Status] = {"stop": "ok", "tool_calls": "ok", "content_filter": "refused"}
 
 
-class Server(Protocol):
-    """One model at one address."""
-
-    model: str
-    address: str
-    concurrency: int
-
-    def prepare(self) -> None:
-        """Raise a SieveError now if asking is sure to fail."""
-
-    def send(self, prompt: Prompt) -> Reply:
-        """Ask once, retrying through rate limits and passing faults."""
-
-
-class ClaudeServer:
-    """A model behind the Messages API."""
+class Server(ABC):
+    """One model at one address, which is fit to show in messages and reports."""
 
     concurrency = 4
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, address: str) -> None:
+        if not is_web_url(address) or "@" in urlsplit(address).netloc or urlsplit(address).query:
+            raise InputError(
+                "The model server's address is not a plain http or https URL.",
+                hint="Write it like http://127.0.0.1:8080/v1, and keep keys in the environment.",
+            )
         self.model = model
-        self.address = _checked_address(
-            os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
+        self.address = address.rstrip("/")
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Raise a SieveError now if asking is sure to fail."""
+
+    @abstractmethod
+    def send(self, prompt: Prompt) -> Reply:
+        """Ask once, retrying through rate limits and passing faults."""
+
+    def _rejection(self, status: int, message: str, *, key: str) -> SieveError:
+        """Explain an HTTP error that retrying did not cure. `key` names the key's variable."""
+        said = printable(" ".join(message.split()))[:300]
+        cause = f"The model server at {self.address} answered {status}: {said}"
+        if status in (401, 403):
+            return UnavailableError(cause, hint=f"Check {key}.")
+        if status == 404:
+            return InputError(cause, hint=f"Check the address, and that it serves {self.model}.")
+        if status == 429 or status >= 500:
+            return UnavailableError(cause, hint="Try again later.")
+        return UnavailableError(cause)
+
+    def _unreachable(self, error: BaseException) -> UnavailableError:
+        """Explain a connection that failed or timed out."""
+        return UnavailableError(
+            f"Cannot reach the model server at {self.address} ({type(error).__name__}).",
+            hint="Check that it is running and that the address is right.",
         )
+
+    def _garbled(self) -> UnavailableError:
+        """Explain a response that is not what the API describes."""
+        return UnavailableError(
+            f"What {self.address} sent is not a model's reply.", hint="Check the address."
+        )
+
+
+class ClaudeServer(Server):
+    """A model behind the Messages API."""
+
+    def __init__(self, model: str) -> None:
+        super().__init__(model, os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com")
 
     def prepare(self) -> None:
         """Check that there is a key."""
@@ -174,11 +204,11 @@ class ClaudeServer:
         except anthropic.APIStatusError as error:
             inner = error.body.get("error") if isinstance(error.body, dict) else None
             said = str(inner.get("message")) if isinstance(inner, dict) else error.message
-            raise _rejection(self, error.status_code, said, key="ANTHROPIC_API_KEY") from error
+            raise self._rejection(error.status_code, said, key="ANTHROPIC_API_KEY") from error
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
-            raise _unreachable(self, error) from error
+            raise self._unreachable(error) from error
         except (anthropic.AnthropicError, AttributeError, TypeError, ValueError) as error:
-            raise _garbled(self) from error  # The SDK does not validate what it receives.
+            raise self._garbled() from error  # The SDK does not validate replies.
 
 
 def _without_bounds(schema: object) -> object:
@@ -210,13 +240,12 @@ def _claude_reply(prompt: Prompt, message: "anthropic.types.Message") -> Reply:
     return reply.parsed(prompt, calls)
 
 
-class OpenAIServer:
+class OpenAIServer(Server):
     """A model behind `/chat/completions`."""
 
     def __init__(self, model: str, address: str | None = None) -> None:
         configured = (os.environ.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
-        self.model = model
-        self.address = _checked_address(address or configured)
+        super().__init__(model, address or configured)
         # A server on this machine shares its cores between requests, and caches per request slot.
         self.concurrency = 1 if is_loopback(self.address) else 4
         # A name can come from someone else's file, so the key goes only to the user's own address.
@@ -229,7 +258,7 @@ class OpenAIServer:
         try:
             response = self._client.get("models", timeout=30)
         except httpx.HTTPError as error:
-            raise _unreachable(self, error) from error
+            raise self._unreachable(error) from error
         if response.status_code == 401:
             raise self._rejected(response)
 
@@ -250,7 +279,7 @@ class OpenAIServer:
         try:
             return _openai_reply(prompt, response.json())
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise _garbled(self) from error
+            raise self._garbled() from error
 
     @cached_property
     def _client(self) -> httpx.Client:
@@ -289,7 +318,7 @@ class OpenAIServer:
                 response = self._client.post("chat/completions", json=body)
             except httpx.HTTPError as error:
                 if last or isinstance(error, httpx.ReadTimeout):
-                    raise _unreachable(self, error) from error
+                    raise self._unreachable(error) from error
                 asked = ""
             else:
                 if last or not _is_passing(response):
@@ -301,7 +330,7 @@ class OpenAIServer:
     def _rejected(self, response: httpx.Response) -> Exception:
         message = str(_error(response).get("message") or response.text)
         key = "OPENAI_API_KEY, which is sent only to OPENAI_BASE_URL"
-        return _rejection(self, response.status_code, message, key=key)
+        return self._rejection(response.status_code, message, key=key)
 
 
 def _is_passing(response: httpx.Response) -> bool:
@@ -352,16 +381,6 @@ def _was_cut(prompt: Prompt, tokens_read: int) -> bool:
     return _SMALLEST_WINDOW <= tokens_read < words
 
 
-def _checked_address(address: str) -> str:
-    """Return a server's address if it is fit to use, and to show in messages and reports."""
-    if not is_web_url(address) or "@" in urlsplit(address).netloc or urlsplit(address).query:
-        raise InputError(
-            "The model server's address is not a plain http or https URL.",
-            hint="Write it like http://127.0.0.1:8080/v1, and keep keys in the environment.",
-        )
-    return address.rstrip("/")
-
-
 def _read_key(variable: str) -> str:
     """Return the key in an environment variable, or "" if there is none."""
     key = os.environ.get(variable, "").strip()
@@ -373,31 +392,3 @@ def _read_key(variable: str) -> str:
 def _is_too_long(status: int, body: str) -> bool:
     """Tell whether an error says that the prompt does not fit. Every server words it anew."""
     return status == 413 or (status == 400 and bool(_TOO_LONG.search(body.lower())))
-
-
-def _rejection(server: Server, status: int, message: str, *, key: str) -> SieveError:
-    """Explain an HTTP error that retrying did not cure. `key` names the key's variable."""
-    said = printable(" ".join(message.split()))[:300]
-    cause = f"The model server at {server.address} answered {status}: {said}"
-    if status in (401, 403):
-        return UnavailableError(cause, hint=f"Check {key}.")
-    if status == 404:
-        return InputError(cause, hint=f"Check the address, and that it serves {server.model}.")
-    if status == 429 or status >= 500:
-        return UnavailableError(cause, hint="Try again later.")
-    return UnavailableError(cause)
-
-
-def _unreachable(server: Server, error: BaseException) -> UnavailableError:
-    """Explain a connection that failed or timed out."""
-    return UnavailableError(
-        f"Cannot reach the model server at {server.address} ({type(error).__name__}).",
-        hint="Check that it is running and that the address is right.",
-    )
-
-
-def _garbled(server: Server) -> UnavailableError:
-    """Explain a response that is not what the API describes."""
-    return UnavailableError(
-        f"What {server.address} sent is not a model's reply.", hint="Check the address."
-    )

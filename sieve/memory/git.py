@@ -49,34 +49,38 @@ class _Commit(NamedTuple):
     changes: list[_FileChange]
 
 
+def git_history(spec: Spec) -> "GitHistory | None":
+    """Find a memory's commits; None if it has none. Its path need not exist any more."""
+    path = (spec.path if spec.is_file else spec.root).resolve()
+    top = next((each for each in (path, *path.parents) if (each / ".git").exists()), None)
+    if top is None:
+        return None
+    if not shutil.which("git"):
+        raise InputError(f"The history of {path} is in git.", hint="Install git to read it.")
+    history = GitHistory(spec, _Repository(top), path.relative_to(top).as_posix())
+    return history if history.commits else None
+
+
 class GitHistory:
-    """The distinct states of a memory in a repository."""
+    """The distinct states of a memory, which lies at `inside` in a repository."""
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, repository: "_Repository", inside: str) -> None:
         self._spec = spec
-        path = (spec.path if spec.is_file else spec.root).resolve()
-        self._repository = _Repository.around(path)
-        self._commits = self._find_commits(path)
+        self._repository = repository
         self._latest: dict[str, tuple[str, Snapshot | None]] = {}
-
-    def __bool__(self) -> bool:
-        return bool(self._commits)
+        self.commits = self._find_commits(inside)
 
     def has_edits(self) -> bool:
         """Tell whether any file was changed after it was added."""
-        return any(each.status == "M" for commit in self._commits for each in commit.changes)
+        return any(each.status == "M" for commit in self.commits for each in commit.changes)
 
     @contextmanager
     def open(self) -> Iterator[History]:
         """Yield the versions, which can be called for until the block ends."""
-        assert self._repository
         with self._repository.blobs() as fetch:
             yield self._versions(fetch)
 
-    def _find_commits(self, path: Path) -> list[_Commit]:
-        if self._repository is None:
-            return []
-        inside = path.relative_to(self._repository.top).as_posix()
+    def _find_commits(self, inside: str) -> list[_Commit]:
         if self._spec.is_file:
             commits = self._repository.file_commits(inside)
             name = self._spec.pattern
@@ -92,7 +96,7 @@ class GitHistory:
     def _versions(self, fetch: Callable[[str], bytes]) -> History:
         state: _Blobs = {}
         number = 0
-        for commit in self._commits:
+        for commit in self.commits:
             changed = state | {change.path: change.blob for change in commit.changes}
             following = {name: blob for name, blob in changed.items() if blob}
             if following != state:
@@ -104,7 +108,6 @@ class GitHistory:
 
     def _present(self) -> Snapshot:
         """Read the work tree as a commit of it would be read."""
-        assert self._repository
         spec = self._spec
         if spec.is_file:
             return read_files(list_files(spec) if spec.path.exists() else [])
@@ -144,14 +147,6 @@ class _Repository:
 
     def __init__(self, top: Path) -> None:
         self.top = top
-
-    @classmethod
-    def around(cls, path: Path) -> "_Repository | None":
-        """Find the repository that holds an absolute path, which need not exist any more."""
-        top = next((each for each in (path, *path.parents) if (each / ".git").exists()), None)
-        if top is not None and not shutil.which("git"):
-            raise InputError(f"The history of {path} is in git.", hint="Install git to read it.")
-        return None if top is None else cls(top)
 
     def file_commits(self, path: str) -> list[_Commit]:
         """List the commits that changed a file, oldest first and through its renames."""

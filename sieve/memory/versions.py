@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sieve.memory.dates import date_in_name
 from sieve.memory.file import History, HistoryReader, MemoryFile
-from sieve.memory.git import GitHistory
+from sieve.memory.git import git_history
 from sieve.memory.read import list_files, read_files, readers
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
@@ -61,9 +61,9 @@ def _open_history(spec: Spec) -> AbstractContextManager[History]:
     if (own := _own_history(spec)) is not None:
         return nullcontext(own)
     snapshots = _series(spec)
-    commits = GitHistory(spec)
+    commits = git_history(spec)
     # Numbered files that are edited in place, such as daily notes, are parts and not snapshots.
-    if snapshots is not None and not commits.has_edits():
+    if snapshots is not None and not (commits and commits.has_edits()):
         return nullcontext(snapshots)
     if commits:
         return commits.open()

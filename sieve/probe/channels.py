@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.metadata import entry_points
 from typing import NamedTuple, Protocol
 
+from sieve.llm.chat import Prompt, open_chat
 from sieve.probe.copies import Fork
 from sieve.records.errors import InputError
 from sieve.records.household import Being
@@ -64,22 +65,16 @@ class ModelChannel:
     """A model that is given the memory with each question, and nothing else."""
 
     def __init__(self, name: str) -> None:
-        from sieve.llm.chat import open_chat
-
         self._chat = open_chat(name)
 
     def announce(self, asks: Sequence[tuple[str, Fork]]) -> None:
         """Say what the questions will cost, and refuse if the server or the budget cannot serve."""
-        from sieve.llm.chat import Prompt
-
         self._chat.prepare()
         prompts = [Prompt(system=_system(fork), user=prompt) for prompt, fork in asks]
         self._chat.announce(prompts, answer_tokens=_ANSWER_TOKENS)
 
     def ask(self, prompt: str, fork: Fork) -> Reply:
         """Ask in a conversation of its own."""
-        from sieve.llm.chat import Prompt
-
         reply = self._chat.complete(Prompt(system=_system(fork), user=prompt))
         return Reply(reply.text, reply.problem)
 

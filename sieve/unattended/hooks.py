@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import IO, Literal
@@ -57,8 +58,8 @@ def log(message: str) -> None:
 
 def _read_session(deadline: float) -> list[str] | None:
     """Return the transcript and its length; None for a side agent, which has no rounds."""
-    given = b""
-    while len(given) < _LARGEST_INPUT and (chunk := _within(deadline, _read_input, 1 << 20)):
+    given, read = b"", partial(os.read, 0)
+    while len(given) < _LARGEST_INPUT and (chunk := _within(deadline, read, 1 << 20)):
         given += chunk
         with suppress(ValueError, LookupError, TypeError):
             event = json.loads(given)
@@ -67,10 +68,6 @@ def _read_session(deadline: float) -> list[str] | None:
                 return None
             return [str(transcript), str(transcript.stat().st_size)]
     raise ValueError("Its standard input was not JSON with a transcript_path.")
-
-
-def _read_input(most: int) -> bytes:
-    return os.read(0, most)
 
 
 def _within(deadline: float, read: Callable[[int], bytes], most: int) -> bytes | None:
