@@ -47,3 +47,8 @@ def explain(error: ValidationError, most: int = 5) -> str:
         for fault in error.errors()[:most]
     ]
     return "; ".join(faults).replace("Value error, ", "").replace(*_UNKNOWN_KEY)
+
+
+def is_none(value: object) -> bool:
+    """Tell `exclude_if` to leave out an empty field, which earlier releases would refuse."""
+    return value is None
