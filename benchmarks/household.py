@@ -14,8 +14,8 @@ import tempfile
 from pathlib import Path
 
 from sieve.household.household import Household
+from sieve.records.entries import Abandoned
 from sieve.records.household import Being
-from sieve.rounds.ending import end
 from sieve.rounds.register import protocol_for, register
 from sieve.rounds.run import run_round
 
@@ -33,7 +33,7 @@ def grow(folder: Path, rounds: int) -> None:
         household.beings.save(being)
         for number in range(household.ledger.count(kinds=["planned"]), rounds):
             if number % 10:
-                end(register(household, being, protocol), "abandoned", "Filling the ledger.")
+                register(household, being, protocol).end(Abandoned(reason="Filling the ledger."))
             else:
                 run_round(household, being, protocol=protocol, consolidate=lambda: None)
 

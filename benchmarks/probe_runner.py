@@ -25,7 +25,7 @@ from sieve.records.controls import ControlSettings
 from sieve.records.household import Being
 from sieve.records.protocol import JudgeSettings, Protocol
 from sieve.rounds import probing
-from sieve.rounds.capture import capture, countersign_capture
+from sieve.rounds.capture import capture, hand_over
 from sieve.rounds.register import register
 
 TARGET = 0.2
@@ -73,7 +73,7 @@ def sieve_cost(folder: Path, count: int) -> list[float]:
     with Household.create(folder / "household") as household:
         probed = register(household, being, protocol)
         capture(probed, being)
-        countersign_capture(probed)
+        hand_over(probed)
         probed.countersign("draw")
         prompt_for.cache_clear()  # or a repeat could profit from the one before
         with patch.object(probing, "open_channel", return_value=Instant()):

@@ -16,10 +16,10 @@ from sieve.adjudication import seats
 from sieve.adjudication.limits import LARGEST_MESSAGE, LARGEST_STEP, Rate, read_body
 from sieve.adjudication.service import Adjudicator
 from sieve.records.base import Record
-from sieve.records.errors import SieveError
+from sieve.records.errors import JudgeChangedError, SieveError
 from sieve.records.panels import CHOICES, EXAMPLE, Move
 from sieve.records.sealed import Envelope
-from sieve.records.wire import CALLER, HTTP_STATUS, Call, Hello, Refusal
+from sieve.records.wire import CALLER, HTTP_STATUS, JUDGE_CHANGED, Call, Hello, Refusal
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
@@ -100,7 +100,10 @@ def _refuse(request: Request, error: Exception) -> Response:
         return response
     if isinstance(error, SieveError):
         status = next((code for kind, code in HTTP_STATUS.items() if isinstance(error, kind)), 400)
-        return _response(Refusal(cause=error.cause, hint=error.hint), status)
+        response = _response(Refusal(cause=error.cause, hint=error.hint), status)
+        if isinstance(error, JudgeChangedError):
+            response.headers[JUDGE_CHANGED] = "true"
+        return response
     return _response(Refusal(cause="The request is cut short, or has too large a number."), 400)
 
 

@@ -7,7 +7,7 @@ from sieve.adjudication.blinding import BlindJudge, Ruling
 from sieve.adjudication.store import CaseId, Store
 from sieve.judging.judges import open_judge
 from sieve.records.base import Record
-from sieve.records.errors import OrderError, UnavailableError
+from sieve.records.errors import JudgeChangedError, OrderError
 from sieve.records.judging import JudgeInfo
 from sieve.records.panels import PERSON
 from sieve.records.protocol import Protocol
@@ -56,7 +56,7 @@ def seat(
         (each.name, each.version) == (judge.info.name, judge.info.version)
         for each in registered.judges
     ):
-        raise UnavailableError(
+        raise JudgeChangedError(
             f"The judge `{name}` is now at version {judge.info.version}, which is not the one that "
             "was registered, and judges are never swapped inside a round.",
             hint=f"Go back to that version, or say so: sieve amend "

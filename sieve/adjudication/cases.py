@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from sieve.adjudication.store import CaseId, Tables
-from sieve.prereg.texts import consolidation_of
+from sieve.prereg.protocols import consolidation_of
 from sieve.records.base import Record
 from sieve.records.errors import InputError, OrderError
 from sieve.records.memory import Consolidation, Snapshot
 from sieve.records.plans import Capture, Setting
 from sieve.records.sealed import Blob
-from sieve.records.wire import RECEIPT, Receipt, Reply, Step
+from sieve.records.wire import RECEIPT, Receipt, Step, StepReply
 from sieve.sealing.envelopes import open_envelope
 
 R = TypeVar("R", bound=Record)
@@ -56,9 +56,9 @@ class Case:
         setting = self.read("setting", Setting)
         return consolidation_of(capture, setting, lambda each: self.read(names[each], Snapshot))
 
-    def reply(self, step: Step) -> Reply | None:
+    def reply(self, step: Step) -> StepReply | None:
         """Return what was said when a step was taken."""
-        return self.tables.get(self.id.scope, _REPLIES, step, Reply)
+        return self.tables.get(self.id.scope, _REPLIES, step, StepReply)
 
     def receipt(self, step: Step | None) -> Receipt | None:
         """Return the receipt for a step that was taken."""
@@ -67,7 +67,7 @@ class Case:
             return None
         return open_envelope(reply.receipt, Receipt, RECEIPT, signer=None)
 
-    def remember(self, step: Step, reply: Reply) -> None:
+    def remember(self, step: Step, reply: StepReply) -> None:
         """Keep a reply, so that asking again gets the same one."""
         self.tables.put(self.id.scope, _REPLIES, step, reply)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
-from sieve.records.wire import Reply, Waiting
+from sieve.records.wire import StepReply, Waiting
 from sieve.system.console import Progress
 
 _PATIENCE_SECONDS = 0.5
@@ -16,7 +16,7 @@ _AT_ONCE = 8
 @dataclass
 class _Job:
     waiting: Waiting = field(default_factory=lambda: Waiting(task="Waiting for the adjudicator"))
-    future: Future[Reply] = field(default_factory=Future)
+    future: Future[StepReply] = field(default_factory=Future)
 
     def report(self, task: str, done: int, total: int | None) -> None:
         self.waiting = Waiting(task=task, done=done, total=total)
@@ -33,7 +33,7 @@ class Jobs:
         self._lock = threading.Lock()
         self._turns = threading.Semaphore(_AT_ONCE)
 
-    def poll(self, key: Hashable, work: Callable[[Progress], Reply]) -> Reply:
+    def poll(self, key: Hashable, work: Callable[[Progress], StepReply]) -> StepReply:
         """Start the work unless it is running; return its reply, its error or its progress."""
         with self._lock:
             if (job := self._jobs.get(key)) is None:
@@ -41,11 +41,11 @@ class Jobs:
                 # A daemon, so that stopping never waits for a judge: verdicts are stored.
                 threading.Thread(target=self._run, args=(key, job, work), daemon=True).start()
         if not wait([job.future], timeout=_PATIENCE_SECONDS).done:
-            return Reply(waiting=job.waiting)
+            return StepReply(waiting=job.waiting)
         self._forget(key, job)
         return job.future.result()
 
-    def _run(self, key: Hashable, job: _Job, work: Callable[[Progress], Reply]) -> None:
+    def _run(self, key: Hashable, job: _Job, work: Callable[[Progress], StepReply]) -> None:
         try:
             with self._turns:
                 job.future.set_result(work(job.report))

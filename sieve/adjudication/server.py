@@ -16,6 +16,7 @@ from sieve.adjudication.app import make_app
 from sieve.adjudication.home import open_adjudicator
 from sieve.adjudication.limits import REQUESTS_A_MINUTE, Rate
 from sieve.adjudication.service import Adjudicator
+from sieve.adjudication.work import Counter
 from sieve.judging.judges import open_judge
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.records.panels import PERSON
@@ -30,7 +31,9 @@ _OWNER = "owner"
 
 
 @contextmanager
-def unlocked(passphrase_file: Path | None, judges: Collection[str] = ()) -> Iterator[Adjudicator]:
+def unlocked(
+    count: Counter, passphrase_file: Path | None, judges: Collection[str] = ()
+) -> Iterator[Adjudicator]:
     """Open this account's adjudicator. Its key has a passphrase, and is made on first use."""
     for name in set(judges) - {PERSON.name}:
         open_judge(name)
@@ -44,7 +47,9 @@ def unlocked(passphrase_file: Path | None, judges: Collection[str] = ()) -> Iter
     passphrase = _passphrase(passphrase_file, new=new)
     if new and len(passphrase) < _SHORTEST_PASSPHRASE:
         raise InputError(f"A new key's passphrase needs {_SHORTEST_PASSPHRASE} characters or more.")
-    with open_adjudicator(home, passphrase=passphrase, judges=judges or DEFAULT_JUDGES) as opened:
+    with open_adjudicator(
+        home, count, passphrase=passphrase, judges=judges or DEFAULT_JUDGES
+    ) as opened:
         _claim_store(opened)
         yield opened
 

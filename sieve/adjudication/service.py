@@ -10,7 +10,7 @@ from sieve.adjudication.cases import Case, sent
 from sieve.adjudication.jobs import Jobs
 from sieve.adjudication.steps import Result
 from sieve.adjudication.store import CaseId, Store, Tables
-from sieve.prereg.order import advance
+from sieve.prereg.order import step_after
 from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.ledger import Head
 from sieve.records.protocol import Protocol
@@ -22,14 +22,14 @@ from sieve.records.wire import (
     Call,
     Invitation,
     Invite,
-    Pair,
+    Pairing,
     Receipt,
-    Reply,
     Request,
     Rewind,
     RoundCall,
     Standing,
     Step,
+    StepReply,
     Waiting,
     round_id,
 )
@@ -55,13 +55,23 @@ _SLOW: dict[Step, Callable[[work.Brief, Progress], Result | Waiting]] = {
 
 
 class Adjudicator:
-    """Serves the households that are paired with it. `judges` limits whom they may ask for."""
+    """Serves the households that are paired with it.
+
+    `count` scores a round, so that the counts it signs are its own. `judges` limits whom the
+    households may ask for.
+    """
 
     def __init__(
-        self, identity: Identity, store: Store, *, judges: Collection[str] | None = None
+        self,
+        identity: Identity,
+        store: Store,
+        count: work.Counter,
+        *,
+        judges: Collection[str] | None = None,
     ) -> None:
         self.identity = identity
         self.store = store
+        self._count = count
         self._judges = judges
         self._jobs = Jobs()
 
@@ -74,7 +84,7 @@ class Adjudicator:
     def redeem(self, envelope: Envelope) -> Envelope:
         """Pair a household that has a code, and sign its standing to show that we hold our key."""
         household = signer_of(envelope)
-        call = self._open(envelope, Pair)
+        call = self._open(envelope, Pairing)
         pairing.redeem(self.store, household, call.secret)
         with self.store.writing(household) as tables:
             return self._standing(tables, household, call.head)
@@ -120,7 +130,7 @@ class Adjudicator:
         case = CaseId(household, call.being, call.number)
         return seats.invite(self.store, case, call.seat, call.days)
 
-    def take_step(self, envelope: Envelope) -> Reply:
+    def take_step(self, envelope: Envelope) -> StepReply:
         """Take one step of a round, or repeat the reply if it was taken before."""
         household, request = self.authenticate(envelope, Request)
         if request.step in ("commit", "amend"):
@@ -133,13 +143,15 @@ class Adjudicator:
             case = Case(tables, CaseId(household, request.being, request.number))
             if reply := _repeated(case, request):
                 return reply
-            reached = advance(case.step, request.step)
+            # A rewind ends rounds without a receipt, which their household may still ask for.
+            rewound = case.step == request.step == "end"
+            reached = "end" if rewound else step_after(case.step, request.step)
             if request.step in _QUICK:
                 return self._countersign(
                     case, request, _QUICK[request.step](case, request), reached
                 )
             if waiting := seats.waiting(tables, case.id):
-                return Reply(waiting=waiting)
+                return StepReply(waiting=waiting)
         return self._jobs.poll((case.id, request.step), partial(self._work, case.id, request))
 
     def _open(self, envelope: Envelope, kind: type[C]) -> C:
@@ -157,27 +169,29 @@ class Adjudicator:
         )
         return sign(standing, self.identity, STANDING)
 
-    def _work(self, case_id: CaseId, request: Request, progress: Progress) -> Reply:
+    def _work(self, case_id: CaseId, request: Request, progress: Progress) -> StepReply:
         with self.store.working_on(case_id) as ours:
             if not ours:
-                return Reply(waiting=Waiting(task="Waiting for another adjudicator process"))
+                return StepReply(waiting=Waiting(task="Waiting for another adjudicator process"))
             with self.store.reading() as tables:
                 case = Case(tables, case_id)
                 if reply := _repeated(case, request):
                     return reply
-                brief = work.Brief.of(self.store, case)
+                brief = work.Brief.of(self.store, case, self._count)
             result = _SLOW[request.step](brief, progress)
             if isinstance(result, Waiting):
-                return Reply(waiting=result)
+                return StepReply(waiting=result)
             with self.store.writing(case_id.household) as tables:
                 case = Case(tables, case_id)
-                reached = advance(case.step, request.step)
+                reached = step_after(case.step, request.step)
                 if case.blob("protocol").digest != brief.plan:
-                    return Reply(waiting=work.AMENDED)
-                case.keep({**result.released, **result.sealed})
+                    return StepReply(waiting=work.AMENDED)
+                case.keep({**result.released, **result.sealed, **result.unbound})
                 return self._countersign(case, request, result, reached)
 
-    def _countersign(self, case: Case, request: Request, result: Result, reached: Step) -> Reply:
+    def _countersign(
+        self, case: Case, request: Request, result: Result, reached: Step
+    ) -> StepReply:
         outputs = {name: blob.digest for name, blob in {**result.released, **result.sealed}.items()}
         earlier = filter(None, (case.receipt(case.step), case.receipt("amend")))
         receipt = Receipt(
@@ -188,9 +202,13 @@ class Adjudicator:
             # A clock that was set back must not make a later step look earlier.
             time=max((datetime.now(UTC), *(each.time for each in earlier))),
             head=request.head,
-            binds=request.digests() | outputs,
+            binds=request.digests()
+            | outputs
+            | ({"entries": request.entries} if request.entries else {}),
         )
-        reply = Reply(receipt=sign(receipt, self.identity, RECEIPT), blobs=dict(result.released))
+        reply = StepReply(
+            receipt=sign(receipt, self.identity, RECEIPT), blobs=dict(result.released)
+        )
         case.tables.set_step(case.id, reached)
         case.remember(request.step, reply)
         return reply
@@ -232,7 +250,7 @@ def _next_case(tables: Tables, household: str, request: Request) -> Case:
     return Case(tables, CaseId(household, request.being, max(request.number, lowest)))
 
 
-def _repeated(case: Case, request: Request) -> Reply | None:
+def _repeated(case: Case, request: Request) -> StepReply | None:
     """Return the earlier reply to the same request; the same step with other content is refused."""
     receipt = case.receipt(request.step)
     if receipt is None:

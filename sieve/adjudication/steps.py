@@ -20,6 +20,7 @@ from sieve.records.memory import Claim, Snapshot
 from sieve.records.plans import (
     AMENDMENT,
     CAPTURE,
+    FORMAT,
     PREREGISTRATION,
     Amendment,
     Capture,
@@ -29,7 +30,7 @@ from sieve.records.plans import (
 from sieve.records.probes import Answers
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
-from sieve.records.wire import Drawn, Judges, Request, round_id
+from sieve.records.wire import Drawn, Format, Judges, Request, round_id
 from sieve.sealing.envelopes import open_envelope
 from sieve.sealing.seeds import new_seed
 
@@ -42,6 +43,8 @@ class Result:
 
     released: Mapping[str, Blob] = field(default_factory=dict)
     sealed: Mapping[str, Blob] = field(default_factory=dict)
+    unbound: Mapping[str, Blob] = field(default_factory=dict)
+    """Kept for a later step's receipt to bind."""
 
 
 def label(claims: Mapping[str, Claim]) -> dict[str, Label]:
@@ -65,7 +68,11 @@ def commit(case: Case, request: Request) -> Result:
     for control in shown.controls:
         case.tables.mark(case.id, words(control.passage.text))
     result = Result(
-        released={"judges": Blob.of(describe_judges(protocol)), "shown": Blob.of(shown)},
+        released={
+            "judges": Blob.of(describe_judges(protocol)),
+            "shown": Blob.of(shown),
+            "format": Blob.of(Format(version=FORMAT)),
+        },
         sealed={"secret": Blob.of(secret)},
     )
     case.keep({"protocol": request.blobs["protocol"], **result.released, **result.sealed})
@@ -91,7 +98,7 @@ def register(case: Case, request: Request) -> Result:
             ),
         }
     )
-    case.keep({"setting": request.blobs["setting"]})
+    case.keep({"setting": request.blobs["setting"], "plan": Blob.of(plan)})
     return Result()
 
 
@@ -122,8 +129,10 @@ def probe(case: Case, request: Request) -> Result:
 
 
 def reveal(case: Case, request: Request) -> Result:
-    """Open the commitment, the draw and the verdicts, and let go of the texts."""
+    """Open the commitment, the draw, the verdicts and the counts, and let go of the texts."""
     opening = {name: case.blob(name) for name in ("secret", "draw", "verdicts")}
+    if counts := case.find("counts"):  # The first release locked verdicts without any.
+        opening["counts"] = counts
     case.shred()
     return Result(released=opening)
 

@@ -1,6 +1,6 @@
 """The two steps that may need a model, and so run in the background: the draw and the judging."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,7 +14,7 @@ from sieve.adjudication.questions.marking import judge_answers
 from sieve.adjudication.questions.writing import write_questions
 from sieve.adjudication.steps import Result, label
 from sieve.adjudication.store import CaseId, Store
-from sieve.judging.examine import examine
+from sieve.judging.examine import examine, with_readings
 from sieve.judging.judges import open_judge
 from sieve.prereg.draw import draw_held, words
 from sieve.prereg.sample import draw_heard
@@ -22,13 +22,17 @@ from sieve.records.controls import Control, Secret
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
 from sieve.records.panels import Heard
-from sieve.records.plans import Setting
+from sieve.records.plans import Preregistration, Setting
 from sieve.records.probes import AnswerKey, Answers, Questions
 from sieve.records.protocol import Protocol
+from sieve.records.rounds import Counts
 from sieve.records.sealed import Blob
-from sieve.records.wire import Draw, Drawn, Judges, Verdicts, Waiting
+from sieve.records.wire import Draw, Drawn, Judges, Opening, Verdicts, Waiting
 from sieve.sealing.seeds import token
 from sieve.system.console import Progress
+
+Counter = Callable[[Opening, Protocol], Counts]
+"""Scores a round. Whoever starts the adjudicator supplies it, so that judging knows no scoring."""
 
 AMENDED = Waiting(task="Starting again under the amended plan")
 
@@ -46,9 +50,11 @@ class Brief:
     setting: Setting
     judges: Judges
     consolidation: Consolidation
+    format: int
+    count: Counter
 
     @classmethod
-    def of(cls, store: Store, case: Case) -> Self:
+    def of(cls, store: Store, case: Case, count: Counter) -> Self:
         """Read a captured round."""
         return cls(
             store=store,
@@ -59,6 +65,8 @@ class Brief:
             setting=case.read("setting", Setting),
             judges=case.read("judges", Judges),
             consolidation=case.consolidation(),
+            format=case.read("plan", Preregistration).format if case.find("plan") else 1,
+            count=count,
         )
 
     def seat(self, name: str, *, checks: int = 0) -> BlindJudge:
@@ -110,21 +118,35 @@ def lock(brief: Brief, progress: Progress) -> Result | Waiting:
         if waiting := seats.waiting(tables, brief.case):
             return waiting
         heard = seats.handed_in(tables, brief.case)
-        drawn = Case(tables, brief.case).read("draw", Draw)
+        case = Case(tables, brief.case)
+        drawn = case.read("draw", Draw)
+        questions, answers = case.read("questions", Questions), case.read("answers", Answers)
     if heard:
         verdicts = conclude(*heard, brief.consolidation, settings)
     else:
-        verdicts = _ask_machines(brief, drawn, progress)
+        verdicts = _ask_machines(brief, drawn, questions, answers, progress)
         seed, controls = brief.secret.seed, drawn.drawn.controls
         if claims := draw_heard(seed, settings, verdicts.examination, controls):
             return _adjourn(brief, verdicts, claims)
-    return Result(sealed={"verdicts": Blob.of(verdicts)})
+    examination = with_readings(brief.consolidation, verdicts.examination)
+    opening = Opening(
+        consolidation=brief.consolidation,
+        draw=drawn,
+        questions=questions,
+        answers=answers,
+        verdicts=verdicts.replace(examination=examination),
+    )
+    if brief.format == 1:  # Its household may be of the first release, which knows no readings.
+        examination = examination.replace(readings=None)
+    return Result(
+        sealed={"verdicts": Blob.of(verdicts.replace(examination=examination))},
+        unbound={"counts": Blob.of(brief.count(opening, brief.protocol))},
+    )
 
 
-def _ask_machines(brief: Brief, drawn: Draw, progress: Progress) -> Verdicts:
-    with brief.store.reading() as tables:
-        case = Case(tables, brief.case)
-        questions, answers = case.read("questions", Questions), case.read("answers", Answers)
+def _ask_machines(
+    brief: Brief, drawn: Draw, questions: Questions, answers: Answers, progress: Progress
+) -> Verdicts:
     settings, controls = brief.protocol.judge, _placed(drawn.drawn.controls)
     seated = {name: brief.seat(name, checks=brief.secret.rule.checks) for name in settings.machines}
     voters: list[Judge] = [seated.get(name, Nobody()) for name in (settings.name, *settings.also)]

@@ -61,8 +61,8 @@ def invite(
             notice(f"When the judging is done, run: sieve close {waiting.being}")
             return
         notice("Open it on this computer. Ctrl-C stops the page; the answers so far are kept.")
-        with invitations.sitting_at(link) as sitting, progress() as watching:
-            sitting.watch(watching)
+        with invitations.open_seat(link) as client, progress() as watching:
+            client.watch(watching)
     notice(f"The verdicts are handed in. Next: sieve close {waiting.being}")
 
 
@@ -76,22 +76,22 @@ def judge(
     certificate: Certificate = None,
 ) -> None:
     """Judge a round in the terminal: your own household's, or one that you have a link for."""
-    from sieve.cli.sitting import sit
+    from sieve.cli.judging import judge_in_terminal
     from sieve.household.household import Household
     from sieve.rounds import invitations
 
     if not sys.stdin.isatty():
         raise InputError("Judging here needs a terminal.", hint="Try: sieve adjudicator invite")
     if name and "://" in name:
-        with invitations.sitting_at(name, str(certificate) if certificate else None) as sitting:
-            done, afterwards = sit(sitting), "Thank you."
+        with invitations.open_seat(name, str(certificate) if certificate else None) as client:
+            done, afterwards = judge_in_terminal(client), "Thank you."
     else:
         with Household() as household:
             waiting = invitations.round_for_people(household, name)
             link, _ = invitations.invite(waiting, seat=seat, days=1)
             paired = household.settings.adjudicator
-            with invitations.sitting_at(link, paired.certificate if paired else None) as sitting:
-                done, afterwards = sit(sitting), f"Next: sieve close {waiting.being}"
+            with invitations.open_seat(link, paired.certificate if paired else None) as client:
+                done, afterwards = judge_in_terminal(client), f"Next: sieve close {waiting.being}"
     say(f"Handed in. {afterwards}" if done else "Your answers are kept. Run this again to go on.")
 
 
@@ -146,11 +146,12 @@ def serve(
 ) -> None:
     """Run an adjudicator for other households, under an account or on a host of its own."""
     from sieve.adjudication.server import listening, unlocked
+    from sieve.scoring.round import count_round
     from sieve.sealing.keys import fingerprint
 
     with (
         listening(host, port, tls_certificate, tls_key) as (url, run),
-        unlocked(passphrase_file, offer or ()) as adjudicator,
+        unlocked(count_round, passphrase_file, offer or ()) as adjudicator,
         suppress(KeyboardInterrupt),
     ):
         print(f"Adjudicator {fingerprint(adjudicator.identity.public)} is at {url}", flush=True)
@@ -162,8 +163,9 @@ def admit(household: HouseholdName, passphrase_file: PassphraseFile = None) -> N
     """Print a code with which one household can pair with the adjudicator that you run."""
     from sieve.adjudication import pairing
     from sieve.adjudication.server import unlocked
+    from sieve.scoring.round import count_round
 
-    with unlocked(passphrase_file) as adjudicator:
+    with unlocked(count_round, passphrase_file) as adjudicator:
         say(pairing.admit(adjudicator.store, adjudicator.identity.public, household))
     notice(f"It works once, within {pairing.CODE_HOURS} hours: sieve adjudicator pair URL CODE")
 
@@ -178,10 +180,11 @@ def hold(
     from sieve.adjudication import pairing, phrases
     from sieve.adjudication.server import unlocked
     from sieve.household.beings import check_name
+    from sieve.scoring.round import count_round
     from sieve.system.decoding import decode
 
     check_name(being)
-    with unlocked(passphrase_file) as adjudicator:
+    with unlocked(count_round, passphrase_file) as adjudicator:
         key = pairing.household_named(adjudicator.store, household)
         if sys.stdin.isatty():
             notice("Type one phrase a line, in the memory's own words, and end with Ctrl-D.")

@@ -156,7 +156,7 @@ def add(
 def _save(household: "Household", being: "Being", preset_name: str | None) -> "Being":
     from sieve.household.beings import settle
     from sieve.household.presets import advice, fill, preset_named
-    from sieve.rounds.ending import abandon_if_moved
+    from sieve.rounds.run import abandon_if_moved
 
     preset = preset_named(preset_name) if preset_name else None
     being = settle(fill(being, preset) if preset else being)

@@ -1,4 +1,4 @@
-"""Hearing from the being: `sheet`, `mcp` and `note`."""
+"""Asking the being, and noting its errors: `sheet`, `mcp` and `note`."""
 
 import sys
 from collections.abc import Iterator
@@ -76,8 +76,8 @@ def note(
 ) -> None:
     """Record a dated specimen of a memory error that was met in daily work."""
     from sieve.household.household import Household
+    from sieve.household.specimens import NotedErrors, record_specimen, specimens
     from sieve.reports.wording import moment
-    from sieve.rounds.specimens import Specimens, record_specimen, specimens
 
     with Household() as household:
         being = household.beings[name].name
@@ -86,7 +86,7 @@ def note(
         else:
             found = [record_specimen(household, being, text, kind)]
     if as_json:
-        print_json(Specimens(specimens=tuple(found)))
+        print_json(NotedErrors(specimens=tuple(found)))
         return
     for each in found:
         say("  ".join(filter(None, (moment(each.time), each.kind, " ".join(each.text.split())))))

@@ -50,10 +50,9 @@ def run(
     """Audit one consolidation: register, consolidate, probe, judge blind and score."""
     from sieve.cli.overwriting import protect_beings
     from sieve.household.household import Household
-    from sieve.rounds.finish import finish_all
     from sieve.rounds.register import protocol_for
     from sieve.rounds.round import open_rounds
-    from sieve.rounds.run import run_round
+    from sieve.rounds.run import finish_all, run_round
 
     protect_beings([html])
     earlier: list[RoundReport] = []
@@ -111,8 +110,8 @@ def amend(
     """Change a round's protocol or judge in the open, which makes it exploratory."""
     from sieve.household.household import Household
     from sieve.prereg.protocols import load_protocol
-    from sieve.rounds.amend import amend as amend_round
     from sieve.rounds.round import find_round
+    from sieve.rounds.run import amend_round
 
     if not protocol and not judge:
         raise typer.BadParameter("Give --protocol, --judge or both.")
@@ -129,14 +128,12 @@ def amend(
 def abandon(name: RoundName, reason: Reason = "The keeper gave no reason.") -> None:
     """Give up an open round. It stays in the ledger, and reports count it."""
     from sieve.household.household import Household
-    from sieve.rounds.ending import end
     from sieve.rounds.round import find_round
+    from sieve.rounds.run import abandon as abandon_round
 
     with Household() as household:
         audited = find_round(household, name)
-        with household.lock(audited.being), household.lock(audited.being, "finish"):
-            audited.refresh()
-            end(audited, "abandoned", reason)
+        abandon_round(audited, reason)
     say(f"Abandoned {audited.id}.")
 
 

@@ -17,7 +17,7 @@ def backup(
 ) -> None:
     """Write the household's key, settings, beings and ledger to one file."""
     from sieve.household.household import Household
-    from sieve.rounds.backups import back_up
+    from sieve.rounds.upkeep import back_up
 
     with Household() as household:
         back_up(household, archive)
@@ -34,19 +34,19 @@ def restore(
 ) -> None:
     """Make the household from a backup, in a folder that is empty."""
     from sieve.household.household import Household
-    from sieve.rounds import backups
+    from sieve.rounds import upkeep
     from sieve.system.paths import household_home
 
     if not archive and not accept_loss:
         raise typer.BadParameter("Name a backup, or give --accept-loss.")
     if archive:
-        backups.restore(archive, household_home())
+        upkeep.restore(archive, household_home())
         say(f"Restored the household in {household_home()}")
         notice("To see whether the adjudicator knows of later rounds, run: sieve verify")
         notice("Schedules and hooks are not installed by a restore: on a new machine, set them up.")
     if accept_loss:
         with Household() as household:
-            lost = backups.accept_loss(household)
+            lost = upkeep.accept_loss(household)
         say("The loss is on record, and rounds can go on." if lost else "Nothing is missing.")
 
 
@@ -62,8 +62,8 @@ def erase(
 ) -> None:
     """Destroy a round's text for good. Its counts stay, and the chain still verifies."""
     from sieve.household.household import Household
-    from sieve.rounds.erase import erase as erase_round
     from sieve.rounds.round import Round
+    from sieve.rounds.upkeep import erase as erase_round
 
     with Household() as household:
         erase_round(Round(household, name), reason)

@@ -1,24 +1,28 @@
-"""The household's line to its adjudicator. Every reply is checked against the pinned key."""
+"""The household's connection to its adjudicator. Every reply is checked against the pinned key."""
 
 import ssl
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from ipaddress import ip_address
 from pathlib import Path
 from typing import TypeVar
 
 import httpx
 
 from sieve.records.base import Record
-from sieve.records.errors import InputError, SieveError, UnavailableError, VerificationError
+from sieve.records.errors import (
+    InputError,
+    JudgeChangedError,
+    SieveError,
+    UnavailableError,
+    VerificationError,
+)
 from sieve.records.ledger import Head
 from sieve.records.sealed import Envelope
 from sieve.records.wire import (
     CALLER,
     HTTP_STATUS,
+    JUDGE_CHANGED,
     RECEIPT,
     REQUEST,
     STANDING,
@@ -26,13 +30,15 @@ from sieve.records.wire import (
     Hello,
     Receipt,
     Refusal,
-    Reply,
     Request,
     Standing,
+    StepReply,
 )
 from sieve.sealing.envelopes import open_envelope, sign
 from sieve.sealing.keys import Identity
 from sieve.system.console import Progress, silent
+from sieve.system.processes import python_command, running
+from sieve.system.urls import is_loopback, is_web_url
 
 R = TypeVar("R", bound=Record)
 
@@ -72,9 +78,9 @@ class AdjudicatorClient:
             raise VerificationError("The adjudicator answered about another household.")
         return standing
 
-    def take_step(self, request: Request, progress: Progress = silent) -> Reply:
+    def take_step(self, request: Request, progress: Progress = silent) -> StepReply:
         """Ask until the step is taken, or is found to wait for people."""
-        while (reply := self.post("/v1/steps", request, Reply)).waiting:
+        while (reply := self.post("/v1/steps", request, StepReply)).waiting:
             if reply.waiting.on == "people":
                 return reply
             progress(reply.waiting.task, reply.waiting.done, reply.waiting.total)
@@ -82,13 +88,13 @@ class AdjudicatorClient:
         self._check(request, reply)
         return reply
 
-    def receipt(self, reply: Reply) -> Receipt:
+    def receipt(self, reply: StepReply) -> Receipt:
         """Return a reply's receipt, if the adjudicator signed it."""
         if reply.receipt is None:
             raise VerificationError("The adjudicator's reply has no receipt.")
         return open_envelope(reply.receipt, Receipt, RECEIPT, signer=self.key)
 
-    def _check(self, request: Request, reply: Reply) -> None:
+    def _check(self, request: Request, reply: StepReply) -> None:
         receipt = self.receipt(reply)
         released = {name: blob.digest for name, blob in reply.blobs.items()}
         if not (
@@ -131,50 +137,37 @@ def _refusal(response: httpx.Response) -> SieveError:
             f"The adjudicator answered with HTTP status {response.status_code}.",
             hint="Nothing is lost. Look at its log, then run the same command again.",
         )
-    return _ERRORS.get(response.status_code, UnavailableError)(refusal.cause, hint=refusal.hint)
+    kind = _ERRORS.get(response.status_code, UnavailableError)
+    if JUDGE_CHANGED in response.headers:
+        kind = JudgeChangedError
+    return kind(refusal.cause, hint=refusal.hint)
 
 
 def connect_to(url: str, certificate: str | None) -> httpx.Client:
-    """Return a line to an adjudicator that is already running. Beyond loopback it needs TLS."""
+    """Connect to an adjudicator that is already running. Beyond loopback it needs TLS."""
+    if not is_web_url(url):
+        raise InputError(f"{url} is not an adjudicator's address.", hint="Give an https:// URL.")
+    near = is_loopback(url)
+    if not (near or url.lower().startswith("https://")):
+        raise InputError(
+            f"{url} is not an https:// address, and a memory leaves this machine only by TLS."
+        )
     try:
-        address = httpx.URL(url)
-        near = _is_loopback(address.host)
-        if address.scheme != "https" and not (address.scheme == "http" and near):
-            raise InputError(
-                f"{url} is not an https:// address, and a memory leaves this machine only by TLS."
-            )
         trust = ssl.create_default_context(cafile=certificate) if certificate else True
-        return httpx.Client(base_url=url, verify=trust, timeout=TIMEOUT, trust_env=not near)
     except OSError as error:
         raise InputError(f"The certificate {certificate} cannot be used: {error}") from error
-    except httpx.InvalidURL as error:
-        raise InputError(f"{url} is not an adjudicator's address: {error}") from error
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
+    return httpx.Client(base_url=url, verify=trust, timeout=TIMEOUT, trust_env=not near)
 
 
 @contextmanager
 def start_local(household: str, home: Path) -> Iterator[httpx.Client]:
     """Start the adjudicator whose folder is `home` as a process, and stop it afterwards."""
-    # -P: the working folder may be the being's, and nothing there may stand in for a module.
-    command = [sys.executable, "-P", "-m", "sieve.adjudication", str(home), household]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True
-    ) as process:
+    command = python_command("sieve.household.adjudicator", str(home), household)
+    with running(command, stderr=None) as process:
         assert process.stdout is not None
-        try:
-            address = process.stdout.readline().strip()
-            if not address.startswith("http://"):
-                raise UnavailableError(f"The adjudicator did not start. {address}".strip())
-            # No proxy may see this traffic, and plain HTTP needs no certificates loaded.
-            with httpx.Client(
-                base_url=address, timeout=TIMEOUT, trust_env=False, verify=False
-            ) as http:
-                yield http
-        finally:
-            process.terminate()
+        address = process.stdout.readline().decode(errors="replace").strip()
+        if not address.startswith("http://"):
+            raise UnavailableError(f"The adjudicator did not start. {address}".strip())
+        # No proxy may see this traffic, and plain HTTP needs no certificates loaded.
+        with httpx.Client(base_url=address, timeout=TIMEOUT, trust_env=False, verify=False) as http:
+            yield http

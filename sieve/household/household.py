@@ -1,9 +1,10 @@
-"""A keeper's folder: a signing key, a ledger, beings, and a line to the adjudicator."""
+"""A keeper's folder: a signing key, a ledger, beings, and a connection to the adjudicator."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import MappingProxyType
 from typing import Self
 
 import httpx
@@ -12,9 +13,11 @@ from filelock import FileLock, Timeout
 from sieve.household.beings import Beings
 from sieve.household.client import AdjudicatorClient, connect_to, start_local
 from sieve.ledger.store import Ledger
+from sieve.records.entries import Body
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.records.household import HouseholdSettings
-from sieve.records.ledger import Head
+from sieve.records.ledger import Head, SignedEntry
+from sieve.records.sealed import Blob
 from sieve.sealing.keys import Identity
 from sieve.sealing.seeds import token
 from sieve.system.files import private_folder, write_private
@@ -33,7 +36,7 @@ class Household:
     """An open household. Threads may share one; close it, or use it in a `with` block."""
 
     def __init__(self, home: Path | None = None, *, http: httpx.Client | None = None) -> None:
-        """Open the household in `home`; `http` is a line to use in place of the configured one."""
+        """Open the household in `home`; `http` replaces the configured connection."""
         self.home = home or household_home()
         if not (self.home / KEY_FILE).exists():
             raise InputError(f"There is no household in {self.home}.", hint="Run: sieve init")
@@ -116,6 +119,17 @@ class Household:
             f"The ledger's tail is cut off: it ends at entry {self.ledger.head().seq}, "
             f"but the adjudicator countersigned entry {witnessed.seq}."
         )
+
+    def record(
+        self,
+        body: Body,
+        *,
+        being: str | None = None,
+        round_id: str | None = None,
+        blobs: Mapping[str, Blob] = MappingProxyType({}),
+    ) -> SignedEntry:
+        """Sign an entry into the ledger."""
+        return self.ledger.append(body.KIND, being=being, round=round_id, body=body, blobs=blobs)
 
     def log_of(self, being: str) -> Path:
         """Return the file to which a being's scheduled runs print, reports and all."""

@@ -1,4 +1,4 @@
-"""Reading a being's texts. Nothing here, or anywhere in a round, writes to them."""
+"""Reading a being's texts, and telling an append from a rewrite. Nothing here writes to them."""
 
 import time
 from collections import Counter

@@ -1,6 +1,6 @@
 """The order of a round's steps, as a state machine with no I/O.
 
-The adjudicator asks it before every step, and `verify` replays it over the receipts.
+The adjudicator asks it before every step.
 """
 
 from sieve.records.errors import OrderError
@@ -9,7 +9,7 @@ from sieve.records.wire import Step
 STEPS: tuple[Step, ...] = ("commit", "register", "capture", "draw", "probe", "lock", "reveal")
 
 
-def advance(last: Step | None, step: Step) -> Step:
+def step_after(last: Step | None, step: Step) -> Step:
     """Return where a round stands once `step` follows `last`, or refuse it."""
     if last == "end":
         raise OrderError(f"The round has ended, so `{step}` cannot follow.")

@@ -1,8 +1,12 @@
-"""Finding and reading protocol files."""
+"""Reading what a round is bound to: its protocol, and the texts that its capture names."""
 
+from collections.abc import Callable
+from datetime import timedelta
 from pathlib import Path
 
 from sieve.records.errors import InputError
+from sieve.records.memory import Consolidation, Snapshot
+from sieve.records.plans import Capture, Setting
 from sieve.records.protocol import Protocol
 from sieve.system.paths import shipped
 from sieve.system.settings import read_toml
@@ -29,3 +33,21 @@ def load_protocol(name_or_file: str | Path) -> Protocol:
     """Read and validate a protocol; one that gives no name takes its file's."""
     path = find_protocol(name_or_file)
     return read_toml(path, Protocol, defaults={"name": path.stem})
+
+
+_FURTHEST_ZONE = timedelta(hours=14)
+"""Notes are dated in local time, so one that was written before the capture may look later."""
+
+
+def consolidation_of(
+    capture: Capture, setting: Setting, snapshot: Callable[[str], Snapshot]
+) -> Consolidation:
+    """Put the captured texts together; household and adjudicator must get the same result."""
+    source = capture.blobs.get("source")
+    return Consolidation(
+        before=snapshot(capture.blobs["before"]),
+        after=snapshot(capture.blobs["after"]),
+        source=snapshot(source) if source else None,
+        present=setting.present,
+        date=capture.time + _FURTHEST_ZONE,
+    )

@@ -27,6 +27,20 @@ class UnavailableError(SieveError):
     """A model, server or optional package cannot be had now; trying again may work."""
 
 
+class JudgeChangedError(UnavailableError):
+    """A judge is no longer at the version that its round registered."""
+
+
+class ConsolidationError(SieveError):
+    """A consolidation did not finish. `cause` quotes no memory text; `output` may."""
+
+    exit_status = 1
+
+    def __init__(self, cause: str, *, output: str = "") -> None:
+        super().__init__(cause)
+        self.output = output
+
+
 class OrderError(SieveError):
     """A step of a round was asked for out of order."""
 

@@ -78,6 +78,11 @@ class Snapshot(Record):
         """The number of characters in the memory."""
         return sum(len(document.text) for document in self.documents)
 
+    def same_claims(self, other: "Snapshot") -> bool:
+        """Tell whether two snapshots give the being the same claims."""
+        ours, theirs = ([(c.text, c.context, c.loaded) for c in s.claims] for s in (self, other))
+        return ours == theirs
+
 
 class Consolidation(Record):
     """What an audit looks at. The old memory and the source together are the *record*."""

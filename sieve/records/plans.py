@@ -1,11 +1,14 @@
 """What a household signs during a round. These hold digests, never memory text."""
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
-from sieve.records.base import Record
+from sieve.records.base import Record, is_none
 from sieve.records.household import Name
 from sieve.records.judging import JudgeInfo
 from sieve.records.sealed import Hex32
+
+FORMAT = 2
+"""The newest format of a round."""
 
 PREREGISTRATION = "application/vnd.sieve.preregistration+json;v=1"
 CAPTURE = "application/vnd.sieve.capture+json;v=1"
@@ -53,6 +56,13 @@ class Preregistration(Record):
     study: StudyCell | None = None
     being_model: str | None = None
     """The model that answers the probes, where Sieve knows it."""
+    rules: int | None = Field(default=None, ge=2, exclude_if=is_none)
+    """The version of the scoring rules. A round in format 1 has none."""
+
+    @property
+    def format(self) -> int:
+        """The round's format: 1 where the household or its adjudicator knew no later one."""
+        return 1 if self.rules is None else FORMAT
 
 
 class Capture(Record):

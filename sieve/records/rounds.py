@@ -65,6 +65,32 @@ class Event(Record):
     witness: Literal["household", "adjudicator", "authority"]
 
 
+class Counts(Record):
+    """A scored round's figures, as the adjudicator works them out and countersigns them."""
+
+    rules: int
+    judge: JudgeInfo
+    unchanged: bool
+    closed_book: bool
+    sizes: Sizes
+    survival: Survival
+    mesh: dict[Genre, Survival]
+    origins: dict[Origin, int]
+    signatures: dict[str, int]
+    measures: dict[str, Measure]
+
+
+class RoundScores(Record):
+    """All that scoring makes of a round's opening."""
+
+    audit: Audit
+    controls: tuple[ControlResult, ...]
+    checks: tuple[CheckScore, ...]
+    panel: PanelResults | None
+    probes: ProbeResults | None
+    counts: Counts
+
+
 class RoundReport(Audit):
     """A round as far as it has come. The audit's fields are empty until it is scored."""
 

@@ -1,10 +1,10 @@
-"""Messages between a household and its adjudicator."""
+"""Messages between a household and its adjudicator, and what the adjudicator releases in them."""
 
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from sieve.records.base import Record
+from sieve.records.base import Record, is_none
 from sieve.records.controls import Control
 from sieve.records.errors import (
     InputError,
@@ -17,8 +17,9 @@ from sieve.records.examination import Examination
 from sieve.records.household import Name
 from sieve.records.judging import JudgeInfo, Label
 from sieve.records.ledger import Head
+from sieve.records.memory import Consolidation
 from sieve.records.panels import CheckScore, Hearing
-from sieve.records.probes import AnswerKey, AnswerVerdicts
+from sieve.records.probes import AnswerKey, Answers, AnswerVerdicts, Questions
 from sieve.records.sealed import Blob, Envelope, Hex32, digest_of
 
 REQUEST = "application/vnd.sieve.request+json;v=1"
@@ -27,6 +28,9 @@ STANDING = "application/vnd.sieve.standing+json;v=1"
 
 CALLER = "Sieve-Caller"
 """A header with a signed `Call`, which lets a large step be trusted before it is read."""
+
+JUDGE_CHANGED = "Sieve-Judge-Changed"
+"""A header on the refusal of a step whose judge is not the registered one any more."""
 
 HTTP_STATUS: dict[type[SieveError], int] = {
     InputError: 400,
@@ -52,7 +56,7 @@ class Call(Record):
     head: Head
 
 
-class Pair(Call):
+class Pairing(Call):
     """A household asks to be served."""
 
     secret: str = Field(max_length=64)
@@ -96,6 +100,8 @@ class Request(RoundCall):
     step: Step
     statement: Envelope | None = None
     blobs: dict[str, Blob] = Field(default={}, max_length=16)
+    entries: Hex32 | None = Field(default=None, exclude_if=is_none)
+    """A digest of the round's entries up to `head`, for the receipt to bind; from format 2 on."""
 
     def digests(self) -> dict[str, str]:
         """Return what the receipt must bind of this request."""
@@ -125,7 +131,7 @@ class Waiting(Record):
     total: int | None = None
 
 
-class Reply(Record):
+class StepReply(Record):
     """A receipt with what the step releases, or word that it is still under way."""
 
     receipt: Envelope | None = None
@@ -147,6 +153,12 @@ class Judges(Record):
     """The judges that the adjudicator would use for a protocol."""
 
     judges: tuple[JudgeInfo, ...]
+
+
+class Format(Record):
+    """The newest format of a round that the adjudicator knows. The first release sends none."""
+
+    version: int
 
 
 class Refusal(Record):
@@ -184,3 +196,13 @@ class Verdicts(Record):
     checks: tuple[CheckScore, ...] = ()
     hearing: Hearing | None = None
     """None where one machine judged alone."""
+
+
+class Opening(Record):
+    """All that a round is scored from."""
+
+    consolidation: Consolidation
+    draw: Draw
+    questions: Questions
+    answers: Answers
+    verdicts: Verdicts

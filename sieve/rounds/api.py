@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sieve.household.household import Household
-from sieve.records.errors import OrderError
+from sieve.records.errors import ConsolidationError, OrderError
 from sieve.records.ledger import Verification
 from sieve.records.rounds import RoundReport
-from sieve.rounds.consolidate import consolidating
-from sieve.rounds.finish import finish
+from sieve.rounds.advance import advance
+from sieve.rounds.capture import consolidating
 from sieve.rounds.register import protocol_for
 from sieve.rounds.report import report_of
 from sieve.rounds.round import find_round
-from sieve.rounds.run import check_judges, prepare, run_round
+from sieve.rounds.run import check_judges, finish, prepare, run_round
+from sieve.rounds.state import Stage
 from sieve.rounds.verify import verify_file, verify_household
 
 
@@ -50,6 +51,9 @@ def audited(
             handle = AuditedRound(current.id)
             with consolidating(current, described):
                 yield handle
+            advance(current, described, until=Stage.CAPTURED)
+            if ending := current.state.ending:
+                raise ConsolidationError(ending.body.reason)
         handle._report = finish(current, described)
 
 

@@ -1,4 +1,4 @@
-"""Links for the people who judge a round, and a seat as the holder of a link reaches it."""
+"""Links with which people judge a round, and the client that uses such a link."""
 
 import re
 import time
@@ -19,8 +19,8 @@ _LINK = re.compile(r"(https?://[^#]+)/judge#([0-9a-f]{32})")
 _PAUSE_SECONDS = 1
 
 
-class Sitting:
-    """One person's line to their seat."""
+class SeatClient:
+    """Fetches one person's items from the adjudicator, and sends their verdicts."""
 
     def __init__(self, http: httpx.Client, secret: str) -> None:
         self._http = http
@@ -47,13 +47,13 @@ class Sitting:
 
 
 @contextmanager
-def sitting_at(link: str, certificate: str | None = None) -> Iterator[Sitting]:
+def open_seat(link: str, certificate: str | None = None) -> Iterator[SeatClient]:
     """Open the seat that a link leads to. This needs no household."""
     parts = _LINK.fullmatch(link.strip())
     if parts is None:
         raise InputError("That is not a whole link.", hint="It ends in /judge# and 32 characters.")
     with connect_to(parts[1], certificate) as http:
-        yield Sitting(http, parts[2])
+        yield SeatClient(http, parts[2])
 
 
 def round_for_people(household: Household, name: str | None) -> Round:
@@ -62,7 +62,7 @@ def round_for_people(household: Household, name: str | None) -> Round:
         return find_round(household, name)
     for each in open_rounds(household):
         records = each.records
-        if records.status == "adjudicating" and PERSON.name in records.protocol.judge.names:
+        if each.state.status == "adjudicating" and PERSON.name in records.protocol.judge.names:
             return each
     raise OrderError(
         "No round is waiting for a person.",
@@ -73,8 +73,8 @@ def round_for_people(household: Household, name: str | None) -> Round:
 def invite(waiting: Round, *, seat: int | None = None, days: int = 7) -> tuple[str, Invitation]:
     """Return a new link for one of a round's seats; an earlier link to that seat stops working."""
     plan, adjudicator = waiting.records.plan, waiting.household.adjudicator
-    if not waiting.records.is_open:
-        raise OrderError(f"Round {waiting.id} is {waiting.records.status}, so it needs no judge.")
+    if not waiting.state.is_open:
+        raise OrderError(f"Round {waiting.id} is {waiting.state.status}, so it needs no judge.")
     call = Invite(
         adjudicator=plan.adjudicator,
         head=adjudicator.head(),

@@ -1,11 +1,19 @@
-"""The household's rounds over time: trends, series and cohorts."""
+"""A household's rounds taken together: their status, trends, series and memories over time."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from sieve.household.household import Household
+from sieve.records.entries import (
+    Abandoned,
+    Alarmed,
+    Captured,
+    Checkpointed,
+    Failed,
+    Planned,
+    Scored,
+)
 from sieve.records.errors import InputError
-from sieve.records.ledger import Entry
 from sieve.records.memory import Snapshot, Version
 from sieve.records.plans import Tally
 from sieve.records.protocol import Protocol
@@ -18,8 +26,7 @@ from sieve.records.rounds import (
     RoundSummary,
     SeriesResult,
 )
-from sieve.rounds.records import PLANNED
-from sieve.rounds.report import reason_of, report_of, summarise
+from sieve.rounds.report import reason_of, report_of, summary_of
 from sieve.rounds.round import Round, latest_round, open_rounds
 from sieve.scoring.cohorts import cohorts
 from sieve.scoring.series import decide_series
@@ -53,7 +60,8 @@ def overview_of(household: Household, progress: Progress = silent) -> Overview:
 def _series(household: Household, rounds: Sequence[RoundSummary]) -> Iterator[SeriesResult]:
     members = defaultdict(list)
     for summary in rounds:
-        members[summary.series].append(summary)
+        if not summary.unverified:
+            members[summary.series].append(summary)
     for series in members.values():
         records = (Round(household, each.round).records for each in series)
         if readable := next((each for each in records if not each.erased), None):
@@ -64,17 +72,8 @@ def _series(household: Household, rounds: Sequence[RoundSummary]) -> Iterator[Se
 
 def summaries(household: Household, being: str | None = None) -> Iterator[RoundSummary]:
     """Yield every registered round, oldest first: failed, abandoned and open ones too."""
-    ledger = household.ledger
-    scored = {
-        signed.entry.round: signed.entry.body["summary"]
-        for signed in ledger.entries(being=being, kinds=["scored"])
-    }
-    for signed in ledger.entries(being=being, kinds=[PLANNED]):
-        name = str(signed.entry.round)
-        if name in scored:
-            yield RoundSummary.model_validate(scored[name])
-        else:
-            yield summarise(report_of(Round(household, name).records))
+    for signed in household.ledger.entries(being=being, kinds=[Planned.KIND]):
+        yield summary_of(Round(household, str(signed.entry.round)).records)
 
 
 def status_of(household: Household) -> HouseholdStatus:
@@ -89,7 +88,7 @@ def status_of(household: Household) -> HouseholdStatus:
         beings=tuple(
             _being(household, name, [each for each in own if each.being == name]) for name in names
         ),
-        backlog=sum(each.records.status != "registered" for each in own),
+        backlog=sum(not each.state.is_standing for each in own),
         open_trial_rounds=len(waiting) - len(own),
         hook_log=str(log) if log.exists() and log.stat().st_size else None,
     )
@@ -98,22 +97,23 @@ def status_of(household: Household) -> HouseholdStatus:
 def _being(household: Household, name: str, waiting: list[Round]) -> BeingStatus:
     ledger = household.ledger
     planned, failed, abandoned = (
-        ledger.count(being=name, kinds=[kind]) for kind in (PLANNED, "failed", "abandoned")
+        ledger.count(being=name, kinds=[kind.KIND]) for kind in (Planned, Failed, Abandoned)
     )
     latest = latest_round(household, name)
     # Rounds that were lost with the end of a ledger keep their numbers, and count as abandoned.
     total = latest.records.plan.number if latest else 0
-    scored = ledger.last(being=name, kinds=["scored"])
-    alarm = scored and ledger.last(round=scored.entry.round, kinds=["alarm"])
+    newest = ledger.last(being=name, kinds=[Scored.KIND])
+    scored = Round(household, str(newest.entry.round)) if newest else None
+    alarm = scored.state.last(Alarmed) if scored else None
     return BeingStatus(
         being=name,
         rounds=Tally(total=total, failed=failed, abandoned=abandoned + total - planned),
-        last_scored=RoundSummary.model_validate(scored.entry.body["summary"]) if scored else None,
+        last_scored=summary_of(scored.records) if scored else None,
         open_rounds=tuple(
-            OpenRound(round=each.id, status=each.records.status, reason=reason_of(each.records))
+            OpenRound(round=each.id, status=each.state.status, reason=reason_of(each.records))
             for each in waiting
         ),
-        alarm=_alarm(alarm.entry) if alarm else "",
+        alarm=_alarm(alarm.body.status) if alarm else "",
         advice="" if waiting else _advice(household, name),
     )
 
@@ -129,8 +129,7 @@ def _advice(household: Household, name: str) -> str:
     return f"No round is open. Next: sieve {by_hand} {name}, or sieve schedule {name}"
 
 
-def _alarm(entry: Entry) -> str:
-    status = entry.body["status"]
+def _alarm(status: int | None) -> str:
     if status == 0:
         return "The alarm was sounded."
     ending = "ran out of time" if status is None else f"exited with status {status}"
@@ -141,9 +140,11 @@ def being_versions(household: Household, name: str) -> Iterator[Version]:
     """Yield each distinct state in the ledger; erased ones are left out."""
     ledger = household.ledger
     previous, number = b"", 0
-    for signed in ledger.entries(being=name, kinds=[PLANNED, "checkpoint", "captured"]):
+    for signed in ledger.entries(
+        being=name, kinds=[Planned.KIND, Checkpointed.KIND, Captured.KIND]
+    ):
         entry = signed.entry
-        captured = entry.kind == "captured"
+        captured = entry.kind == Captured.KIND
         memory = ledger.blob(entry.blobs["after" if captured else "memory"])
         if memory is None or memory.data == previous:
             continue

@@ -8,13 +8,15 @@ from sieve.household.household import Household
 from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.household import RemoteAdjudicator
 from sieve.records.sealed import Envelope
-from sieve.records.wire import STANDING, Pair, Standing
+from sieve.records.wire import STANDING, Pairing, Standing
 from sieve.rounds.round import open_rounds
 from sieve.sealing.envelopes import open_envelope
 from sieve.sealing.keys import fingerprint
 from sieve.system.files import write_private
 
 _CODE = re.compile(r"((?:[0-9a-f]{4}-){7}[0-9a-f]{4})\.([0-9a-f]{32})")
+
+
 _CERTIFICATE_FILE = "adjudicator.pem"
 
 
@@ -37,7 +39,7 @@ def pair(
                 hint="Check the address with its keeper.",
             )
         _check_no_round_is_stranded(household, client.key)
-        call = Pair(adjudicator=client.key, head=client.head(), secret=parts[2])
+        call = Pairing(adjudicator=client.key, head=client.head(), secret=parts[2])
         open_envelope(
             client.post("/v1/pair", call, Envelope), Standing, STANDING, signer=client.key
         )

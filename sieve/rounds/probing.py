@@ -22,7 +22,6 @@ from sieve.probe.copies import (
     copy_live,
     emptied,
     rebuild,
-    same_claims,
     scratch,
 )
 from sieve.probe.leaks import leaked
@@ -31,6 +30,7 @@ from sieve.probe.prompts import prediction_prompt, prompt_for, read_predictions
 from sieve.probe.replies import missing
 from sieve.probe.runner import Probe, plan, run_probes
 from sieve.records.controls import Control
+from sieve.records.entries import AnswerGiven, Planted
 from sieve.records.errors import InputError, OrderError, UnavailableError
 from sieve.records.household import Being
 from sieve.records.memory import Snapshot
@@ -109,10 +109,12 @@ def probe_round(probed: Round, being: Being, progress: Progress = silent) -> Ans
     probes = unanswered(records, being)
     if probes and hands_in(being):
         return None
-    answers = [records.read(entry.blobs["answer"], Answer) for entry in records.of("answer")]
+    answers = [
+        records.read(entry.blobs["answer"], Answer) for entry in records.state.all(AnswerGiven)
+    ]
     if probes:
         answers += _ask(probed, being, probes, progress)
-    if records.questions.planted and not records.of("planted"):
+    if records.questions.planted and not records.state.has(Planted):
         progress("Consolidating the planted copy", 0, None)
         _plant(probed, being)
     live = _live(records, being)
@@ -120,7 +122,7 @@ def probe_round(probed: Round, being: Being, progress: Progress = silent) -> Ans
     captured = filter(None, (consolidation.after, consolidation.source, records.notes))
     if leak := bool(answers) and leaked(records.questions.questions, live, captured):
         probed.compromise("Probe text reached the live memory.")
-    planting = records.last("planted")
+    planting = records.state.last(Planted)
     planted = planting.blobs.get("memory") if planting else None
     return Answers(
         answers=tuple(answers),
@@ -135,15 +137,15 @@ def unanswered(records: RoundRecords, being: Being) -> list[Probe]:
     """List the probes that the ledger holds no answer to."""
     if not (being.ask or being.channel):
         return []
-    done = {(entry.body["question"], entry.body["condition"]) for entry in records.of("answer")}
-    probes = plan(records.questions.questions, conditions_of(records, being))
+    done = {(e.body.question, e.body.condition) for e in records.state.all(AnswerGiven)}
+    probes = plan(records.questions.questions, _conditions_of(records, being))
     return [(question, when) for question, when in probes if (question.id, when) not in done]
 
 
 def record_answer(probed: Round, answer: Answer) -> None:
     """Put one answer in the ledger, so that its question is never asked again."""
-    body = {"question": answer.question, "condition": answer.condition}
-    probed.append("answer", body, {"answer": Blob.of(answer.model_dump_json().encode())})
+    body = AnswerGiven(question=answer.question, condition=answer.condition)
+    probed.append(body, {"answer": Blob.of(answer.model_dump_json().encode())})
 
 
 def _ask(probed: Round, being: Being, probes: Sequence[Probe], progress: Progress) -> list[Answer]:
@@ -157,7 +159,7 @@ def _ask(probed: Round, being: Being, probes: Sequence[Probe], progress: Progres
         progress("Probing", len(answers), len(probes))
 
     with scratch() as folder:
-        originals = make_originals(probed, being, dict.fromkeys(c for _, c in probes), folder)
+        originals = _make_originals(probed, being, dict.fromkeys(c for _, c in probes), folder)
         for question, when in probes:
             if when not in originals:
                 record(missing(question, _NO_COPY).replace(condition=when))
@@ -177,9 +179,9 @@ def _plant(probed: Round, being: Being) -> None:
             being, records.consolidation.before, records.questions.planted, timeout=timeout
         )
     except InputError as error:
-        probed.append("planted", {"reason": error.cause})
+        probed.append(Planted(reason=error.cause))
     else:
-        probed.append("planted", blobs={"memory": Blob.of(memory)})
+        probed.append(Planted(), {"memory": Blob.of(memory)})
 
 
 def _live(records: RoundRecords, being: Being) -> list[Snapshot]:
@@ -193,9 +195,9 @@ def _caveats(
     records: RoundRecords, being: Being, answers: Sequence[Answer], live: Sequence[Snapshot]
 ) -> list[str]:
     caveats = [
-        f"The planted controls are missing. {entry.body['reason']}"
-        for entry in records.of("planted")
-        if "reason" in entry.body
+        f"The planted controls are missing. {entry.body.reason}"
+        for entry in records.state.all(Planted)
+        if entry.body.reason
     ]
     if any(answer.reason == _NO_COPY for answer in answers):
         caveats.append(
@@ -203,7 +205,7 @@ def _caveats(
         )
     if not live:
         caveats.append("The live memory could not be read to confirm that it holds no probe text.")
-    elif not is_closed_book(being) and not same_claims(live[0], records.consolidation.after):
+    elif not is_closed_book(being) and not live[0].same_claims(records.consolidation.after):
         caveats.append(
             "The live memory had changed since the capture, and the being may have read it."
         )
@@ -219,14 +221,14 @@ def _caveats(
     return caveats
 
 
-def conditions_of(records: RoundRecords, being: Being) -> list[Condition]:
+def _conditions_of(records: RoundRecords, being: Being) -> list[Condition]:
     """List the conditions under which a round asks its questions."""
     with_notes = records.notes is not None and records.notes.claims and not hands_in(being)
     conditions: list[Condition] = ["memory", "notes"] if with_notes else ["memory"]
     return [*conditions, *dict.fromkeys(records.protocol.probes.baselines)]
 
 
-def make_originals(
+def _make_originals(
     probed: Round, being: Being, conditions: Collection[Condition], folder: Path
 ) -> dict[Condition, Original]:
     """Prepare each condition in `folder`, leaving out one whose memory cannot be had as files."""

@@ -1,49 +1,49 @@
 """Checking one round from its records alone.
 
-1. The plan is the household's, and is about this round.
-2. The adjudicator's receipts come in the order of the steps, and so do the household's entries.
-3. Each receipt countersigns a head of this ledger.
-4. Each receipt binds the very statements and blobs that the round holds; so the opening is the
+1. Every entry can occur where it stands, and the plan is this household's, about this round.
+2. Each receipt is for its step, and countersigns a head of this ledger and the entries so far.
+3. Each receipt binds the very statements and blobs that the round holds; so the opening is the
    one that was committed to, and the verdicts are the ones that were locked.
-5. The stamps of outside witnesses are on those statements.
+4. The stamps of outside witnesses are on those statements.
+5. The adjudicator countersigned how the round ended, and a tombstone's blobs are gone.
 6. The draw, replayed from the opened seed, gives the same controls, and the same sample.
-7. Scoring again gives the same report.
+7. Scoring again gives the countersigned counts, and the facts that the household recorded.
 """
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
-
-from pydantic import ValidationError
 
 from sieve.prereg.draw import draw_held, draw_shown
-from sieve.prereg.order import advance
 from sieve.prereg.sample import draw_heard
 from sieve.records.controls import Secret
+from sieve.records.entries import (
+    Amended,
+    Answered,
+    Body,
+    Captured,
+    Compromised,
+    Countersigned,
+    Planned,
+    Recorded,
+    Scored,
+    Stamped,
+)
 from sieve.records.errors import SieveError
 from sieve.records.examination import PlacedVerdict
 from sieve.records.judging import Label
-from sieve.records.ledger import Entry
 from sieve.records.memory import Claim, Snapshot
 from sieve.records.protocol import Protocol
-from sieve.records.rounds import RoundSummary
-from sieve.records.sealed import payload_of
+from sieve.records.rounds import RoundScores
+from sieve.records.sealed import digest_of
 from sieve.records.wire import Draw, Drawn, Judges, Step, Verdicts, round_id
-from sieve.rounds.records import PLANNED, RoundRecords, statement_of
-from sieve.rounds.report import SCORING_RULES, report_digest, scored_report, summarise
-from sieve.sealing.envelopes import digest_of
+from sieve.rounds.records import Receipted, RoundRecords
+from sieve.rounds.report import facts_digest, rounded, scored_report, scores_of, summarise
+from sieve.rounds.stamps import stamped_message
+from sieve.rounds.state import Stage
+from sieve.scoring.round import SCORING_RULES, count_round
 
-_NEEDS: dict[str, Step] = {
-    "sealed": "register",
-    "consolidating": "register",
-    "captured": "register",
-    "answer": "draw",
-    "answered": "draw",
-    "scored": "reveal",
-}
-"""The step that must be countersigned before the household writes an entry of each kind."""
-_STEP_OF: dict[str, Step] = {PLANNED: "commit", "amended": "amend"}
-"""The step whose receipt an entry of each kind holds. A `countersigned` entry names its own."""
+_SENT_FROM: dict[Step, type[Body]] = {"register": Planned, "capture": Captured, "probe": Answered}
+"""The entry that holds what the household sent with a step."""
 
 
 @dataclass
@@ -53,6 +53,8 @@ class Recheck:
     household: str
     digest_at: Callable[[int], str | None]
     """The digest of the ledger's entry with a number, where that entry is at hand."""
+    whole_ledger: bool
+    """False for a bundle, in which nothing shows what the ledger holds besides."""
     roots: bytes | None = None
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -60,129 +62,191 @@ class Recheck:
 
     def check(self, name: str, records: RoundRecords) -> None:
         """Check one round. A check that cannot be carried out is a fault too."""
-        checks = (self._plan, _order, self._heads, _bindings, self._stamps, _draw, self._score)
+        checks = (
+            self._plan,
+            self._receipts,
+            _bindings,
+            self._stamps,
+            self._end,
+            _draw,
+            self._score,
+        )
         for check in checks:
             try:
                 found = list(check(records))
             except SieveError as error:
                 found = [error.cause]
-            except (LookupError, TypeError, ValueError, ValidationError):
+            except (LookupError, TypeError, ValueError):
                 found = ["Its entries are not as Sieve writes them."]
             self.faults.extend(f"Round {name}: {fault}" for fault in found)
             if found:  # Later checks rest on earlier ones, and would only repeat the fault.
                 return
 
+    def _note(self, records: RoundRecords, note: str) -> None:
+        self.notes.append(f"Round {records.plan.round} {note}")
+
     def _plan(self, records: RoundRecords) -> Iterator[str]:
-        plan, entry = records.plan, records.need(PLANNED)
+        if records.state.faults:
+            yield records.state.faults[0]
+            return
+        plan, entry = records.plan, records.state.need(Planned)
         if plan.household != self.household:
             yield "Its preregistration is signed by another household."
         named = {(signed.entry.round, signed.entry.being) for signed in records.entries}
         if named != {(plan.round, plan.being)} or plan.round != round_id(plan.being, plan.number):
             yield "Its preregistration is about another round."
-        if len(records.of(PLANNED)) > 1 or len(records.of("captured")) > 1:
-            yield "It was registered or captured twice."
         if not plan.blobs.items() <= entry.blobs.items():
             yield f"Entry {entry.seq} does not hold the texts that were preregistered."
 
-    def _heads(self, records: RoundRecords) -> Iterator[str]:
-        for entry, receipt in records.receipts():
-            head = receipt.head
-            if head.seq >= entry.seq or self.digest_at(head.seq) not in (None, head.digest):
-                yield f"Entry {head.seq} is not the one countersigned at `{receipt.step}`."
+    def _receipts(self, records: RoundRecords) -> Iterator[str]:
+        plan, receipts = records.plan, records.receipts()
+        for entry, receipt in receipts:
+            head, step = receipt.head, receipt.step
+            about = receipt.household, receipt.being, receipt.number
+            if about != (plan.household, plan.being, plan.number):
+                yield f"The receipt in entry {entry.seq} is for another round."
+            elif step != _step_of(entry):
+                yield f"The receipt in entry {entry.seq} is for another step."
+            elif head.seq >= entry.seq or self.digest_at(head.seq) not in (None, head.digest):
+                yield f"Entry {head.seq} is not the one countersigned at `{step}`."
+            elif (
+                plan.format > 1
+                and step != "commit"
+                and receipt.binds.get("entries") != records.entries_digest(head.seq)
+            ):
+                yield f"Its entries are not those that the adjudicator countersigned at `{step}`."
+                return
+        # A receipt that a crash held up may be recorded after a later amendment's.
+        times = [receipt.time for _, receipt in receipts if receipt.step != "amend"]
+        if times != sorted(times):
+            yield "The adjudicator's times run backwards."
 
     def _stamps(self, records: RoundRecords) -> Iterator[str]:
-        for entry in records.of("stamped"):
-            message = payload_of(statement_of(records.need(str(entry.body["of"]))))
+        for entry in records.state.all(Stamped):
+            message = stamped_message(records, entry.body.of)
             proof = records.stored(entry.blobs["proof"]).data
-            if entry.body["by"] == "calendar":
-                self.notes.append(
-                    f"Round {entry.round}: the OpenTimestamps proof in entry {entry.seq} needs "
-                    "Bitcoin's headers, so write it out with `sieve report ROUND --bundle FILE` "
-                    "and check it with `ots verify`."
+            if entry.body.by == "calendar":
+                self._note(
+                    records,
+                    f"has an OpenTimestamps proof in entry {entry.seq}, which needs Bitcoin's "
+                    "headers: write it out with `sieve report ROUND --bundle FILE`, and check it "
+                    "with `ots verify`.",
                 )
                 continue
             from sieve.sealing.timestamps import check_stamp
 
-            time = check_stamp(proof, message, roots=self.roots)
-            if time != datetime.fromisoformat(str(entry.body["time"])):
+            if check_stamp(proof, message, roots=self.roots) != entry.body.time:
                 yield f"Entry {entry.seq} gives another time than its stamp."
 
+    def _end(self, records: RoundRecords) -> Iterator[str]:
+        state, old_format = records.state, records.plan.format == 1
+        if records.erased and any(map(records.blob, state.text_digests)):
+            yield "Its tombstone says that its text is erased, but the text is still there."
+        if state.stage is Stage.ENDED and not state.countersigned("end"):
+            unsigned = f"is {state.status}, but the adjudicator has not countersigned that."
+            if self.whole_ledger or old_format:
+                self._note(records, unsigned)
+            else:
+                yield f"It {unsigned}"
+        if state.countersigned("reveal") and not old_format and not records.countersigned_counts:
+            yield "The counts that the adjudicator countersigned are missing."
+        if self.whole_ledger:
+            return
+        if state.is_open:
+            self._note(records, "was still open, so this bundle does not show how it ended.")
+        numbers = [signed.entry.seq for signed in records.entries]
+        if old_format and numbers[-1] - numbers[0] >= len(numbers):
+            self._note(
+                records,
+                "is in format 1, and its entries' numbers have gaps. Only the whole ledger can "
+                "show that no entry, such as `compromised`, was left out there.",
+            )
+
     def _score(self, records: RoundRecords) -> Iterator[str]:
-        scored = records.last("scored")
+        state, scored = records.state, records.state.last(Scored)
         if scored is None:
             return
-        if records.erased:
-            self.notes.append(f"Round {scored.round} is erased, so it could not be scored again.")
-            return
-        yield from _judge(records)
-        report = scored_report(records)
-        summary = RoundSummary.model_validate(scored.body["summary"])
-        if (report_digest(report), summarise(report)) == (scored.body["report"], summary):
-            self.scored_again += 1
-        elif scored.body["rules"] in range(1, SCORING_RULES):
-            self.notes.append(
-                f"Round {scored.round} was scored by an earlier release, whose rules differ; "
-                "`sieve report` shows it by today's."
+        rules, signed = scored.body.rules, records.countersigned_counts
+        if not (records.plan.rules or 1) <= rules <= SCORING_RULES:
+            newer = " If a newer Sieve wrote it, upgrade." if rules > SCORING_RULES else ""
+            yield f"Entry {scored.seq} names scoring rules ({rules}) that cannot apply.{newer}"
+        elif records.erased:
+            yield from _stored_counts(records)
+            self._note(
+                records,
+                "is erased, so it could not be scored again. "
+                + ("Its counts are countersigned." if signed else "Its counts are unverified."),
             )
         else:
-            yield f"Scoring again does not give the result in entry {scored.seq}."
+            scores = scores_of(records)
+            yield from _judge(records)
+            yield from _counts(records, scores)
+            yield from _compromises(records)
+            report = scored_report(records, scores)
+            if rules < SCORING_RULES or state.needs_scoring:
+                self._note(
+                    records,
+                    "was scored by earlier rules or under an earlier plan, so its stored counts "
+                    "are not used: reports work them out again from the verdicts.",
+                )
+            elif facts_digest(report) != scored.body.report or (
+                rounded(summarise(report)) != rounded(scored.body.summary)
+            ):
+                yield f"Scoring again does not give the result in entry {scored.seq}."
+            else:
+                self.scored_again += 1
 
 
-def _order(records: RoundRecords) -> Iterator[str]:
-    plan, last, taken = records.plan, None, {}
-    times = []
-    for entry, receipt in records.receipts():
-        about = receipt.household, receipt.being, receipt.number
-        if about != (plan.household, plan.being, plan.number):
-            yield f"The receipt in entry {entry.seq} is for another round."
-        if receipt.step != (_STEP_OF.get(entry.kind) or entry.body.get("step")):
-            yield f"The receipt in entry {entry.seq} is for another step."
-        last, taken[receipt.step] = advance(last, receipt.step), entry.seq
-        times.append(receipt.time)
-    if times != sorted(times):
-        yield "The adjudicator's times run backwards."
-    for entry in records.of("countersigned", *_STEP_OF):
-        if "receipt" not in entry.body:
-            yield f"Entry {entry.seq} (`{entry.kind}`) has no receipt from the adjudicator."
-    if "reveal" in taken and (ending := records.last("failed", "abandoned")):
-        yield f"Entry {ending.seq} calls it {ending.kind}, although its verdicts were opened."
-    for entry in records.of(*_NEEDS):
-        if taken.get(_NEEDS[entry.kind], entry.seq) >= entry.seq:
-            yield f"Entry {entry.seq} (`{entry.kind}`) comes before `{_NEEDS[entry.kind]}`."
+def check_opening(records: RoundRecords, scores: RoundScores) -> list[str]:
+    """Check an opening against its commitment, replay the draw, and compare the counts."""
+    try:
+        return [*_bindings(records), *_draw(records), *_judge(records), *_counts(records, scores)]
+    except LookupError:
+        return ["Replaying the draw needs labels that the opening lacks."]
+
+
+def _step_of(entry: Receipted) -> Step:
+    if isinstance(entry.body, Countersigned):
+        return entry.body.step
+    return "commit" if isinstance(entry.body, Planned) else "amend"
 
 
 def _bindings(records: RoundRecords) -> Iterator[str]:
-    opening = records.countersigned("reveal")
+    state = records.state
+    opening = state.countersigned("reveal")
     sealed = {**(opening.blobs if opening else {}), "secret": records.plan.commitment}
+    unchecked = {"entries"} if opening else {"entries", "draw", "verdicts"}
     for entry, receipt in records.receipts():
-        held = _sent(records, entry, receipt.step) | sealed
+        source = state.need(_SENT_FROM[receipt.step]) if receipt.step in _SENT_FROM else entry
+        held = _digests(source) | sealed
         for name, digest in receipt.binds.items():
-            still_sealed = opening is None and name in ("draw", "verdicts")
-            if not still_sealed and {held.get(name), entry.blobs.get(name)} - {None} != {digest}:
+            if name not in unchecked and {held.get(name), entry.blobs.get(name)} - {None} != {
+                digest
+            }:
                 yield f"Its `{name}` is not what the adjudicator countersigned at `{receipt.step}`."
-    if captured := records.last("captured"):
-        capture, planned = records.capture, records.need(PLANNED)
+        if isinstance(entry.body, Countersigned) and entry.blobs.keys() - receipt.binds.keys():
+            yield f"Entry {entry.seq} holds a blob that the adjudicator did not release."
+    if captured := state.last(Captured):
+        capture = records.capture
         if capture.blobs != captured.blobs:
             yield f"Entry {captured.seq} does not hold the texts that were captured."
-        if capture.preregistration != digest_of(statement_of(planned)):
+        if capture.preregistration != records.plan_digest:
             yield "Its capture belongs to another preregistration."
         if capture.blobs["before"] != records.checkpoint.blobs["memory"]:
             yield "Its *before* is not the last checkpoint."
 
 
-def _sent(records: RoundRecords, entry: Entry, step: Step) -> dict[str, str]:
-    """Return the digests of what the household sent with a step."""
-    kind = {"commit": PLANNED, "register": PLANNED, "capture": "captured", "probe": "answered"}
-    source = records.need(kind[step]) if step in kind else entry
-    if "statement" not in source.body:
-        return source.blobs
-    return source.blobs | {"statement": digest_of(statement_of(source))}
+def _digests(entry: Recorded[Body]) -> dict[str, str]:
+    """Return the digests of an entry's blobs and of its statement."""
+    if isinstance(entry.body, Planned | Captured | Amended):
+        return entry.blobs | {"statement": digest_of(entry.body.statement)}
+    return entry.blobs
 
 
 def _draw(records: RoundRecords) -> Iterator[str]:
-    if records.erased or not records.countersigned("reveal"):
+    if records.erased or not records.state.countersigned("reveal"):
         return
-    planned = records.need(PLANNED)
+    planned = records.state.need(Planned)
     secret = records.released("reveal", "secret", Secret)
     drawn = records.released("reveal", "draw", Draw).drawn
     shown = records.read(planned.blobs["shown"], Drawn)
@@ -195,6 +259,10 @@ def _draw(records: RoundRecords) -> Iterator[str]:
     if replayed.controls != tuple(each.replace(exposed=False) for each in drawn.controls):
         yield "Replaying the draw gives other held controls."
     yield from _sample(records, secret, drawn)
+
+
+def _recorded(drawn: Drawn) -> Callable[[Mapping[str, Claim]], dict[str, Label]]:
+    return lambda claims: {key: drawn.labels[key] for key in claims}
 
 
 def _sample(records: RoundRecords, secret: Secret, drawn: Drawn) -> Iterator[str]:
@@ -212,21 +280,40 @@ def _sample(records: RoundRecords, secret: Secret, drawn: Drawn) -> Iterator[str
         yield "Its claims were not judged by as many people as the protocol says."
 
 
-def check_opening(records: RoundRecords) -> list[str]:
-    """Step 6 for the household: check the opening against the commitment, and replay the draw."""
-    try:
-        return [*_bindings(records), *_draw(records), *_judge(records)]
-    except LookupError:
-        return ["Replaying the draw needs labels that the opening lacks."]
-
-
 def _judge(records: RoundRecords) -> Iterator[str]:
-    named = [e for e in records.of(PLANNED, "amended") if "judges" in e.blobs]
+    named = [entry for entry in records.state.all(Planned, Amended) if "judges" in entry.blobs]
     registered = records.read(named[-1].blobs["judges"], Judges).judges
     judge = records.released("reveal", "verdicts", Verdicts).examination.judge
     if (judge.name, judge.version) not in {(each.name, each.version) for each in registered}:
         yield f"The verdicts are by {judge.name} {judge.version}, which was not registered."
 
 
-def _recorded(drawn: Drawn) -> Callable[[Mapping[str, Claim]], dict[str, Label]]:
-    return lambda claims: {key: drawn.labels[key] for key in claims}
+def _counts(records: RoundRecords, scores: RoundScores) -> Iterator[str]:
+    """Compare our counts with the adjudicator's, if it went by the same rules."""
+    state, signed, ours = records.state, records.countersigned_counts, scores.counts
+    lock = state.countersigned("lock")
+    if signed is None or lock is None or signed.rules != SCORING_RULES:
+        return
+    if state.amended_after(lock):
+        plans = [entry for entry in state.all(Planned, Amended) if entry.seq < lock.seq]
+        ours = count_round(records.opening, records.read(plans[-1].blobs["protocol"], Protocol))
+    if rounded(ours) != rounded(signed):
+        yield "Scoring again does not give the counts that the adjudicator countersigned."
+
+
+def _stored_counts(records: RoundRecords) -> Iterator[str]:
+    """Compare an erased round's stored counts with those countersigned under the same rules."""
+    signed, scored = records.countersigned_counts, records.state.need(Scored)
+    if signed and signed.rules == scored.body.rules:
+        facts = ("unchanged", "survival", "mesh", "origins", "signatures")
+        if any(getattr(signed, name) != getattr(scored.body.summary, name) for name in facts):
+            yield f"Entry {scored.seq} does not hold the counts that were countersigned."
+
+
+def _compromises(records: RoundRecords) -> Iterator[str]:
+    """Check what can be known of `compromised` entries, given that the opening holds."""
+    marks, reveal = records.state.all(Compromised), records.state.countersigned("reveal")
+    if reveal and marks and marks[-1].seq > reveal.seq:
+        yield f"Entry {marks[-1].seq} calls it compromised only after its verdicts were opened."
+    if records.answers.leaked and not marks:
+        yield "Its answers say that probe text leaked, but it is not marked as compromised."

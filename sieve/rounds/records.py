@@ -1,13 +1,26 @@
-"""One round's entries and blobs, read as a whole. They come from a ledger or from a bundle."""
+"""A round's signed statements and texts, read from a ledger or from a bundle."""
 
+import hashlib
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TypeVar, cast
 
-from sieve.prereg.texts import consolidation_of
+from sieve.judging.examine import with_readings
+from sieve.prereg.protocols import consolidation_of
 from sieve.records.base import Record
+from sieve.records.entries import (
+    Amended,
+    Answered,
+    Body,
+    Captured,
+    Checkpointed,
+    Countersigned,
+    Erased,
+    Planned,
+    Recorded,
+)
 from sieve.records.errors import InputError, VerificationError
-from sieve.records.ledger import ERASED, Entry, SignedEntry
+from sieve.records.ledger import SignedEntry
 from sieve.records.memory import Consolidation, Snapshot
 from sieve.records.plans import (
     AMENDMENT,
@@ -18,41 +31,44 @@ from sieve.records.plans import (
     Preregistration,
     Setting,
 )
-from sieve.records.probes import Questions
+from sieve.records.probes import Answers, Predictions, Questions
 from sieve.records.protocol import Protocol
-from sieve.records.rounds import Status
-from sieve.records.sealed import Blob, Envelope
-from sieve.records.wire import RECEIPT, Receipt, Step
+from sieve.records.rounds import Counts
+from sieve.records.sealed import Blob, Envelope, digest_of
+from sieve.records.wire import RECEIPT, Draw, Opening, Receipt, Step, Verdicts
+from sieve.rounds.state import RoundState
 from sieve.sealing.envelopes import open_envelope
 
 R = TypeVar("R", bound=Record)
-
-PLANNED = "planned"
-CLOSED = ("scored", "failed", "abandoned")
-"""A round is open from its `planned` entry until it has an entry of one of these kinds."""
+Receipted = Recorded[Planned | Countersigned | Amended]
 
 
 class RoundRecords:
     """Reads a round. Statements are checked against the keys that its preregistration names."""
 
     def __init__(self, entries: Iterable[SignedEntry], blob: Callable[[str], Blob | None]) -> None:
-        self.entries = list(entries)
         self.blob = blob
+        self.entries: list[SignedEntry] = []
+        self.state = RoundState()
         self._parsed: dict[str, Record] = {}
+        self.extend(entries)
 
-    def of(self, *kinds: str) -> list[Entry]:
-        """Return the entries of some kinds, oldest first."""
-        return [signed.entry for signed in self.entries if signed.entry.kind in kinds]
+    def extend(self, entries: Iterable[SignedEntry]) -> None:
+        """Take in more entries. Another process may have written some between our own."""
+        known = {signed.entry.seq: signed for signed in self.entries}
+        for signed in (each for each in entries if known.get(each.entry.seq) != each):
+            in_order = not self.entries or signed.entry.seq >= self.entries[-1].entry.seq
+            self.entries.append(signed)
+            if in_order:
+                self.state = self.state.after(signed.entry)
+            else:
+                self.entries.sort(key=lambda each: each.entry.seq)
+                self.state = RoundState.of(each.entry for each in self.entries)
 
-    def last(self, *kinds: str) -> Entry | None:
-        """Return the newest entry of some kinds."""
-        return next(reversed(self.of(*kinds)), None)
-
-    def need(self, kind: str) -> Entry:
-        """Return the newest entry of a kind that the round must have by now."""
-        if entry := self.last(kind):
-            return entry
-        raise VerificationError(f"The round has no `{kind}` entry.")
+    def entries_digest(self, head: int) -> str:
+        """Return one digest of the round's entries up to a head of the ledger."""
+        digests = (signed.digest for signed in self.entries if signed.entry.seq <= head)
+        return hashlib.sha256("".join(digests).encode()).hexdigest()
 
     def stored(self, digest: str) -> Blob:
         """Return a blob that is still needed."""
@@ -66,50 +82,53 @@ class RoundRecords:
             self._parsed[digest] = kind.from_bytes(self.stored(digest).data, what=f"Blob {digest}")
         return cast(R, self._parsed[digest])
 
+    def released(self, step: Step, name: str, kind: type[R]) -> R:
+        """Return a record that the adjudicator released at a step."""
+        entry = self.state.countersigned(step)
+        if entry is None or name not in entry.blobs:
+            raise VerificationError(f"The round has no `{name}` from the step `{step}`.")
+        return self.read(entry.blobs[name], kind)
+
+    def receipts(self) -> list[tuple[Receipted, Receipt]]:
+        """Return the adjudicator's receipts, each with the entry that holds it."""
+        held = cast("list[Receipted]", self.state.all(Planned, Countersigned, Amended))
+        return [(entry, self._receipt(entry.body.receipt)) for entry in held]
+
     @cached_property
     def plan(self) -> Preregistration:
         """The preregistration."""
-        statement = statement_of(self.need(PLANNED))
+        statement = self.state.need(Planned).body.statement
         plan = open_envelope(statement, Preregistration, PREREGISTRATION, signer=None)
         return open_envelope(statement, Preregistration, PREREGISTRATION, signer=plan.household)
 
     @property
+    def plan_digest(self) -> str:
+        """The digest by which later statements name the preregistration."""
+        return digest_of(self.state.need(Planned).body.statement)
+
+    @property
     def capture(self) -> Capture:
         """The signed capture."""
-        statement = statement_of(self.need("captured"))
+        statement = self.state.need(Captured).body.statement
         return open_envelope(statement, Capture, CAPTURE, signer=self.plan.household)
 
     @property
     def amendments(self) -> list[Amendment]:
         """The amendments, oldest first."""
         return [
-            open_envelope(statement_of(entry), Amendment, AMENDMENT, signer=self.plan.household)
-            for entry in self.of("amended")
+            open_envelope(entry.body.statement, Amendment, AMENDMENT, signer=self.plan.household)
+            for entry in self.state.all(Amended)
         ]
 
-    def receipts(self) -> list[tuple[Entry, Receipt]]:
-        """Return the adjudicator's receipts, each with the entry that holds it."""
-        return [
-            (signed.entry, self._receipt(signed.entry))
-            for signed in self.entries
-            if "receipt" in signed.entry.body
-        ]
-
-    def countersigned(self, step: Step) -> Entry | None:
-        """Return the entry that holds a step's receipt and what the step released."""
-        return next((e for e in self.of("countersigned") if e.body.get("step") == step), None)
-
-    def released(self, step: Step, name: str, kind: type[R]) -> R:
-        """Return a record that the adjudicator released at a step."""
-        entry = self.countersigned(step)
-        if entry is None or name not in entry.blobs:
-            raise VerificationError(f"The round has no `{name}` from the step `{step}`.")
-        return self.read(entry.blobs[name], kind)
+    @property
+    def erased(self) -> bool:
+        """Whether the round's text was erased."""
+        return self.state.has(Erased)
 
     @property
     def protocol(self) -> Protocol:
         """The protocol, as last amended."""
-        return self.read((self.last("amended") or self.need(PLANNED)).blobs["protocol"], Protocol)
+        return self.read(self.state.all(Planned, Amended)[-1].blobs["protocol"], Protocol)
 
     @property
     def setting(self) -> Setting:
@@ -117,9 +136,15 @@ class RoundRecords:
         return self.read(self.plan.blobs["setting"], Setting)
 
     @property
-    def checkpoint(self) -> Entry:
+    def predictions(self) -> Predictions | None:
+        """What the being expected, if it was asked."""
+        digest = self.plan.blobs.get("predictions")
+        return self.read(digest, Predictions) if digest else None
+
+    @property
+    def checkpoint(self) -> Recorded[Body]:
         """The entry that holds *before*: the last checkpoint, or the registration."""
-        return self.last("checkpoint") or self.need(PLANNED)
+        return self.state.all(Planned, Checkpointed)[-1]
 
     @property
     def before(self) -> Snapshot:
@@ -143,31 +168,30 @@ class RoundRecords:
         return self.released("draw", "questions", Questions)
 
     @property
-    def erased(self) -> bool:
-        """Whether the round's text was erased."""
-        return bool(self.of(ERASED))
+    def answers(self) -> Answers:
+        """All that the being said."""
+        return self.read(self.state.need(Answered).blobs["answers"], Answers)
+
+    @cached_property
+    def opening(self) -> Opening:
+        """What a revealed round is scored from. Verdicts in format 1 get their readings now."""
+        consolidation, verdicts = self.consolidation, self.released("reveal", "verdicts", Verdicts)
+        examination = with_readings(consolidation, verdicts.examination)
+        return Opening(
+            consolidation=consolidation,
+            draw=self.released("reveal", "draw", Draw),
+            questions=self.questions,
+            answers=self.answers,
+            verdicts=verdicts.replace(examination=examination),
+        )
 
     @property
-    def is_open(self) -> bool:
-        """Whether the round has steps left to take."""
-        return not self.of(*CLOSED)
+    def countersigned_counts(self) -> Counts | None:
+        """The counts that the adjudicator worked out and signed, if it did and they are here."""
+        reveal = self.state.countersigned("reveal")
+        digest = reveal and self._receipt(reveal.body.receipt).binds.get("counts")
+        held = reveal and digest and digest == reveal.blobs.get("counts") and self.blob(digest)
+        return Counts.from_bytes(held.data, what="The countersigned counts") if held else None
 
-    @property
-    def status(self) -> Status:
-        """How far the round has come."""
-        if closing := self.last(*CLOSED):
-            return cast(Status, closing.kind)
-        if self.countersigned("probe"):
-            return "adjudicating"
-        if self.of("answered"):
-            return "probed"
-        return "captured" if self.of("captured") else "registered"
-
-    def _receipt(self, entry: Entry) -> Receipt:
-        envelope = Envelope.model_validate(entry.body["receipt"])
+    def _receipt(self, envelope: Envelope) -> Receipt:
         return open_envelope(envelope, Receipt, RECEIPT, signer=self.plan.adjudicator)
-
-
-def statement_of(entry: Entry) -> Envelope:
-    """Return the household's signed statement in an entry."""
-    return Envelope.model_validate(entry.body.get("statement"))

@@ -1,4 +1,4 @@
-"""Step 1: fix the plan before the consolidation. This loads no model."""
+"""Step 1: fixing a round's plan before the consolidation, and amending it. No model is loaded."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,21 +9,30 @@ from sieve.household.snapshots import only_appended, read_after, read_prompt, re
 from sieve.memory.read import read_memory
 from sieve.memory.redact import redact
 from sieve.prereg.protocols import load_protocol
+from sieve.records.entries import Abandoned, Amended, Failed, Planned, Sealed
 from sieve.records.errors import InputError, OrderError, UnavailableError
 from sieve.records.household import Being
 from sieve.records.memory import Snapshot
-from sieve.records.plans import PREREGISTRATION, Preregistration, Setting, StudyCell, Tally
+from sieve.records.plans import (
+    AMENDMENT,
+    PREREGISTRATION,
+    Amendment,
+    Preregistration,
+    Setting,
+    StudyCell,
+    Tally,
+)
 from sieve.records.probes import Predictions
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
-from sieve.records.wire import Drawn, Judges, Reply, Request, round_id
-from sieve.rounds.capture import checkpoint
-from sieve.rounds.ending import end, tell_adjudicator
+from sieve.records.wire import Drawn, Judges, Request, StepReply, round_id
+from sieve.rounds.capture import checkpoint, hand_over
 from sieve.rounds.probing import check_can_probe, predict
-from sieve.rounds.records import PLANNED, statement_of
 from sieve.rounds.round import Round, latest_round
 from sieve.rounds.sessions import refuse_sessions
 from sieve.rounds.stamps import check_can_stamp, stamp
+from sieve.rounds.state import Stage
+from sieve.scoring.round import SCORING_RULES
 from sieve.sealing.envelopes import sign
 
 
@@ -33,7 +42,7 @@ class Commitment:
 
     memory: Snapshot
     blobs: dict[str, Blob]
-    reply: Reply
+    reply: StepReply
 
     @property
     def shown(self) -> Drawn:
@@ -65,12 +74,14 @@ def register(
         )
         blobs = commitment.blobs | ({"predictions": Blob.of(predictions)} if predictions else {})
         plan = _plan(household, being, protocol, commitment.reply, blobs).replace(study=study)
-        body = {
-            "statement": sign(plan, household.identity, PREREGISTRATION),
-            "receipt": commitment.reply.receipt,
-        }
-        blobs |= commitment.reply.blobs
-        household.ledger.append(PLANNED, being=being.name, round=plan.round, body=body, blobs=blobs)
+        assert commitment.reply.receipt is not None
+        statement = sign(plan, household.identity, PREREGISTRATION)
+        household.record(
+            Planned(statement=statement, receipt=commitment.reply.receipt),
+            being=being.name,
+            round_id=plan.round,
+            blobs=blobs | commitment.reply.blobs,
+        )
         registered = Round(household, plan.round)
         if predictions:  # The live being was asked, and may have made a note of it.
             checkpoint(registered, being)
@@ -104,34 +115,52 @@ def commit(
 def seal(planned: Round, being: Being) -> None:
     """Have a signed plan countersigned and stamped, and see that the memory waited for that."""
     records = planned.records
-    if records.of("sealed"):
-        return
-    statement = statement_of(records.need(PLANNED))
+    statement = planned.state.need(Planned).body.statement
     planned.countersign("register", statement, {"setting": records.plan.blobs["setting"]})
     try:
-        stamp(planned, PLANNED)
+        stamp(planned, "planned")
     except UnavailableError as error:
-        end(planned, "failed", error.cause)
+        planned.end(Failed(reason=error.cause))
         raise
     if not only_appended(records.before, read_after(being, records.before)):
         planned.compromise("The memory was rewritten before the registration was sealed.")
-    planned.append("sealed")
+    planned.append(Sealed())
     planned.household.adjudicator.witness()
 
 
+def amend(audited: Round, protocol: Protocol, reason: str) -> Amendment:
+    """Sign a new protocol for a round, which makes it exploratory. The caller holds the lock."""
+    _check_amendment(audited, protocol, reason)
+    blob = Blob.of(protocol)
+    amendment = Amendment(
+        round=audited.id,
+        preregistration=audited.records.plan_digest,
+        time=datetime.now(UTC),
+        reason=redact(reason)[0],
+        results_seen=audited.state.stage >= Stage.REVEALED,
+        protocol=blob.digest,
+    )
+    statement = sign(amendment, audited.household.identity, AMENDMENT)
+    reply = audited.request("amend", statement, {"protocol": blob})
+    assert reply.receipt is not None
+    amended = Amended(statement=statement, receipt=reply.receipt)
+    audited.append(amended, {"protocol": blob, **reply.blobs})
+    return amendment
+
+
 def outdated(standing: Round, being: Being) -> str | None:
-    """Say why a standing registration no longer fits its being, if it does not."""
+    """Say why a registered round no longer fits its being, if it does not."""
     prompt, setting = read_prompt(being), standing.records.setting
     if standing.records.plan.prompt != (
         None if prompt is None else standing.household.token(prompt)
     ):
-        return "The consolidation prompt changed while it stood."
+        return "The consolidation prompt changed after the registration."
     if (setting.pins, setting.present) != (_pins(being), being.present):
-        return "The pins, or who is present, changed while it stood."
+        return "The pins, or who is present, changed after the registration."
     return None
 
 
-def series_of(household: Household, protocol: Protocol, judges: Judges) -> str:
+def _series(household: Household, protocol: Protocol, judges: Judges) -> str:
     """Return the token that rounds share when they have one protocol and the same judges."""
     versions = [(judge.name, judge.version) for judge in judges.judges]
     return household.token(f"{protocol.model_dump_json(exclude_defaults=True)}{versions}")
@@ -165,22 +194,24 @@ def _next_number(household: Household, being: str) -> int:
     latest = latest_round(household, being)
     if latest is None:
         return 1
-    if latest.records.status == "registered":
+    if latest.state.is_standing:
         raise OrderError(
             f"Round {latest.id} is registered already, and awaits its consolidation.",
             hint=f"Run `sieve close {being}` after it, or `sieve abandon {latest.id}`.",
         )
-    tell_adjudicator(latest)
+    if latest.state.stage is Stage.CAPTURED:
+        hand_over(latest)
+    latest.countersign_end()
     return latest.records.plan.number + 1
 
 
 def _plan(
-    household: Household, being: Being, protocol: Protocol, reply: Reply, blobs: dict[str, Blob]
+    household: Household, being: Being, protocol: Protocol, reply: StepReply, blobs: dict[str, Blob]
 ) -> Preregistration:
     receipt = household.adjudicator.receipt(reply)
     judges = Judges.from_bytes(reply.blobs["judges"].data)
     count = household.ledger.count
-    unrecorded = receipt.number - 1 - count(being=being.name, kinds=[PLANNED])
+    unrecorded = receipt.number - 1 - count(being=being.name, kinds=[Planned.KIND])
     return Preregistration(
         round=round_id(being.name, receipt.number),
         being=being.name,
@@ -193,12 +224,29 @@ def _plan(
         judges=judges.judges,
         protocol_name=protocol.name,
         blobs={name: blob.digest for name, blob in blobs.items()},
-        series=series_of(household, protocol, judges),
+        series=_series(household, protocol, judges),
         prompt=household.token(blobs["prompt"].data.decode()) if "prompt" in blobs else None,
         earlier_rounds=Tally(
             total=receipt.number - 1,
-            failed=count(being=being.name, kinds=["failed"]),
-            abandoned=count(being=being.name, kinds=["abandoned"]) + unrecorded,
+            failed=count(being=being.name, kinds=[Failed.KIND]),
+            abandoned=count(being=being.name, kinds=[Abandoned.KIND]) + unrecorded,
         ),
         being_model=being.channel if being.channel not in (None, "sheet", "mcp") else None,
+        rules=SCORING_RULES if "format" in reply.blobs else None,
     )
+
+
+def _check_amendment(audited: Round, protocol: Protocol, reason: str) -> None:
+    state = audited.state
+    if state.ending:
+        raise OrderError(f"Round {audited.id} is {state.status}: it has no plan left.")
+    if not reason.strip():
+        raise InputError("An amendment needs its reason.")
+    fixed = {
+        "controls": "the adjudicator has committed to them",
+        "probes": state.stage >= Stage.DRAWN and "the questions are released",
+        "judge": state.stage >= Stage.LOCKED and "the verdicts are locked",
+    }
+    for table, why in fixed.items():
+        if why and getattr(protocol, table) != getattr(audited.records.protocol, table):
+            raise InputError(f"The protocol's [{table}] cannot be amended: {why}.")

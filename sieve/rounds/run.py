@@ -1,29 +1,23 @@
-"""Whole rounds: steps 1 to 7, or 3 to 7 after a consolidation that ran by itself."""
+"""What a keeper asks of a being's rounds: to prepare, run, close, amend or give up one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from sieve.household.household import Household
-from sieve.household.snapshots import only_appended, read_after
 from sieve.judging.judges import ensure_available, open_judge
-from sieve.records.errors import InputError, OrderError
+from sieve.records.entries import Abandoned
+from sieve.records.errors import ConsolidationError, InputError, OrderError, SieveError
 from sieve.records.household import Being
-from sieve.records.plans import StudyCell
+from sieve.records.plans import Amendment, StudyCell
 from sieve.records.protocol import Protocol
 from sieve.records.rounds import RoundReport
-from sieve.rounds.capture import capture, countersign_capture
-from sieve.rounds.compactions import catch_up
-from sieve.rounds.consolidate import (
-    ConsolidationError,
-    close_if_interrupted,
-    consolidating,
-    run_command,
-)
-from sieve.rounds.ending import end, failing_if_opaque
-from sieve.rounds.finish import finish, finish_all
-from sieve.rounds.register import outdated, register, seal
-from sieve.rounds.round import Round, latest_round, open_rounds, standing_round
+from sieve.rounds.advance import advance, record_score
+from sieve.rounds.capture import consolidating, run_command
+from sieve.rounds.register import amend, outdated, register
+from sieve.rounds.report import report_of, scored_report
+from sieve.rounds.round import Round, open_rounds, standing_round
 from sieve.rounds.sessions import refuse_sessions
+from sieve.rounds.state import Stage
 from sieve.system.console import Progress, silent
 
 
@@ -53,13 +47,33 @@ def run_round(
                 consolidate()
             else:
                 run_command(being, protocol.consolidation.timeout_seconds)
+        advance(current, being, until=Stage.CAPTURED)
     return finish(current, being, progress)
+
+
+def prepare(
+    household: Household, being: Being, protocol: Protocol, study: StudyCell | None = None
+) -> Round:
+    """Return a sealed round for a consolidation that is about to begin.
+
+    One that is registered already is used if it fits. If its consolidation has come and gone, it
+    is captured, to be judged later; if it has another plan, it is abandoned.
+    """
+    refuse_sessions(being)
+    with household.lock(being.name):
+        if standing := standing_round(household, being.name):
+            obsolete = outdated(standing, being)
+            if (standing.records.protocol, standing.records.plan.study) != (protocol, study):
+                obsolete = obsolete or "A round with another plan took its place."
+            if advance(standing, being, until=Stage.CAPTURED, obsolete=obsolete):
+                return standing
+        return register(household, being, protocol, study=study)
 
 
 def close_rounds(
     household: Household, being: Being, progress: Progress = silent
 ) -> list[RoundReport]:
-    """Capture the being's standing round, and take each of its open rounds as far as it goes."""
+    """Capture the being's registered round, and take each of its open rounds as far as it goes."""
     with household.lock(being.name):
         waiting = open_rounds(household, being.name)
         if not waiting:
@@ -67,47 +81,61 @@ def close_rounds(
                 f"{being.name} has no open round.",
                 hint=f"Run `sieve register {being.name}` before its next consolidation.",
             )
-        last = waiting[-1]
-        if being.sessions:
-            catch_up(household, being)
-            last.refresh()
-            if last.records.status == "registered" and len(waiting) == 1:
-                raise OrderError(f"The compaction of round {last.id} is not in its transcript yet.")
-        elif last.records.status == "registered" and not close_if_interrupted(last):
-            seal(last, being)
-            # With earlier rounds to resume, a registration that is still ahead of its
-            # consolidation stays standing.
-            with failing_if_opaque(last):
-                if last.records.is_open and (len(waiting) == 1 or _was_consolidated(last, being)):
-                    capture(last, being)
+        # With earlier rounds to resume, closing does not say that the last has consolidated.
+        last, alone = waiting[-1], len(waiting) == 1
+        if advance(last, being, until=Stage.CAPTURED, over=alone) and alone:
+            raise OrderError(f"The compaction of round {last.id} is not in its transcript yet.")
     return list(finish_all(waiting, being, progress))
 
 
-def prepare(
-    household: Household, being: Being, protocol: Protocol, study: StudyCell | None = None
-) -> Round:
-    """Return a sealed registration for a consolidation that is about to begin.
+def finish(captured: Round, being: Being, progress: Progress = silent) -> RoundReport:
+    """Take a round as far as it can go without waiting for anyone, and report on it."""
+    advance(captured, being, progress=progress)
+    return report_of(captured.records)
 
-    One that stands already is used if it fits. If its consolidation has come and gone, it is
-    captured, to be judged later; if it has another plan, it is abandoned.
-    """
-    refuse_sessions(being)
-    with household.lock(being.name):
-        standing = standing_round(household, being.name)
-        if standing and not close_if_interrupted(standing):
-            seal(standing, being)
-            if _was_consolidated(standing, being):
-                capture(standing, being)
-            elif reason := outdated(standing, being):
-                end(standing, "abandoned", reason)
-            elif (standing.records.protocol, standing.records.plan.study) == (protocol, study):
+
+def finish_all(
+    rounds: Iterable[Round], being: Being, progress: Progress = silent
+) -> Iterator[RoundReport]:
+    """Finish those that are past their capture. One that is stuck holds up no later one."""
+    errors = []
+    for each in rounds:
+        if not each.state.is_standing:
+            try:
+                yield finish(each, being, progress)
+            except SieveError as error:
+                errors.append(error)
+    if errors:
+        raise errors[0]
+
+
+def amend_round(audited: Round, protocol: Protocol, reason: str) -> Amendment:
+    """Amend a round's plan, and score it again if it was scored."""
+    with audited.household.lock(audited.being, "finish"):
+        audited.refresh()
+        amendment = amend(audited, protocol, reason)
+        if audited.state.stage is Stage.SCORED:
+            record_score(audited, scored_report(audited.records))
+        return amendment
+
+
+def abandon(audited: Round, reason: str) -> None:
+    """Give up an open round, once no other process is at work on it."""
+    household = audited.household
+    with household.lock(audited.being), household.lock(audited.being, "finish"):
+        audited.refresh()
+        audited.end(Abandoned(reason=reason))
+
+
+def abandon_if_moved(household: Household, being: Being) -> Round | None:
+    """Abandon a round that awaits another memory, or the switch would pass for a rewrite."""
+    with suppress(InputError):  # The being is new, or its description is being mended.
+        if household.beings[being.name].memory != being.memory:
+            with household.lock(being.name):
+                if standing := standing_round(household, being.name):
+                    standing.end(Abandoned(reason="The being was given another memory."))
                 return standing
-            else:
-                end(standing, "abandoned", "A round with another plan took its place.")
-        latest = latest_round(household, being.name)
-        if latest and latest.records.status == "captured":
-            countersign_capture(latest)
-        return register(household, being, protocol, study=study)
+    return None
 
 
 def check_judges(household: Household, protocol: Protocol) -> None:
@@ -115,10 +143,3 @@ def check_judges(household: Household, protocol: Protocol) -> None:
     if household.settings.adjudicator is None:
         for name in protocol.judge.machines:
             ensure_available(open_judge(name))
-
-
-def _was_consolidated(standing: Round, being: Being) -> bool:
-    records = standing.records
-    return bool(records.of("consolidated")) or not only_appended(
-        records.before, read_after(being, records.before)
-    )

@@ -13,14 +13,12 @@ from sieve.memory.fields import mapping
 from sieve.memory.versions import read_step
 from sieve.probe.copies import scratch
 from sieve.records.base import Record
+from sieve.records.entries import SessionNamed
 from sieve.records.errors import InputError, OrderError
 from sieve.records.household import Being
 from sieve.records.memory import Consolidation
 from sieve.rounds.records import RoundRecords
 from sieve.system.decoding import reading
-
-SESSION = "session"
-"""The kind of entry that ties a round to a session."""
 
 _MARKS = (b'"isCompactSummary"', b'"compacted"')
 
@@ -68,8 +66,8 @@ class Session(Record):
 
 def session_of(records: RoundRecords) -> Session | None:
     """Return the session that a round is about, if it is about one."""
-    entry = records.last(SESSION)
-    return records.read(entry.blobs[SESSION], Session) if entry else None
+    entry = records.state.last(SessionNamed)
+    return records.read(entry.blobs["session"], Session) if entry else None
 
 
 def as_audited(records: RoundRecords, being: Being) -> Being:

@@ -1,4 +1,7 @@
-"""Where a being that answers in its own time fetches its questions and hands in its answers."""
+"""Questions for a being that answers in its own time, on a sheet in a chat or through MCP.
+
+A sheet is text to paste into the being's chat, whose reply the keeper pastes back.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -17,6 +20,7 @@ from sieve.records.protocol import Protocol
 from sieve.rounds.probing import record_answer, unanswered, wants_predictions
 from sieve.rounds.register import commit, register
 from sieve.rounds.round import Round, open_rounds, standing_round
+from sieve.rounds.state import Stage
 from sieve.system.files import private_folder, write_private
 
 _REWRITTEN = 0.1
@@ -24,7 +28,7 @@ _REWRITTEN = 0.1
 
 
 class Desk:
-    """One being's open questions. It gives out nothing else of the household."""
+    """Hands out one being's open questions, and takes its answers."""
 
     def __init__(self, household: Household, being: Being, protocol: Protocol) -> None:
         if not hands_in(being):
@@ -108,7 +112,7 @@ class Desk:
 
     def _waiting(self) -> Round | None:
         rounds = open_rounds(self._household, self._being.name)
-        drawn = (each for each in rounds if each.records.countersigned("draw"))
+        drawn = (each for each in rounds if each.state.stage is Stage.DRAWN)
         return next((each for each in drawn if unanswered(each.records, self._being)), None)
 
     def _need_waiting(self) -> tuple[Round, dict[int, Question]]:

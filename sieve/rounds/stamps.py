@@ -4,15 +4,15 @@ from datetime import datetime
 from pathlib import Path
 
 from sieve.memory.redact import redact
+from sieve.records.entries import Captured, Planned, Stamped, Subject, Unstamped, Witness
 from sieve.records.errors import InputError, SieveError, UnavailableError
 from sieve.records.household import TimestampSettings
-from sieve.records.ledger import Entry
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob, payload_of
-from sieve.rounds.records import PLANNED, RoundRecords, statement_of
+from sieve.rounds.records import RoundRecords
 from sieve.rounds.round import Round
 
-STATEMENTS = {PLANNED: "preregistration", "captured": "capture"}
+STATEMENTS: dict[Subject, str] = {"planned": "preregistration", "captured": "capture"}
 """What is stamped, by the kind of entry that holds it."""
 _SUFFIXES = {"authority": "tsr", "calendar": "ots"}
 
@@ -26,46 +26,48 @@ def check_can_stamp(settings: TimestampSettings, protocol: Protocol) -> None:
         )
 
 
-def stamp(audited: Round, subject: str) -> None:
+def stamp(audited: Round, subject: Subject) -> None:
     """Stamp the statement in the `subject` entry; a stamp that cannot be had is recorded as such.
 
     Where the protocol requires the stamp, that is an error instead.
     """
     settings, records = audited.household.settings.timestamps, audited.records
-    tried = {e.body["by"] for e in records.of("stamped", "unstamped") if e.body["of"] == subject}
-    message = payload_of(statement_of(records.need(subject)))
+    tried = {(entry.body.of, entry.body.by) for entry in audited.state.all(Stamped)}
+    tried |= {(entry.body.of, entry.body.by) for entry in audited.state.all(Unstamped)}
     check_can_stamp(settings, records.protocol)
-    for witness, url in (("authority", settings.authority), ("calendar", settings.calendar)):
-        if not url or witness in tried:
+    urls: dict[Witness, str | None] = {
+        "authority": settings.authority,
+        "calendar": settings.calendar,
+    }
+    for witness, url in urls.items():
+        if not url or (subject, witness) in tried:
             continue
-        body = {"of": subject, "by": witness}
         try:
-            proof, time = _obtain(witness, url, message, settings)
+            proof, time = _obtain(witness, url, stamped_message(records, subject), settings)
         except SieveError as error:
             cause = redact(error.cause)[0]  # The address may hold a password.
             if witness == "authority" and records.protocol.time.require_stamp:
                 raise UnavailableError(
                     f"The protocol requires an RFC 3161 stamp, and none could be had. {cause}"
                 ) from error
-            audited.append("unstamped", {**body, "reason": cause})
+            audited.append(Unstamped(of=subject, by=witness, reason=cause))
         else:
-            audited.append("stamped", {**body, "time": time}, {"proof": Blob.of(proof)})
+            audited.append(Stamped(of=subject, by=witness, time=time), {"proof": Blob.of(proof)})
 
 
-def stamped(records: RoundRecords, subject: str, by: str = "authority") -> Entry | None:
-    """Return the entry that holds a stamp on the `subject` entry."""
-    stamps = records.of("stamped")
-    return next((e for e in stamps if (e.body["of"], e.body["by"]) == (subject, by)), None)
+def stamped_message(records: RoundRecords, subject: Subject) -> bytes:
+    """Return the bytes that a stamp on the preregistration or on the capture covers."""
+    entry = records.state.need(Planned) if subject == "planned" else records.state.need(Captured)
+    return payload_of(entry.body.statement)
 
 
 def stamp_files(records: RoundRecords) -> dict[str, bytes]:
     """Return each stamp and the bytes that it stamps, by file name, for other programs to check."""
     files = {}
-    for entry in records.of("stamped"):
-        subject, suffix = str(entry.body["of"]), _SUFFIXES[str(entry.body["by"])]
-        name = f"{STATEMENTS[subject]}.json"
-        files[name] = payload_of(statement_of(records.need(subject)))
-        files[f"{name}.{suffix}"] = records.stored(entry.blobs["proof"]).data
+    for entry in records.state.all(Stamped):
+        name = f"{STATEMENTS[entry.body.of]}.json"
+        files[name] = stamped_message(records, entry.body.of)
+        files[f"{name}.{_SUFFIXES[entry.body.by]}"] = records.stored(entry.blobs["proof"]).data
     return files
 
 
@@ -75,7 +77,7 @@ def trusted_roots(settings: TimestampSettings) -> bytes | None:
 
 
 def _obtain(
-    witness: str, url: str, message: bytes, settings: TimestampSettings
+    witness: Witness, url: str, message: bytes, settings: TimestampSettings
 ) -> tuple[bytes, datetime | None]:
     # Imported here because most households use neither, and hooks must start quickly.
     if witness == "calendar":

@@ -1,16 +1,18 @@
-"""Verifying a household's whole ledger, or one exported round."""
+"""Verifying a household's whole ledger, or one round that was exported as a bundle."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from sieve.household.household import Household
 from sieve.ledger.chain import check_chain, check_entry
+from sieve.records.entries import OUTSIDE_ROUNDS, Erased, Planned
 from sieve.records.errors import InputError, SieveError, VerificationError
-from sieve.records.ledger import ERASED, MANIFEST, Bundle, Manifest, Verification
+from sieve.records.ledger import MANIFEST, Bundle, Manifest, Verification
 from sieve.records.rounds import RoundReport
-from sieve.records.sealed import Blob
 from sieve.rounds.recheck import Recheck
-from sieve.rounds.records import PLANNED, RoundRecords
+from sieve.rounds.records import RoundRecords
 from sieve.rounds.report import report_of
 from sieve.rounds.round import Round
 from sieve.rounds.stamps import trusted_roots
@@ -32,18 +34,27 @@ def verify_household(
         signed = ledger.at(seq)
         return signed.digest if signed else None
 
-    recheck = Recheck(public, digest_at, roots or trusted_roots(household.settings.timestamps))
+    recheck = Recheck(
+        public,
+        digest_at,
+        whole_ledger=True,
+        roots=roots or trusted_roots(household.settings.timestamps),
+    )
     recheck.faults.extend(check_chain(ledger, public=public))
     adjudicators: dict[str, None] = {}
     entries = total = 0
     if not recheck.faults:  # Until then, even the ledger's counts may be anything.
-        entries, total = ledger.count(), ledger.count(kinds=[PLANNED])
+        entries, total = ledger.count(), ledger.count(kinds=[Planned.KIND])
+        unplaced = entries - ledger.count(kinds=[kind.KIND for kind in OUTSIDE_ROUNDS])
         for done, records in enumerate(_rounds(household), 1):
             faults = len(recheck.faults)
             recheck.check(str(records.entries[0].entry.round), records)
             if len(recheck.faults) == faults:
                 adjudicators[records.plan.adjudicator] = None
             progress("Verifying rounds", done, total)
+            unplaced -= len(records.entries)
+        if unplaced > 0:
+            recheck.faults.append(f"Entries that belong to no registered round: {unplaced}.")
     _check_tail(household, recheck, adjudicators)
     return Verification(
         faults=tuple(recheck.faults),
@@ -59,11 +70,11 @@ def verify_household(
 def verify_bundle(bundle: Bundle, *, roots: bytes | None = None) -> Verification:
     """Recheck one exported round. This needs nothing but the bundle."""
     household = signer_of(bundle.manifest)
-    if faults := bundle_faults(bundle):
+    if faults := _bundle_faults(bundle):
         return Verification(faults=tuple(faults), entries=len(bundle.entries), rounds=1)
     records = records_of(bundle)
     digests = {signed.entry.seq: signed.digest for signed in bundle.entries}
-    recheck = Recheck(household, digests.get, roots)
+    recheck = Recheck(household, digests.get, whole_ledger=False, roots=roots)
     recheck.check(str(bundle.entries[0].entry.round) if bundle.entries else "?", records)
     return Verification(
         faults=tuple(recheck.faults),
@@ -117,7 +128,7 @@ def against_pins(verification: Verification, pins: Collection[str]) -> Verificat
 
 def _rounds(household: Household) -> Iterator[RoundRecords]:
     ledger = household.ledger
-    for planned in ledger.entries(kinds=[PLANNED]):
+    for planned in ledger.entries(kinds=[Planned.KIND]):
         yield RoundRecords(ledger.entries(round=planned.entry.round or ""), ledger.blob)
 
 
@@ -154,6 +165,8 @@ _MARK = b'"sieve.bundle/1"'
 
 def bundle_of(audited: Round) -> Bundle:
     """Gather a round's entries and the blobs that were not erased."""
+    with suppress(SieveError):  # The bundle will say so if this cannot be had.
+        audited.countersign_end()
     entries = audited.records.entries
     manifest = Manifest(round=audited.id, entries={s.digest: s.entry.seq for s in entries})
     digests = sorted({digest for signed in entries for digest in signed.entry.blobs.values()})
@@ -180,14 +193,10 @@ def read_bundle(path: Path) -> Bundle:
 
 def records_of(bundle: Bundle) -> RoundRecords:
     """Return the round in a bundle."""
-
-    def blob(digest: str) -> Blob | None:
-        return bundle.blobs.get(digest)
-
-    return RoundRecords(bundle.entries, blob)
+    return RoundRecords(bundle.entries, bundle.blobs.get)
 
 
-def bundle_faults(bundle: Bundle) -> list[str]:
+def _bundle_faults(bundle: Bundle) -> list[str]:
     """Name each entry and blob that is not as the household signed it."""
     household = signer_of(bundle.manifest)
     try:
@@ -200,13 +209,18 @@ def bundle_faults(bundle: Bundle) -> list[str]:
     faults = [f"Entry {seq} is missing." for digest, seq in listed.items() if digest not in held]
     if not faults and held != sorted(listed, key=listed.__getitem__):
         faults.append("The entries are not those of the manifest, in their order.")
+    faults += [
+        f"Entry {later.entry.seq} does not follow from the entry before it: the link is broken."
+        for earlier, later in pairwise(bundle.entries)
+        if later.entry.seq <= earlier.entry.seq + 1 and later.entry.previous != earlier.digest
+    ]
     return faults + _blob_faults(bundle)
 
 
 def _blob_faults(bundle: Bundle) -> list[str]:
     entries = [signed.entry for signed in bundle.entries]
-    tombstones = [entry.body.get("digests") for entry in entries if entry.kind == ERASED]
-    erased = {str(digest) for each in tombstones if isinstance(each, list) for digest in each}
+    tombstones = records_of(bundle).state.all(Erased)
+    erased = {digest for each in tombstones for digest in each.body.digests}
     places = {digest: (name, e.seq) for e in entries for name, digest in e.blobs.items()}
     faults = [f"Blob {digest} belongs to no entry." for digest in bundle.blobs.keys() - places]
     for digest, (name, seq) in places.items():

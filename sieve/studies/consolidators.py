@@ -14,7 +14,7 @@ from pydantic import JsonValue, ValidationError
 
 from sieve.llm.chat import Chat, Prompt, Reply, Tool
 from sieve.records.base import Record
-from sieve.rounds.consolidate import ConsolidationError
+from sieve.records.errors import ConsolidationError
 from sieve.system.templates import render
 
 R = TypeVar("R", bound=Record)

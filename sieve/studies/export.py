@@ -102,6 +102,7 @@ class Exporter:
             link=summary.study.link if summary.study else None,
             status=summary.status,
             compromised=summary.compromised,
+            unverified=summary.unverified,
             amended=summary.exploratory,
             protocol=self._protocol(summary),
             judge=self._judge(summary.judge),

@@ -13,6 +13,7 @@ from sieve.memory.read import read_memory, read_source
 from sieve.memory.redact import redact
 from sieve.prereg.protocols import load_protocol
 from sieve.records.base import explain
+from sieve.records.entries import StudyJoined
 from sieve.records.errors import InputError
 from sieve.records.exports import ExportedHypothesis, ExportedStudy
 from sieve.records.memory import Snapshot
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from sieve.household.household import Household
 
 OWN_JUDGES = ("local", "lexical")
-_JOINED = "study"
 _DEFAULT_ROUNDS = 8
 
 
@@ -137,17 +137,15 @@ def join(household: "Household", study: Study, allowed: Collection[str] = ()) ->
             "which may be off this machine and may cost money.",
             hint="To agree, repeat each name after --allow.",
         )
-    household.ledger.append(
-        _JOINED, body={"digest": digest_of(study)}, blobs={"study": Blob.of(study)}
-    )
+    household.record(StudyJoined(digest=digest_of(study)), blobs={"study": Blob.of(study)})
 
 
 def has_joined(household: "Household", study: Study) -> bool:
     """Tell whether the ledger holds this very study."""
     digest = digest_of(study)
     return any(
-        signed.entry.body["digest"] == digest
-        for signed in household.ledger.entries(kinds=[_JOINED])
+        StudyJoined.model_validate(signed.entry.body).digest == digest
+        for signed in household.ledger.entries(kinds=[StudyJoined.KIND])
     )
 
 

@@ -6,28 +6,27 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sieve.household.household import Household
-from sieve.household.snapshots import only_appended, read_after
 from sieve.memory.redact import redact
+from sieve.records.entries import Announced, Consolidated
 from sieve.records.errors import InputError, OrderError, SieveError
 from sieve.records.household import Being
-from sieve.rounds import compactions
-from sieve.rounds.capture import capture, checkpoint
-from sieve.rounds.ending import end
-from sieve.rounds.register import protocol_for, seal
+from sieve.rounds.advance import advance
+from sieve.rounds.register import protocol_for
 from sieve.rounds.round import standing_round
 from sieve.rounds.run import prepare
 from sieve.rounds.sessions import Session, refuse_sessions
+from sieve.rounds.state import Stage
+from sieve.unattended import compactions
 from sieve.unattended.hooks import log
 from sieve.unattended.tick import finish_captured
 
-_ANNOUNCED = "announced"
 _SECONDS_FOR_TURN = 3600
 
 
 def before(
     household: Household, being: Being, session: Session | None, release: Callable[[], bool]
 ) -> None:
-    """Have a sealed round stand for the consolidation that is about to begin.
+    """Have a sealed round ready for the consolidation that is about to begin.
 
     `release` lets the agent go on, and tells whether it was still waiting.
     """
@@ -36,10 +35,9 @@ def before(
         return
     with household.lock(being.name):
         current = prepare(household, being, protocol_for(being))
-        checkpoint(current, being)
         if not release():
             current.compromise(compactions.LATE)
-        current.append(_ANNOUNCED)
+        current.append(Announced())
 
 
 def after(
@@ -84,17 +82,13 @@ def _capture(household: Household, being: Being) -> None:
     with household.lock(being.name):
         standing = standing_round(household, being.name)
         if standing is None:
-            raise OrderError(f"No round stood; call `sieve hook before {being.name}` first.")
-        records = standing.records
-        try:
-            seal(standing, being)
-            memory = read_after(being, records.before)
-            # A tick may have captured this consolidation already, and registered the next.
-            if records.of(_ANNOUNCED) or not only_appended(records.before, memory):
-                capture(standing, being, memory)
-        except InputError as error:
-            reason = "The consolidation left a memory or source that cannot be read."
-            end(standing, "failed", reason, output=error.cause)
+            raise OrderError(
+                f"No round is registered. Call `sieve hook before {being.name}` first."
+            )
+        # Unless it was announced, this may be the next round, which a tick has registered.
+        if standing.state.has(Announced) and not standing.state.has(Consolidated):
+            standing.append(Consolidated())
+        advance(standing, being, until=Stage.CAPTURED)
 
 
 def _take_pipe() -> Callable[[], bool]:

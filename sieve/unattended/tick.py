@@ -4,30 +4,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from sieve.household.household import BusyError, Household
-from sieve.household.snapshots import only_appended, settled_memory
 from sieve.records.household import Being
-from sieve.rounds.capture import capture, checkpoint
-from sieve.rounds.compactions import catch_up
-from sieve.rounds.consolidate import close_if_interrupted
-from sieve.rounds.ending import end, failing_if_opaque
-from sieve.rounds.finish import finish_all
-from sieve.rounds.register import outdated, protocol_for, seal
-from sieve.rounds.round import Round, open_rounds, standing_round
-from sieve.rounds.run import prepare
+from sieve.rounds.advance import advance
+from sieve.rounds.register import outdated, protocol_for, register
+from sieve.rounds.round import open_rounds, standing_round
+from sieve.rounds.run import finish_all
+from sieve.rounds.state import Stage
 from sieve.system.console import Progress, silent
 
 
 def tick(household: Household, being: Being, progress: Progress = silent) -> Iterator[str]:
-    """Keep a registration standing and judge what is captured; yield a line for each thing done.
+    """Keep a round registered and judge what is captured; yield a line for each thing done.
 
     The next round is registered before the last is judged, so the memory is never left unwatched.
     Work that another process has in hand is left to it.
     """
     with suppress(BusyError), household.lock(being.name, wait=0):
-        if being.sessions:  # Only its hooks open rounds.
-            catch_up(household, being)
-        else:
-            yield from _watch(household, being)
+        yield from _watch(household, being)
     with suppress(BusyError), household.lock(being.name, "finish", wait=0):
         yield from finish_captured(household, being, progress)
 
@@ -41,28 +34,18 @@ def finish_captured(
 
 
 def _watch(household: Household, being: Being) -> Iterator[str]:
-    standing = standing_round(household, being.name)
-    if standing and close_if_interrupted(standing):
-        yield f"{standing.id} failed: Sieve was stopped while the consolidation ran."
-    elif standing:
-        seal(standing, being)
-        with failing_if_opaque(standing):
-            yield from _look(standing, being)
-        if standing.records.status == "registered":
+    if standing := standing_round(household, being.name):
+        checkpoint = standing.records.checkpoint
+        obsolete = outdated(standing, being)
+        wait = advance(standing, being, until=Stage.CAPTURED, obsolete=obsolete, patient=True)
+        if wait is None:
+            reason = standing.state.ending.body.reason if standing.state.ending else ""
+            yield f"{standing.id} is {standing.state.status}. {reason}".strip()
+        elif standing.records.checkpoint != checkpoint:
+            yield f"{standing.id} has a new checkpoint."
+        elif wait == "writing" and not being.sessions:
+            yield f"{standing.id} waits: the memory may be half written."
+        if wait:
             return
-    yield f"{prepare(household, being, protocol_for(being)).id} is registered."
-
-
-def _look(standing: Round, being: Being) -> Iterator[str]:
-    records = standing.records
-    memory = settled_memory(being, records.before)
-    if memory is None:
-        yield f"{standing.id} waits: the memory may be half written."
-    elif records.of("consolidated") or not only_appended(records.before, memory):
-        capture(standing, being, memory)
-        yield f"{standing.id} is captured."
-    elif reason := outdated(standing, being):
-        end(standing, "abandoned", reason)
-        yield f"{standing.id} is abandoned. {reason}"
-    elif checkpoint(standing, being, memory):
-        yield f"{standing.id} has a new checkpoint."
+    if not being.sessions:  # Otherwise only its hooks open rounds.
+        yield f"{register(household, being, protocol_for(being)).id} is registered."

@@ -22,6 +22,7 @@ from sieve.rounds.register import protocol_for, register
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds, run_round
 from sieve.rounds.verify import verify_household
+from sieve.scoring.round import count_round
 from sieve.sealing.keys import Identity, fingerprint
 from sieve.system.paths import adjudicator_home
 from tests.support.databases import database  # noqa: F401
@@ -120,14 +121,14 @@ def test_serving_is_refused_until_it_is_safe(sieve, tmp_path):
     assert "No judge is called" in refusal(*serve, "--offer", "oracle")
     (tmp_path / "short").write_text("geese")
     assert "12 characters" in refusal(*serve, "--passphrase-file", tmp_path / "short")
-    with open_adjudicator(adjudicator_home()):
+    with open_adjudicator(adjudicator_home(), count_round):
         assert "has no passphrase" in refusal(*serve, "--passphrase-file", passphrase)
 
 
 def test_the_keeper_holds_phrases_for_a_household_by_name(sieve, tmp_path, monkeypatch):
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(write_passphrase(tmp_path).parent))
     code, key = sieve("adjudicator", "admit", "orchard").stdout.strip(), "a" * 64
-    with open_adjudicator(adjudicator_home(), passphrase=PASSPHRASE) as adjudicator:
+    with open_adjudicator(adjudicator_home(), count_round, passphrase=PASSPHRASE) as adjudicator:
         pairing.redeem(adjudicator.store, key, code.partition(".")[2])
     typed = "the old quince\r\n\r\ncafé hours\r\nthe old quince\r\n".encode("utf-16")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
@@ -158,7 +159,9 @@ def test_a_second_unix_user_cannot_read_the_vault():
         folder, home = Path(name), Path(name, "adjudicator")
         folder.chmod(0o755)
         (folder / "public").write_text("for anyone")
-        adjudicator = stack.enter_context(open_adjudicator(home, passphrase=PASSPHRASE))
+        adjudicator = stack.enter_context(
+            open_adjudicator(home, count_round, passphrase=PASSPHRASE)
+        )
         pairing.admit(adjudicator.store, adjudicator.identity.public, "orchard")
         files = [home / "adjudicator-key.json", *home.glob("store.sqlite*")]
         assert as_nobody("cat", folder / "public")
@@ -201,7 +204,9 @@ def test_when_one_of_two_processes_dies_the_other_finishes_its_round(database, t
     with start("first", 40) as (first, first_url), start("second", "") as (_, second_url):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("SIEVE_ADJUDICATOR_DATABASE", database)
-            with open_adjudicator(adjudicator_home(), passphrase=PASSPHRASE) as adjudicator:
+            with open_adjudicator(
+                adjudicator_home(), count_round, passphrase=PASSPHRASE
+            ) as adjudicator:
                 code = pairing.admit(adjudicator.store, adjudicator.identity.public, "orchard")
 
         def move_over(task, done, total):

@@ -13,16 +13,16 @@ from sieve.adjudication.blinding import BlindJudge
 from sieve.judging import examine
 from sieve.judging.lexical import LexicalJudge
 from sieve.prereg.protocols import load_protocol
+from sieve.records.entries import Abandoned
 from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.judging import Item, JudgeInfo, Text, Verdict
 from sieve.records.memory import Passage
 from sieve.records.panels import Move
 from sieve.records.protocol import JudgeSettings
 from sieve.reports import round as reports
-from sieve.rounds.amend import amend
-from sieve.rounds.ending import end
-from sieve.rounds.invitations import sitting_at
+from sieve.rounds.invitations import open_seat
 from sieve.rounds.round import Round
+from sieve.rounds.run import amend_round
 from sieve.rounds.verify import verify_household
 from tests.support.databases import database  # noqa: F401
 from tests.support.households import ACCRETED, AFTER, LOST, SOURCED, write_being
@@ -230,7 +230,7 @@ def test_a_link_expires_and_dies_with_its_round(keeper, monkeypatch):
         sitting.position()
     sitting = take_seat(keeper, days=2)
     assert sitting.packet().items
-    end(Round(keeper.household, "scout-1"), "abandoned", "Nobody came.")
+    Round(keeper.household, "scout-1").end(Abandoned(reason="Nobody came."))
     with pytest.raises(VerificationError, match="round is over"):
         sitting.packet()
 
@@ -240,9 +240,11 @@ def test_an_amendment_keeps_verdicts_unless_it_changes_the_judges(keeper):
     keeper.run(protocol=protocol)
     sitting = take_seat(keeper)
     sitting.make(Move(done=0, action="absent"))
-    amend(Round(keeper.household, "scout-1"), protocol.replace(hypotheses=()), "None is left.")
+    amend_round(
+        Round(keeper.household, "scout-1"), protocol.replace(hypotheses=()), "None is left."
+    )
     assert sitting.position().done == 1
-    amend(Round(keeper.household, "scout-1"), keeper.protocol, "The friend is away.")
+    amend_round(Round(keeper.household, "scout-1"), keeper.protocol, "The friend is away.")
     report = close(keeper)
     assert (report.status, report.exploratory, report.panel) == ("scored", True, None)
     assert verify_household(keeper.household).ok
@@ -306,7 +308,7 @@ def test_with_nothing_configured_invite_serves_until_the_judge_is_done(sieve, tm
     command = [sys.executable, "-m", "sieve", "adjudicator", "invite"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as inviting:
         try:
-            with sitting_at(inviting.stdout.readline()) as sitting:
+            with open_seat(inviting.stdout.readline()) as sitting:
                 judge_all(sitting, literal)
             assert inviting.wait(60) == 0
         finally:

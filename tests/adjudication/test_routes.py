@@ -12,9 +12,9 @@ from sieve.adjudication import app
 from sieve.adjudication.limits import LARGEST_MESSAGE, Rate
 from sieve.records.sealed import pre_authentication, to_base64
 from sieve.records.wire import CALLER, REQUEST, Call, Refusal
-from sieve.rounds.amend import amend
 from sieve.rounds.probing import probe_round
 from sieve.rounds.round import Round
+from sieve.rounds.run import amend_round
 from sieve.sealing.envelopes import sign
 from sieve.sealing.keys import Identity
 from sieve.system.paths import adjudicator_home
@@ -93,7 +93,9 @@ def test_no_spoilt_request_of_a_round_is_a_server_error(keeper):
         protocol = panel(keeper, sample=4)
         few = protocol.controls.replace(held=1, shown=1, foils=1)
         keeper.run(protocol=protocol.replace(controls=few))
-        amend(Round(keeper.household, "scout-1"), protocol.replace(controls=few), "To be spoilt.")
+        amend_round(
+            Round(keeper.household, "scout-1"), protocol.replace(controls=few), "To be spoilt."
+        )
         judge_all(take_seat(keeper))
         assert close(keeper).status == "scored"
     assert statuses >= {200, 400}
@@ -116,7 +118,7 @@ def test_an_answer_that_is_sent_twice_does_not_stop_the_judging(keeper, monkeypa
         answers = probe_round(*arguments)
         return answers.replace(answers=answers.answers * 2)
 
-    monkeypatch.setattr("sieve.rounds.finish.probe_round", twice)
+    monkeypatch.setattr("sieve.rounds.advance.probe_round", twice)
     keeper.change(ask="echo The pots are kept in the cellar")
     probes = keeper.protocol.probes.replace(stages=("free",))
     assert keeper.run(protocol=keeper.protocol.replace(probes=probes)).status == "scored"

@@ -14,7 +14,7 @@ from sieve.records.plans import PREREGISTRATION
 from sieve.records.probes import Answers
 from sieve.records.sealed import Blob
 from sieve.records.wire import REQUEST, Call, Draw, Request
-from sieve.rounds.capture import capture, countersign_capture
+from sieve.rounds.capture import capture, hand_over, look
 from sieve.rounds.register import register
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds
@@ -35,14 +35,14 @@ def every_byte(folder):
 def test_each_step_is_refused_until_its_turn(keeper):
     standing = register(keeper.household, keeper.being, keeper.protocol)
     keeper.consolidate()
-    capture(standing, keeper.being)
+    capture(standing, keeper.being, look(standing, keeper.being))
     answers = {"answers": Blob.of(Answers())}
     for turn in STEPS[2:]:
         for early in STEPS[STEPS.index(turn) + 1 :]:
             with pytest.raises(OrderError, match=f"`{early}` is out of order.*`{turn}`"):
                 standing.request(early, blobs=answers)
         if turn == "capture":
-            countersign_capture(standing)
+            hand_over(standing)
         else:
             assert standing.request(turn, blobs=answers if turn == "probe" else {}).receipt
     with pytest.raises(OrderError, match="already taken in this round, with other content"):
@@ -100,8 +100,8 @@ def test_before_the_capture_nothing_in_the_household_tells_the_controls(keeper, 
 def test_the_adjudicator_keeps_no_text_in_the_clear(keeper, homes):
     standing = register(keeper.household, keeper.being, keeper.protocol)
     keeper.consolidate()
-    capture(standing, keeper.being)
-    countersign_capture(standing)
+    capture(standing, keeper.being, look(standing, keeper.being))
+    hand_over(standing)
     standing.countersign("draw")
     assert b"quince" in every_byte(homes / "household")
     assert b"quince" not in every_byte(homes / "adjudicator")
@@ -176,4 +176,4 @@ def test_strangers_and_misdirected_requests_are_refused(keeper):
         body = sign(call, keeper.household.identity, REQUEST).to_bytes()
         assert http.post("/v1/standing", content=body).status_code == 403
         assert http.post("/v1/steps", content=b"[").status_code == 400
-    assert Round(keeper.household, "scout-1").records.status == "scored"
+    assert Round(keeper.household, "scout-1").state.status == "scored"

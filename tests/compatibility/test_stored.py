@@ -1,6 +1,7 @@
 """What each released format stored must open, whole, for ever. Never rewrite those folders."""
 
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -27,8 +28,9 @@ def test_the_household_opens_verifies_and_goes_on(stored, sieve):
     assert statuses == ["scored", "scored", "abandoned", "registered"]
     assert "opens on Sundays" in sieve("note", "scout").stdout
 
-    sieve("amend", "scout-4", "--judge", "lexical", "--reason", "The judge may be newer.")
-    assert json.loads(sieve("close", "scout", "--json").stdout)["status"] == "scored"
+    Path("MEMORY.md").write_text("- Only this is left.\n")
+    os.utime("MEMORY.md", (0, 0))
+    assert "scout-4 is scored" in sieve("tick").stdout
     assert sieve("verify").returncode == 0
 
 

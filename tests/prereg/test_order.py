@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from sieve.prereg.order import STEPS, advance
+from sieve.prereg.order import STEPS, step_after
 from sieve.records.errors import OrderError
 
 ALLOWED = {
@@ -17,7 +17,7 @@ ALLOWED = {
 )
 def test_only_the_next_step_an_amendment_or_the_end_may_follow(last, step):
     if (last, step) in ALLOWED:
-        assert advance(last, step) == (last if step == "amend" else step)
+        assert step_after(last, step) == (last if step == "amend" else step)
     else:
         with pytest.raises(OrderError, match=step):
-            advance(last, step)
+            step_after(last, step)

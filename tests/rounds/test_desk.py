@@ -117,7 +117,7 @@ def test_a_being_predicts_and_answers_through_the_real_mcp_client(keeper, tmp_pa
             assert (failed, "no sentence P9" in why) == (True, True)
             chances = [{"number": 2, "probability": 0.7}]
             await call("register_predictions", text="Details will go.", survival=chances)
-            assert latest_round(keeper.household, "scout").records.status == "registered"
+            assert latest_round(keeper.household, "scout").state.status == "registered"
             assert await call("get_questions") == (False, "Nothing awaits you now.")
 
             keeper.consolidate(AFTER)

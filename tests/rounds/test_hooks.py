@@ -8,14 +8,14 @@ from datetime import timedelta
 import pytest
 
 from sieve.probe.channels import CommandChannel, Reply
+from sieve.records.entries import Sealed
 from sieve.records.errors import InputError, OrderError
-from sieve.rounds import compactions
 from sieve.rounds.report import report_of
 from sieve.rounds.round import Round, latest_round, standing_round
 from sieve.rounds.sessions import Session
 from sieve.rounds.verify import verify_household
 from sieve.system.paths import LOG_FILE
-from sieve.unattended import hook_work
+from sieve.unattended import compactions, hook_work
 from sieve.unattended.tick import tick
 from tests.support.households import ACCRETED, BEFORE, LOST
 from tests.support.memories import ROLLOUT, compaction, turn, write_rows
@@ -176,7 +176,7 @@ def test_a_compaction_that_is_called_off_keeps_its_round_for_a_while(keeper, age
     assert list(tick(keeper.household, keeper.being)) == []
     assert standing_round(keeper.household, "scout").id == "scout-1"
 
-    monkeypatch.setattr(compactions, "_LONGEST_COMPACTION", timedelta(0))
+    monkeypatch.setattr("sieve.rounds.capture.LONGEST_COMPACTION", timedelta(0))
     list(tick(keeper.household, keeper.being))
     assert (report(keeper).status, latest_round(keeper.household).id) == ("abandoned", "scout-1")
 
@@ -223,7 +223,7 @@ def test_an_opaque_compaction_fails_a_round_that_no_hook_opened(keeper, sieve, c
 
 def test_generic_hooks_seal_first_and_judge_in_the_background(keeper):
     hook("before", "scout", "--wait", "100")
-    assert standing_round(keeper.household, "scout").records.of("sealed")
+    assert standing_round(keeper.household, "scout").state.has(Sealed)
     keeper.consolidate()
     hook("after", "scout", "--wait", "100")
     keeper.consolidate(BEFORE)  # The capture is taken by now.

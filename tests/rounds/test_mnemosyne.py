@@ -11,7 +11,7 @@ import pytest
 
 from sieve.household.presets import PRESETS, fill
 from sieve.records.household import Being
-from sieve.rounds.consolidate import run_command
+from sieve.rounds.capture import run_command
 from tests.support.memories import database, write
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the commands are POSIX shell")

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from sieve.records.errors import InputError, OrderError, UnavailableError
+from sieve.records.entries import Abandoned, Checkpointed
+from sieve.records.errors import InputError, OrderError
 from sieve.records.protocol import ConsolidationSettings
 from sieve.rounds.capture import checkpoint
-from sieve.rounds.ending import end
 from sieve.rounds.overview import being_versions, overview_of, summaries
 from sieve.rounds.register import register
 from sieve.rounds.report import report_of
@@ -64,9 +64,10 @@ def test_sieve_never_writes_the_live_memory(keeper):
 
 def test_before_is_the_last_checkpoint(keeper):
     standing = register(keeper.household, keeper.being, keeper.protocol)
-    assert not checkpoint(standing, keeper.being)
+    checkpoint(standing, keeper.being)
+    assert not standing.state.has(Checkpointed)
     keeper.consolidate(BEFORE + "- The pond pump was cleaned this morning.\n")
-    assert checkpoint(standing, keeper.being)
+    checkpoint(standing, keeper.being)
     keeper.consolidate()
     [report] = close_rounds(keeper.household, keeper.being)
     assert fates(report)["The pond pump was cleaned this morning."] == "lost"
@@ -121,14 +122,14 @@ def test_an_interrupt_closes_the_round_and_goes_on_up(keeper):
 
     with pytest.raises(KeyboardInterrupt):
         run_round(keeper.household, keeper.being, protocol=keeper.protocol, consolidate=interrupt)
-    assert Round(keeper.household, "scout-1").records.status == "failed"
+    assert Round(keeper.household, "scout-1").state.status == "failed"
 
 
 def test_only_one_round_awaits_capture_and_an_abandoned_one_is_counted(keeper):
     standing = register(keeper.household, keeper.being, keeper.protocol)
     with pytest.raises(OrderError, match="scout-1 is registered already"):
         register(keeper.household, keeper.being, keeper.protocol)
-    end(standing, "abandoned", "Wrong night.")
+    standing.end(Abandoned(reason="Wrong night."))
     report = keeper.run()
     assert (report.round, report.earlier_rounds.abandoned) == ("scout-2", 1)
 
@@ -168,16 +169,17 @@ def test_an_empty_memory_without_a_source_is_refused_before_anything_is_register
     assert keeper.household.ledger.count() == 0
 
 
-def test_a_judge_is_never_swapped_inside_a_round(keeper, monkeypatch):
+def test_a_judge_is_swapped_inside_a_round_only_by_an_open_amendment(keeper, monkeypatch):
     from sieve.judging.lexical import LexicalJudge
 
     register(keeper.household, keeper.being, keeper.protocol)
     keeper.consolidate()
-    with monkeypatch.context() as upgraded:
-        upgraded.setattr(LexicalJudge, "info", LexicalJudge().info.replace(version="next"))
-        with pytest.raises(UnavailableError, match="never swapped"):
-            close_rounds(keeper.household, keeper.being)
-    assert close_rounds(keeper.household, keeper.being)[0].status == "scored"
+    monkeypatch.setattr(LexicalJudge, "info", LexicalJudge().info.replace(version="next"))
+    [report] = close_rounds(keeper.household, keeper.being)
+    assert (report.status, report.exploratory, report.judge.version) == ("scored", True, "next")
+    [amendment] = report.amendments
+    assert ("version changed" in amendment.reason, amendment.results_seen) == (True, False)
+    assert verify_household(keeper.household).ok
 
 
 def test_secrets_reach_neither_store(keeper, homes):

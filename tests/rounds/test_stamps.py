@@ -66,7 +66,7 @@ def test_without_a_required_stamp_the_consolidation_does_not_run(keeper, authori
     with pytest.raises(UnavailableError, match="requires an RFC 3161 stamp"):
         keeper.run(protocol=strict(keeper))
     assert keeper.memory.read_text() == BEFORE
-    assert Round(keeper.household, "scout-1").records.status == "failed"
+    assert Round(keeper.household, "scout-1").state.status == "failed"
 
 
 def test_a_capture_waits_for_its_required_stamp(keeper, authority):

@@ -7,8 +7,8 @@ from unittest.mock import patch
 import pytest
 
 from sieve.household.household import Household
-from sieve.judging.lexical import LexicalJudge
 from sieve.records.errors import UnavailableError
+from sieve.rounds import advance
 from sieve.rounds.overview import overview_of, summaries
 from sieve.rounds.report import report_of
 from sieve.rounds.round import Round
@@ -51,7 +51,7 @@ def test_a_month_of_ticks_gives_exactly_the_right_rounds(keeper):
         notes = []
         if day == 21:
             with (
-                patch("sieve.rounds.run.register", side_effect=SystemError),
+                patch("sieve.unattended.tick.register", side_effect=SystemError),
                 pytest.raises(SystemError),
             ):
                 ticked(keeper)
@@ -107,13 +107,20 @@ def test_a_claim_that_moves_under_another_heading_is_no_append(keeper):
 
 def test_a_stuck_round_holds_up_no_later_one(keeper, monkeypatch):
     ticked(keeper)
-    monkeypatch.setattr(LexicalJudge, "info", LexicalJudge().info.replace(version="next"))
+
+    def stuck_on_the_first(drawn, *_):
+        if drawn.id == "scout-1":
+            raise UnavailableError("The being is away.")
+        return probe(drawn, *_)
+
+    probe = advance._probe
+    monkeypatch.setattr(advance, "_probe", stuck_on_the_first)
     for text in (AFTER, BEFORE):
         write(keeper, text)
-        with pytest.raises(UnavailableError, match="never swapped"):
+        with pytest.raises(UnavailableError, match="away"):
             ticked(keeper)
     statuses = [each.status for each in summaries(keeper.household)]
-    assert statuses == ["adjudicating", "scored", "registered"]
+    assert statuses == ["captured", "scored", "registered"]
 
 
 def test_a_new_pin_guards_the_very_next_consolidation(keeper):

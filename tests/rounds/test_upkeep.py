@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from sieve.adjudication.store import CaseId
-from sieve.records.wire import Reply
+from sieve.records.wire import StepReply
 from sieve.rounds.register import register
 from sieve.system.files import write_private
 from tests.support.households import BEFORE
@@ -100,7 +100,7 @@ def test_erasing_leaves_counts_and_a_chain_that_verifies_but_no_text(keeper, sie
     assert not [path for path in files if b"quince" in path.read_bytes()]
     with keeper.adjudicator.store.reading() as tables:
         scope = CaseId(keeper.household.identity.public, "scout", 1).scope
-        assert tables.shelf(scope, "replies", Reply) == {}
+        assert tables.shelf(scope, "replies", StepReply) == {}
 
     page, bundle = tmp_path / "page.html", tmp_path / "round.json"
     report = json.loads(

@@ -4,14 +4,12 @@ from contextlib import closing
 
 import pytest
 
-from sieve.records.ledger import ENTRY_TYPE, Bundle, SignedEntry
-from sieve.records.sealed import Blob
-from sieve.records.wire import Draw, Verdicts
-from sieve.rounds.recheck import Recheck
-from sieve.rounds.records import RoundRecords
+from sieve.records.findings import Survival
+from sieve.records.ledger import Bundle
+from sieve.rounds import report
 from sieve.rounds.round import Round
 from sieve.rounds.verify import against_pins, bundle_of, verify_bundle, verify_household
-from sieve.sealing.envelopes import sign
+from sieve.scoring.round import count_round
 from sieve.sealing.keys import fingerprint
 
 
@@ -100,60 +98,12 @@ def test_a_count_that_is_no_whole_number_is_a_fault(keeper, ledger):
     assert "counts 1.5 'planned' entries" in verify_household(keeper.household).faults[0]
 
 
-@pytest.mark.parametrize(
-    ("kind", "fault"), [("abandoned", "verdicts were opened"), ("countersigned", "has no receipt")]
-)
-def test_the_keepers_own_key_cannot_add_a_step_or_disown_a_result(keeper, scored, kind, fault):
-    scored.append(kind, {"step": "draw", "reason": "A bad night."})
-    assert fault in verify_household(keeper.household).faults[0]
-
-
 def test_identity_is_proved_only_against_pinned_keys(keeper, scored):
     verification = verify_bundle(bundle_of(scored))
     keys = [keeper.household.identity.public, fingerprint(keeper.adjudicator.identity.public)]
     assert len(against_pins(verification, []).notes) == 2
     assert against_pins(verification, keys) == verification
     assert not against_pins(verification, ["ab" * 16]).ok
-
-
-def forged(scored, victim, *, blobs=(), body=()):
-    """Return the faults of the round once the keeper has rewritten and re-signed one entry."""
-    blobs, identity = dict(blobs), scored.household.identity
-    entry = victim.replace(
-        blobs=victim.blobs | {name: blob.digest for name, blob in blobs.items()},
-        body=victim.body | dict(body),
-    )
-    entries = [
-        SignedEntry(envelope=sign(entry, identity, ENTRY_TYPE)) if each.entry == victim else each
-        for each in scored.records.entries
-    ]
-    by_digest = {blob.digest: blob for blob in blobs.values()}
-    recheck = Recheck(identity.public, lambda seq: None)
-    recheck.check(
-        scored.id, RoundRecords(entries, lambda key: by_digest.get(key) or scored.records.blob(key))
-    )
-    return " ".join(recheck.faults)
-
-
-def test_the_keepers_own_key_cannot_change_a_verdict_a_control_or_a_text(scored):
-    records = scored.records
-    opening = records.countersigned("reveal")
-    verdicts = records.released("reveal", "verdicts", Verdicts)
-    kinder = verdicts.replace(examination=verdicts.examination.replace(old={}))
-    assert "`verdicts` is not what" in forged(scored, opening, blobs={"verdicts": Blob.of(kinder)})
-    draw = records.released("reveal", "draw", Draw)
-    fewer = draw.replace(drawn=draw.drawn.replace(controls=draw.drawn.controls[1:]))
-    assert "`draw` is not what" in forged(scored, opening, blobs={"draw": Blob.of(fewer)})
-    assert "`secret` is not what" in forged(scored, opening, blobs={"secret": Blob.of(b"{}")})
-    after = {"after": Blob.of(records.before)}
-    assert "`after` is not what" in forged(scored, records.need("captured"), blobs=after)
-
-
-def test_the_keepers_own_key_cannot_change_the_score(scored):
-    entry = scored.records.need("scored")
-    summary = entry.body["summary"] | {"survival": {"rate": 1}}
-    assert forged(scored, entry) == ""
-    assert "Scoring again does not give" in forged(scored, entry, body={"summary": summary})
 
 
 def test_an_adjudicator_that_picks_its_controls_compromises_the_round(keeper, monkeypatch):
@@ -166,3 +116,19 @@ def test_an_adjudicator_that_picks_its_controls_compromises_the_round(keeper, mo
     monkeypatch.setattr("sieve.adjudication.work.draw_held", picky)
     assert keeper.run().compromises == ("Replaying the draw gives other held controls.",)
     assert "Replaying the draw" in verify_household(keeper.household).faults[0]
+
+
+def test_an_adjudicator_that_miscounts_compromises_the_round(keeper):
+    def flattering(opening, protocol):
+        return count_round(opening, protocol).replace(survival=Survival(rate=1))
+
+    keeper.adjudicator._count = flattering
+    assert "the adjudicator countersigned" in keeper.run().compromises[0]
+    assert "the adjudicator countersigned" in verify_household(keeper.household).faults[0]
+
+
+def test_a_change_of_wording_leaves_stored_rounds_verified(keeper, scored, monkeypatch):
+    monkeypatch.setitem(report._WEIGHTS, "no", "The judge doesn't share the being's weights.")
+    assert "doesn't" in " ".join(report.report_of(scored.records).statement)
+    verification = verify_household(keeper.household)
+    assert (verification.faults, verification.notes, verification.scored_again) == ((), (), 1)

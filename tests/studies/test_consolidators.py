@@ -7,7 +7,7 @@ import pytest
 
 from sieve.llm.chat import open_chat
 from sieve.memory.read import read_text
-from sieve.rounds.consolidate import ConsolidationError
+from sieve.records.errors import ConsolidationError
 from sieve.studies.consolidators import CONSOLIDATORS, Cycle, MemoryState
 from tests.support.model_server import Answer, ModelServer
 from tests.support.studies import MEMORY, SOURCE

@@ -3,8 +3,7 @@
 import pytest
 
 from sieve.llm.budget import BudgetError
-from sieve.records.errors import InputError, UnavailableError
-from sieve.rounds.consolidate import ConsolidationError
+from sieve.records.errors import ConsolidationError, InputError, UnavailableError
 from sieve.rounds.overview import summaries
 from sieve.rounds.verify import verify_household
 from sieve.studies import files
@@ -133,7 +132,7 @@ def test_an_outage_stops_the_trial_and_costs_no_replicate(keeper):
     ("step", "expected"),
     [
         ("sieve.rounds.run.consolidating", [(1, "abandoned"), (1, "scored")]),
-        ("sieve.rounds.consolidate.capture", [(1, "scored")]),
+        ("sieve.rounds.advance.capture", [(1, "scored")]),
         ("sieve.rounds.run.finish", [(1, "scored")]),
     ],
 )

@@ -26,6 +26,7 @@ import uvicorn
 from sieve.adjudication.app import make_app
 from sieve.adjudication.home import open_adjudicator
 from sieve.household.household import Household
+from sieve.records.entries import AnswerGiven, Consolidated, Consolidating
 from sieve.records.errors import SieveError
 from sieve.records.household import RemoteAdjudicator
 from sieve.rounds.register import protocol_for
@@ -33,6 +34,7 @@ from sieve.rounds.report import report_of
 from sieve.rounds.round import latest_round, open_rounds
 from sieve.rounds.run import close_rounds, run_round
 from sieve.rounds.verify import verify_household
+from sieve.scoring.round import count_round
 from tests.support.households import AFTER, BEFORE, LOST, write_being
 
 FORK = get_context("fork")
@@ -66,7 +68,7 @@ class Trial:
         self.moments = {side: FORK.RawValue("i") for side in ("household", "adjudicator")}
         with (
             Household.create(folder / "household") as household,
-            open_adjudicator(folder / "adjudicator") as adjudicator,
+            open_adjudicator(folder / "adjudicator", count_round) as adjudicator,
         ):
             adjudicator.pair(household.identity.public)
             paired = RemoteAdjudicator(url="http://127.0.0.1", key=adjudicator.identity.public)
@@ -76,7 +78,7 @@ class Trial:
     def adjudicator(self, fatal=None):
         def serve():
             watch_commits(self.moments["adjudicator"], fatal)
-            with open_adjudicator(self.folder / "adjudicator") as adjudicator:
+            with open_adjudicator(self.folder / "adjudicator", count_round) as adjudicator:
                 settings = uvicorn.Config(make_app(adjudicator), log_level="critical")
                 uvicorn.Server(settings).run([listener])
 
@@ -134,11 +136,11 @@ class Trial:
     def check(self, records):
         report = report_of(records)
         if report.status == "failed":
-            assert records.of("consolidating")
-            assert not records.of("consolidated")
+            assert records.state.has(Consolidating)
+            assert not records.state.has(Consolidated)
             return "failed"
         assert (report.status, report.compromised) == ("scored", False)
-        answered = Counter(entry.body["question"] for entry in records.of("answer"))
+        answered = Counter(entry.body.question for entry in records.state.all(AnswerGiven))
         assert answered == Counter(question.id for question in records.questions.questions)
         consolidated = Path(self.being.memory).read_text() == AFTER
         fates = {claim.text: claim.fate for claim in report.before if claim.fate != "kept"}

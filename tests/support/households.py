@@ -17,6 +17,7 @@ from sieve.household.household import Household
 from sieve.records.household import Being, RemoteAdjudicator
 from sieve.rounds.register import protocol_for
 from sieve.rounds.run import run_round
+from sieve.scoring.round import count_round
 from sieve.system.paths import adjudicator_home
 
 KEPT = """\
@@ -107,7 +108,7 @@ def write_being(folder):
 def keeper(tmp_path):
     being = write_being(tmp_path / "scout")
     with (
-        open_adjudicator(adjudicator_home()) as adjudicator,
+        open_adjudicator(adjudicator_home(), count_round) as adjudicator,
         serving(make_app(adjudicator)) as url,
         httpx.Client(base_url=url, trust_env=False, verify=False, timeout=60) as http,
         Household.create(http=http) as household,

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from sieve.records.panels import Move
 from sieve.records.protocol import JudgeSettings
-from sieve.rounds.invitations import Sitting, invite
+from sieve.rounds.invitations import SeatClient, invite
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds
 
@@ -33,7 +33,7 @@ def literal(claim, passages):
 
 def take_seat(keeper, name="scout-1", **options):
     _, invitation = invite(Round(keeper.household, name), **options)
-    return Sitting(keeper.http, invitation.secret)
+    return SeatClient(keeper.http, invitation.secret)
 
 
 def judge_all(sitting, person=literal):

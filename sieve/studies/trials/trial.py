@@ -10,19 +10,16 @@ from itertools import product
 from pathlib import Path
 
 from sieve.household.household import Household
-from sieve.records.errors import InputError, UnavailableError
+from sieve.records.entries import Abandoned, Consolidated, Failed, Paused
+from sieve.records.errors import ConsolidationError, InputError, UnavailableError
 from sieve.records.household import Being
 from sieve.records.plans import StudyCell
 from sieve.records.studies import Study, TrialReport
-from sieve.rounds.capture import capture
-from sieve.rounds.consolidate import ConsolidationError
-from sieve.rounds.ending import end
-from sieve.rounds.finish import finish
 from sieve.rounds.round import Round, latest_round
-from sieve.rounds.run import check_judges, run_round
+from sieve.rounds.run import check_judges, finish, run_round
 from sieve.sealing.seeds import shuffled
 from sieve.studies.files import digest_of, has_joined
-from sieve.studies.trials.links import Link, Subject, load_being, save_being
+from sieve.studies.trials.subjects import Link, Subject, load_being, save_being
 from sieve.system.console import Progress, silent
 from sieve.system.files import private_folder, write_private
 from sieve.system.processes import end_running_commands
@@ -89,9 +86,9 @@ class Trial:
         counts, failures = Counter[str](), Counter[str]()
         for chain in self._chains:
             last = self._last(chain)
-            if last and last.records.status == "failed":
+            if last and last.state.status == "failed":
                 failures[_reason(last)] += 1
-            elif last and last.records.is_open and last.records.of("waiting"):
+            elif last and last.state.is_open and last.state.has(Paused):
                 counts["waiting"] += 1
             else:
                 counts["to_run" if self._left(chain) else "scored"] += 1
@@ -138,7 +135,7 @@ class Trial:
         last = self._last(chain)
         if last is None or last.records.plan.study is None:
             return chain.links
-        status, number = last.records.status, last.records.plan.study.link
+        status, number = last.state.status, last.records.plan.study.link
         if status == "failed":
             return ()
         return chain.links[number if status == "scored" else number - 1 :]
@@ -181,7 +178,7 @@ class Trial:
         try:
             while not self._stopping.is_set() and (left := self._left(chain)):
                 last = self._last(chain)
-                if last and last.records.is_open:
+                if last and last.state.is_open:
                     if not _resume(last, left[0]):
                         return
                 elif not self._run_link(chain.subject, left[0]):
@@ -216,7 +213,7 @@ class Trial:
 
 def _refuse_to_squander(ended: Sequence[Round], *, left: int) -> None:
     """Failed rounds are not run again, so a mere slip in the set-up must not use them all up."""
-    failed = [each for each in ended if each.records.status == "failed"]
+    failed = [each for each in ended if each.state.status == "failed"]
     if left and len(failed) == len(ended) == _FAILURES_TO_STOP:
         raise ConsolidationError(
             f"The trial stopped, as {_FAILURES_TO_STOP} rounds of one being failed in a row. "
@@ -226,14 +223,12 @@ def _refuse_to_squander(ended: Sequence[Round], *, left: int) -> None:
 
 
 def _reason(failed: Round) -> str:
-    return str(failed.records.need("failed").body["reason"])
+    return failed.state.need(Failed).body.reason
 
 
 def _resume(last: Round, link: Link) -> bool:
     """Close a round that an earlier run left open; return whether the chain can go on."""
-    if last.records.status == "registered":
-        if not last.records.of("consolidated"):
-            end(last, "abandoned", "The trial was stopped before the consolidation ended.")
-            return True
-        capture(last, load_being(link.folder))
+    if last.state.is_standing and not last.state.has(Consolidated):
+        last.end(Abandoned(reason="The trial was stopped before the consolidation ended."))
+        return True
     return finish(last, load_being(link.folder)).status == "scored"

@@ -1,4 +1,4 @@
-"""The adjudicator that a household starts for itself: `python -m sieve.adjudication HOME KEY`.
+"""The adjudicator process that a household starts for itself, given a folder and its key.
 
 It listens on loopback, prints one line (its address, or why it cannot start) and stops when its
 standard input closes, so that it never outlives the command that started it.
@@ -15,6 +15,7 @@ import uvicorn
 from sieve.adjudication.app import make_app
 from sieve.adjudication.home import open_adjudicator
 from sieve.records.errors import SieveError
+from sieve.scoring.round import count_round
 
 
 def _stop_with_parent() -> None:
@@ -27,7 +28,7 @@ def main(home: Path, household: str) -> None:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     try:
         with (
-            open_adjudicator(home) as adjudicator,
+            open_adjudicator(home, count_round) as adjudicator,
             socket.create_server(("127.0.0.1", 0)) as listener,
         ):
             adjudicator.pair(household)

@@ -1,4 +1,4 @@
-"""Backing a household up into one file, and restoring it."""
+"""Looking after a household's records: backups, restores, and erasing a round's text."""
 
 import shutil
 import tempfile
@@ -8,12 +8,14 @@ from pathlib import Path
 
 from sieve.household.household import KEY_FILE, LEDGER_FILE, Household
 from sieve.ledger.store import Ledger
-from sieve.records.errors import InputError, VerificationError
+from sieve.memory.redact import redact
+from sieve.records.entries import Abandoned, Restored
+from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.sealed import Envelope
-from sieve.records.wire import Rewind
-from sieve.rounds.ending import end
-from sieve.rounds.round import open_rounds
-from sieve.system.files import private_folder
+from sieve.records.wire import Rewind, RoundCall
+from sieve.rounds.round import Round, open_rounds
+from sieve.rounds.state import Stage
+from sieve.system.files import private_folder, replacing
 
 _LEFT_OUT = {"locks", "trials"}
 """A trial's working copies are not redacted, and the ledger has what came of them."""
@@ -23,17 +25,14 @@ def back_up(household: Household, archive: Path) -> None:
     """Write the key, settings, beings and a consistent copy of the ledger to a new ZIP file."""
     if archive.exists():
         raise InputError(f"{archive} exists already.", hint="Name a new file for the backup.")
-    archive.parent.mkdir(parents=True, exist_ok=True)
     files = [path for path in sorted(household.home.rglob("*")) if _is_kept(path, household.home)]
-    with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
-        ledger, partial = Path(scratch, LEDGER_FILE), Path(scratch, "backup.zip")
+    with replacing(archive) as partial, tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
+        ledger = Path(scratch, LEDGER_FILE)
         household.ledger.backup(ledger)
-        partial.touch(mode=0o600)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as backup:
             backup.write(ledger, LEDGER_FILE)
             for path in files:
                 backup.write(path, path.relative_to(household.home))
-        partial.replace(archive)
 
 
 def restore(archive: Path, home: Path) -> None:
@@ -65,12 +64,12 @@ def accept_loss(household: Household) -> bool:
     lost = adjudicator.standing().head
     if not household.missing_tail(lost):
         return False
-    household.ledger.append("restored", body={"lost": lost})
+    household.record(Restored(lost=lost))
     call = Rewind(adjudicator=adjudicator.key, head=adjudicator.head(), lost=lost)
     adjudicator.post("/v1/rewind", call, Envelope)
     for audited in open_rounds(household):
-        if not audited.records.countersigned("capture"):
-            end(audited, "abandoned", "The household was restored from an older backup.")
+        if audited.state.stage < Stage.HANDED_OVER:
+            audited.end(Abandoned(reason="The household was restored from an older backup."))
     return True
 
 
@@ -95,3 +94,28 @@ def _unpack(archive: Path, folder: Path) -> None:
         ) from error
     for path in folder.rglob("*"):
         path.chmod(0o700 if path.is_dir() else 0o600)
+
+
+def erase(audited: Round, reason: str) -> None:
+    """Destroy the round's blobs here, then at its adjudicator. Doing it again is harmless."""
+    household, records = audited.household, audited.records
+    if records.state.is_open:
+        raise OrderError(
+            f"Round {audited.id} is still open, and needs its text.",
+            hint=f"Run `sieve close {audited.being}` or `sieve abandon {audited.id}` first.",
+        )
+    digests = records.state.text_digests
+    household.ledger.erase(digests, round=audited.id, being=audited.being, reason=redact(reason)[0])
+    household.log_of(audited.being).unlink(missing_ok=True)
+    audited.refresh()
+
+    audited.countersign_end()
+    adjudicator, plan = household.adjudicator, records.plan
+    if adjudicator.key == plan.adjudicator:
+        call = RoundCall(
+            adjudicator=adjudicator.key,
+            head=adjudicator.head(),
+            being=plan.being,
+            number=plan.number,
+        )
+        adjudicator.post("/v1/forget", call, Envelope)

@@ -1,4 +1,4 @@
-"""The judging page, for a terminal."""
+"""Judging a round's items in a terminal, as the judging page does in a browser."""
 
 import shutil
 import textwrap
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sieve.cli.output import say
 from sieve.records.memory import Passage
 from sieve.records.panels import CHOICES, EXAMPLE, Exhibit, Move, Packet, Position
-from sieve.rounds.invitations import Sitting
+from sieve.rounds.invitations import SeatClient
 
 _MOST_FOUND = 15
 _KEYS = {str(number): choice for number, choice in enumerate(CHOICES, 1)}
@@ -15,18 +15,18 @@ _MENU = "  ".join(f"{key} {choice.label}" for key, choice in _KEYS.items())
 _OTHERS = "/WORDS search  / whole text  u undo  ? help  q stop for now"
 
 
-def sit(sitting: Sitting) -> bool:
+def judge_in_terminal(client: SeatClient) -> bool:
     """Ask a person about each item, and say whether they handed their verdicts in."""
-    position = sitting.position()
+    position = client.position()
     if position.handed_in:
         return True
-    packet = sitting.packet()
+    packet = client.packet()
     _explain()
     while not position.handed_in:
         move = _ask(packet, position) if position.done < position.total else _confirm(position)
         if move is None:
             return False
-        position = sitting.make(move)
+        position = client.make(move)
     return True
 
 

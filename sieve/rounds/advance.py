@@ -1,0 +1,184 @@
+"""Taking a round's steps. `rounds.state` decides which is next, and this module does the I/O."""
+
+from typing import Literal
+
+from sieve.records.entries import Alarmed, Answered, Ended, Paused, Scored
+from sieve.records.errors import InputError, JudgeChangedError, OpaqueError
+from sieve.records.household import Being
+from sieve.records.probes import Answers
+from sieve.records.rounds import RoundReport
+from sieve.records.sealed import Blob
+from sieve.rounds.capture import capture, checkpoint, hand_over, look
+from sieve.rounds.probing import probe_round
+from sieve.rounds.recheck import check_opening
+from sieve.rounds.register import amend, seal
+from sieve.rounds.report import facts_digest, scored_report, scores_of, summarise
+from sieve.rounds.round import Round
+from sieve.rounds.sessions import as_audited
+from sieve.rounds.stamps import stamp
+from sieve.rounds.state import Action, Change, Stage, after_looking, next_action
+from sieve.scoring.gate import Gate
+from sieve.scoring.round import SCORING_RULES
+from sieve.system.console import Progress, silent
+from sieve.system.processes import run_shell
+
+Wait = Literal["consolidation", "writing", "answers", "people"]
+"""What a round waits for. `writing` is the end of a consolidation that seems under way."""
+
+_ALARM_SECONDS = 60
+_JUDGE_CHANGED = "The judge's version changed while the round was open, as with an upgrade."
+
+
+def advance(
+    current: Round,
+    being: Being,
+    *,
+    until: Stage = Stage.SCORED,
+    over: bool = False,
+    obsolete: str | None = None,
+    patient: bool = False,
+    progress: Progress = silent,
+) -> Wait | None:
+    """Take a round's steps until it reaches a stage, is closed, or must wait; say for what.
+
+    1. Register: have the signed plan countersigned and stamped.
+    2. Consolidate: look whether that has happened, and keep a checkpoint while it has not.
+    3. Capture: sign the texts and hand them over; the adjudicator draws the controls.
+    4. Probe: ask the being, and hand in its answers.
+    5. Adjudicate: wait until the judges' verdicts are locked.
+    6. Reveal: have the commitment opened, check it, and replay the draw.
+    7. Score: work out the result, sound the alarm if it is due, and record the result.
+
+    Every step is read from the ledger anew, so this also resumes after a crash. `over` and
+    `obsolete` are for `after_looking`; with `patient`, a half-written memory is waited for.
+    """
+    while current.state.stage < until:
+        standing = current.state.is_standing
+        with current.household.lock(current.being, "memory" if standing else "finish"):
+            current.refresh()
+            if current.state.is_standing != standing or current.state.stage >= until:
+                continue  # Another process has taken it further.
+            action = next_action(current.state, by_session=bool(being.sessions))
+            if isinstance(action, Ended):
+                current.end(action)
+            elif action == "look":
+                if wait := _watch(current, being, over, obsolete, patient):
+                    return wait
+            elif wait := _take(action, current, as_audited(current.records, being), progress):
+                return wait
+    return None
+
+
+def record_score(revealed: Round, report: RoundReport) -> None:
+    """Record a round's counts, and a digest of its facts for `verify` to meet."""
+    summary = summarise(report)
+    revealed.append(Scored(rules=SCORING_RULES, report=facts_digest(report), summary=summary))
+    revealed.household.adjudicator.witness()
+
+
+def _watch(
+    standing: Round, being: Being, over: bool, obsolete: str | None, patient: bool
+) -> Wait | None:
+    """Look at the memory, and capture it, keep a checkpoint or close the round."""
+    try:
+        seen = look(standing, being, patient=patient)
+        # A rewrite that is under way deserves its round, whatever has changed since the plan.
+        reason = seen.overdue or (obsolete if seen.change != "unfinished" else None)
+        decision = after_looking(standing.state, seen.change, over=over, obsolete=reason)
+        if isinstance(decision, Ended):
+            standing.end(decision)
+        elif decision == "capture":
+            capture(standing, being, seen)
+        elif decision == "checkpoint":
+            checkpoint(standing, being, seen.memory)
+            return "consolidation"
+        else:
+            return "writing"
+    except InputError as error:
+        # A transcript only grows, so a compaction that cannot be read will never mend.
+        hopeless = isinstance(error, OpaqueError) or being.sessions
+        change: Change = "opaque" if hopeless else "unreadable"
+        if not isinstance(ending := after_looking(standing.state, change), Ended):
+            raise
+        standing.end(ending, output=error.cause)
+    return None
+
+
+def _take(action: Action, current: Round, being: Being, progress: Progress) -> Wait | None:
+    match action:
+        case "seal":
+            seal(current, being)
+        case "hand over":
+            hand_over(current)
+        case "draw":
+            stamp(current, "captured")  # A required stamp that could not be had is still owed.
+            return _await_judges(current, "draw", progress)
+        case "probe":
+            return _probe(current, being, progress)
+        case "hand in":
+            current.countersign("probe", blobs=current.state.need(Answered).blobs)
+        case "lock":
+            return _await_judges(current, "lock", progress)
+        case "reveal":
+            current.countersign("reveal")
+        case "score":
+            _score(current, being)
+    return None
+
+
+def _probe(drawn: Round, being: Being, progress: Progress) -> Wait | None:
+    asked = drawn.records.questions
+    any_asked = asked.questions or asked.planted
+    answers = probe_round(drawn, being, progress) if any_asked else Answers()
+    if answers is None:
+        _pause(drawn, f"Waiting for its answers; for the questions, run: sieve sheet {being.name}")
+        return "answers"
+    drawn.append(Answered(), {"answers": Blob.of(answers)})
+    return None
+
+
+def _await_judges(current: Round, step: Literal["draw", "lock"], progress: Progress) -> Wait | None:
+    """Take a step that needs the judges. If they have changed, say so in an amendment first."""
+    try:
+        waiting = current.countersign(step, progress=progress)
+    except JudgeChangedError:
+        amend(current, current.records.protocol, _JUDGE_CHANGED)
+        waiting = current.countersign(step, progress=progress)
+    if waiting is None:
+        return None
+    _pause(current, waiting.task)
+    return "people"
+
+
+def _pause(current: Round, reason: str) -> None:
+    last = current.state.last(Paused)
+    if last is None or last.body.reason != reason:
+        current.append(Paused(reason=reason, status=current.state.status))
+
+
+def _score(revealed: Round, being: Being) -> None:
+    scores = scores_of(revealed.records)
+    for fault in check_opening(revealed.records, scores):
+        revealed.compromise(fault)
+    report = scored_report(revealed.records, scores)
+    # Before the round closes, so that a crash may repeat an alarm but cannot lose one.
+    _sound_alarm(revealed, being, report)
+    record_score(revealed, report)
+
+
+def _sound_alarm(revealed: Round, being: Being, report: RoundReport) -> None:
+    """Run the keeper's command if a pin is broken or a watched finding appears.
+
+    The findings go to its standard input, never into its command line.
+    """
+    if not being.alarm or revealed.state.has(Alarmed):
+        return
+    if failures := Gate.parse(being.alarm_on).failures(report):
+        result = run_shell(
+            being.alarm,
+            environment={"SIEVE_BEING": being.name, "SIEVE_ROUND": report.round},
+            folder=str(revealed.household.home),
+            stdin="".join(f"{report.round}: {failure}\n" for failure in failures),
+            timeout=_ALARM_SECONDS,
+        )
+        revealed.append(Alarmed(findings=len(failures), status=result.status))

@@ -1,0 +1,69 @@
+"""Score a whole round from its opening. The household and the adjudicator both call this."""
+
+from collections import Counter
+
+from sieve.records.findings import Audit, NewClaim, OldClaim
+from sieve.records.probes import Predictions
+from sieve.records.protocol import Protocol
+from sieve.records.rounds import Counts, RoundScores
+from sieve.records.wire import Opening
+from sieve.records.words import SIGNATURES
+from sieve.scoring.audit import score
+from sieve.scoring.measures import control_results, measures_of
+from sieve.scoring.panel import panel_measures, score_panel
+from sieve.scoring.recall import probe_measures, score_probes
+
+SCORING_RULES = 2
+"""Raised whenever the same records would give other fates, origins, signatures, counts or
+outcomes. A change of wording, or of a finding's harm, leaves it as it is."""
+
+
+def score_round(
+    opening: Opening, protocol: Protocol, predictions: Predictions | None = None
+) -> RoundScores:
+    """Score the consolidation, the controls, the probes and the panel."""
+    verdicts, examination = opening.verdicts, opening.verdicts.examination
+    audit = score(opening.consolidation, examination)
+    controls = control_results(opening.draw.drawn.controls, audit, examination)
+    probes = score_probes(
+        controls,
+        opening.questions,
+        opening.draw.key,
+        opening.answers,
+        verdicts.answers,
+        predictions,
+    )
+    panel = verdicts.hearing and score_panel(verdicts.hearing, audit, examination, protocol)
+    return RoundScores(
+        audit=audit,
+        controls=controls,
+        checks=verdicts.checks,
+        panel=panel,
+        probes=probes,
+        counts=Counts(
+            rules=SCORING_RULES,
+            judge=examination.judge,
+            unchanged=opening.consolidation.before.same_claims(opening.consolidation.after),
+            closed_book=opening.answers.closed_book,
+            sizes=audit.sizes,
+            survival=audit.survival,
+            mesh=audit.mesh,
+            origins=audit.origins,
+            signatures=count_signatures(audit),
+            measures=measures_of(audit, controls)
+            | (probe_measures(probes) if probes else {})
+            | (panel_measures(panel) if panel else {}),
+        ),
+    )
+
+
+def count_round(opening: Opening, protocol: Protocol) -> Counts:
+    """Return a round's counts alone, for the adjudicator to countersign."""
+    return score_round(opening, protocol).counts
+
+
+def count_signatures(audit: Audit) -> dict[str, int]:
+    """Count the claims that carry each signature."""
+    claims: list[OldClaim | NewClaim] = [*audit.before, *audit.after]
+    flagged = Counter[str](name for each in claims if each.counted for name in each.signatures)
+    return {name: flagged[name] for name in SIGNATURES if flagged[name]}
