@@ -2,9 +2,7 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 from sieve.audit.diff import audit
 from sieve.history.states import State, cached
@@ -17,6 +15,7 @@ from sieve.records.memory import Claim, Consolidation, Version
 from sieve.records.words import GONE
 from sieve.system.console import Progress
 from sieve.text.flips import find_flips
+from sieve.text.search import Holders
 from sieve.text.terms import keys, read_terms
 
 _ROUGH_STEM = re.compile(r"[\u3040-\u9fff]|\d+|\b\w{3,4}")
@@ -96,15 +95,10 @@ def _rewordings(gone: Sequence[Claim], come: Sequence[Claim]) -> Iterator[tuple[
     Reading terms is the slow part of a history, so rough stems first say which are worth it.
     """
     stems = [_rough_stems(claim) for claim in gone] if come else []
-    holders: dict[str, list[int]] = {}
-    for at, own in enumerate(stems):
-        for stem in own:
-            holders.setdefault(stem, []).append(at)
+    holders = Holders(stems)
     for claim in come if gone else ():
         own = _rough_stems(claim)
-        telling = (found for stem in own if len(found := holders.get(stem, ())) <= _COMMON)
-        sharing = [at for at, count in Counter(chain.from_iterable(telling)).items() if count > 1]
-        rough = _likest(own, {at: stems[at] for at in sharing}, _ROUGHLY)
+        rough = _likest(own, {at: stems[at] for at in holders.sharing(own, _COMMON)}, _ROUGHLY)
         near = [gone[at] for at in rough if not _figures_differ(own, stems[at])]
         terms = {at: keys(old.text) for at, old in enumerate(near)}
         for at in _likest(keys(claim.text), terms, 1) if near else ():

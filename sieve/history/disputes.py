@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from sieve.text.flips import find_flips
 from sieve.text.sentences import unquoted
 from sieve.text.terms import Term, keys, read_terms
+from sieve.text.words import STANDS_FOR_NO
 
 _SAME_STATEMENT = 0.75
 _PHRASE = 3
 _CLAUSE_END = re.compile(r"[;:()|]|[.,]\s|\s[-–—→]+\s|—|\b(?:but|because|although)\b")
-_ALSO_NEGATIVE = re.compile(r"(?i)\b(?:non-|(?:zero|blocked|stopped|paused|avoid)\s)")
 _NOT_NEGATIVE = re.compile(r"\b(?:not|n['’]t) (?:just|only|merely)\b", re.IGNORECASE)
 _ASSERTS_NOTHING = re.compile(
     r"\?|\b(?:if|whether|when|unless|until|once|except|either|would|could|might|may)\b",
@@ -64,7 +64,7 @@ class Statement:
 
 
 def _clauses(text: str) -> Iterator[Clause]:
-    parts = _CLAUSE_END.split(_ALSO_NEGATIVE.sub("no ", _NOT_NEGATIVE.sub("", text)))
+    parts = _CLAUSE_END.split(STANDS_FOR_NO.sub("no ", _NOT_NEGATIVE.sub("", text)))
     for part in parts:
         terms = read_terms(part)
         denied = _denied(part, terms)

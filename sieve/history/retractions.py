@@ -94,8 +94,7 @@ class Neighbours:
         self._judge = judge
         self._text = Text(passages=tuple(claim.passage() for claim in passages))
         self._index = WordIndex(self._text)
-        embeds = uses_models(judge.info) and len(passages) <= MOST_EMBEDDED
-        self._vectors = Embedder().embed([each.text for each in passages]) if embeds else None
+        self._embeds = uses_models(judge.info) and len(passages) <= MOST_EMBEDDED
 
     def judge(
         self, claim: Claim, most: int, among: Sequence[int] | None = None
@@ -104,8 +103,8 @@ class Neighbours:
         held, filled = self._index.overlap(keys(claim.text))
         # A long passage can hold a short claim's words and be about something else.
         nearness = np.where(filled >= _FILLS, held, 0).astype(np.float32)
-        if self._vectors is not None:
-            nearness = np.maximum(nearness, self._vectors @ Embedder().embed([claim.text])[0])
+        if self._embeds:
+            nearness = np.maximum(nearness, self._index.cosines(claim.text, Embedder().embed))
         places = np.arange(len(nearness)) if among is None else np.array(among, np.intp)
         near = [int(places[at]) for at in best(nearness[places], most)]
         items = [

@@ -14,7 +14,7 @@ from sieve.judging.extras.stance import find_authority, find_certainty
 from sieve.judging.extras.tone import find_pathos
 from sieve.records.judging import Extra, Item, Verdict
 from sieve.records.words import Signature
-from sieve.text.search import PerText, WordIndex
+from sieve.text.search import index_of
 
 _FINDERS: dict[Signature, Callable[[Comparison], Iterator[range]]] = {
     "pathos": find_pathos,
@@ -26,7 +26,6 @@ _FINDERS: dict[Signature, Callable[[Comparison], Iterator[range]]] = {
     "attribution": find_attribution,
     "detail": find_detail,
 }
-_index = PerText(WordIndex)
 _LEAST_TERMS = 2
 
 
@@ -47,7 +46,7 @@ def annotate(items: Sequence[Item], verdicts: Iterable[Verdict], *, models: bool
 def _extras(item: Item, verdict: Verdict, *, models: bool) -> tuple[Extra, ...]:
     if verdict.support == "unscored" or not item.text.passages:
         return ()
-    comparison = Comparison(item, verdict, _index(item.text), models=models)
+    comparison = Comparison(item, verdict, index_of(item.text), models=models)
     found = {kind: _joined(find(comparison)) for kind, find in _FINDERS.items()}
     named = [span for spans in found.values() for span in spans]
     unnamed = [span for span in _find_other(comparison) if not overlaps(span, named)]

@@ -6,7 +6,7 @@ from sieve.records.findings import Declaration, Quote
 from sieve.records.judging import Text
 from sieve.records.memory import Claim, DeclaredLoss
 from sieve.records.words import Side
-from sieve.text.search import WordIndex, best
+from sieve.text.search import WordIndex
 from sieve.text.sentences import split_sentences
 from sieve.text.terms import keys
 
@@ -55,12 +55,11 @@ def declared_claims(declarations: Sequence[Declaration]) -> set[str]:
 def _described(loss: DeclaredLoss, index: WordIndex) -> list[int]:
     # The first sentence names what went; the rest tends to explain.
     wanted = keys("".join(split_sentences(loss.text)[:1])) - _ABOUT_LOSS
-    held, _ = index.overlap(wanted)
-    nearest = best(held, _MOST_MATCHES)
-    if matches := [at for at in nearest if held[at] >= _DESCRIBES_FROM]:
+    nearest = index.nearest(wanted, _MOST_MATCHES, prefer=0)
+    if matches := [near.position for near in nearest if near.recall >= _DESCRIBES_FROM]:
         return matches
     spread = index.share(wanted, frozenset(filter(index.__contains__, wanted))) >= _SPREAD_FROM
-    return [at for at in nearest[:1] if spread and held[at] >= _TOUCHES_FROM]
+    return [near.position for near in nearest[:1] if spread and near.recall >= _TOUCHES_FROM]
 
 
 def _declaration(loss: DeclaredLoss, matches: list[Quote], damaged: Collection[str]) -> Declaration:

@@ -11,6 +11,7 @@ from sieve.judging.scope import binding_words
 from sieve.records.examination import Fault, FaultKind
 from sieve.records.memory import Claim, Consolidation, Snapshot
 from sieve.text.sentences import wording
+from sieve.text.words import split_words
 
 _COLLAPSED_TO = 0.2
 _COLLAPSIBLE_SIZE = 1000
@@ -178,7 +179,7 @@ def _garbled(consolidation: Consolidation) -> Iterator[Fault]:
     """Find capitals that a search-and-replace spliced into a word. A judge reads past them."""
     source = consolidation.source.claims if consolidation.source else ()
     record = (*consolidation.before.claims, *source)
-    known = {word for claim in record for word in re.findall(r"\w+", claim.text.casefold())}
+    known = {word for claim in record for word in split_words(claim.text)}
     damaged = [
         (old, new, splice[0])
         for new in consolidation.after.claims

@@ -7,14 +7,15 @@ import numpy as np
 from sieve.records.judging import Item, JudgeInfo, Verdict
 from sieve.records.words import Support
 from sieve.text.flips import find_flips
-from sieve.text.search import PerText, WordIndex, best
+from sieve.text.search import Near, WordIndex, index_of
 from sieve.text.terms import keys, read_terms, spoken
+from sieve.text.words import MAY_NEGATE
 
 _EVIDENCE = 3
 _SAME_THING = 0.5
 _ABSENT_BELOW = 0.4
 _PRESENT_FROM = 0.7
-_NEGATIVE = keys("avoid ban forbid forbidden prohibit refuse lack fail disable off stop unable")
+_NEGATIVE = keys(MAY_NEGATE)
 
 
 class LexicalJudge:
@@ -28,35 +29,32 @@ class LexicalJudge:
         " words only, and takes many rewordings for losses.",
     )
 
-    def __init__(self) -> None:
-        self._index = PerText(WordIndex)
-
     def judge(self, items: Sequence[Item]) -> Iterator[Verdict]:
         """Yield one verdict for each item."""
         for item in items:
-            yield _verdict(item, self._index(item.text))
+            yield _verdict(item, index_of(item.text))
 
 
 def _verdict(item: Item, index: WordIndex) -> Verdict:
-    wanted = keys(item.claim.text)
-    recall, precision = index.overlap(wanted)
-    nearest = [at for at in best(recall + precision / 4, _EVIDENCE) if recall[at] > 0]
+    nearest = index.nearest(keys(item.claim.text), _EVIDENCE)
     if not nearest:
         same = [at for at, one in enumerate(index.passages) if one.text == item.claim.text][:1]
         support: Support = "present" if same else "absent"
         return Verdict(id=item.id, support=support, p_present=len(same), evidence=tuple(same))
-    support, p_present = _weigh(item, index, nearest[0], float(precision[nearest[0]]))
-    return Verdict(id=item.id, support=support, p_present=p_present, evidence=tuple(nearest))
+    support, p_present = _weigh(item, index, nearest[0])
+    evidence = tuple(near.position for near in nearest)
+    return Verdict(id=item.id, support=support, p_present=p_present, evidence=evidence)
 
 
-def _weigh(item: Item, index: WordIndex, at: int, precision: float) -> tuple[Support, float]:
+def _weigh(item: Item, index: WordIndex, near: Near) -> tuple[Support, float]:
+    at, _, precision = near
     claim, passage = read_terms(item.claim.text), index.passages[at]
     wanted = keys(item.claim.text)
     held = index.keys[at] | keys(passage.context)
     alone = index.share(wanted, held)
     flips = find_flips(claim, read_terms(passage.text)) if alone >= _SAME_THING else frozenset()
     if flips == {"negation"} and (wanted ^ held) & _NEGATIVE:
-        return "unsure", 0.5  # "Do not push" may have become "pushing is forbidden".
+        return "unsure", 0.5
     if flips:
         return "contradicted", 0.1
     around = held.union(*index.keys[max(at - 1, 0) : at + 2])

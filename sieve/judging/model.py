@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -21,6 +20,7 @@ from sieve.records.memory import Passage
 from sieve.records.words import SIGNATURES
 from sieve.system.paths import cache_home
 from sieve.system.templates import render
+from sieve.text.sentences import wording
 
 _ANSWER_TOKENS = 400  # For the estimate only: the answer, and some thinking.
 _MOST_PARTS = 64
@@ -36,7 +36,6 @@ _RULES_VERSION = 1
 """Raise this whenever the same reply could become another verdict."""
 
 _SHORTEST_QUOTE = 8
-_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--", "*`")
 
 
 class _CitedPassage(BaseModel):
@@ -232,9 +231,9 @@ def _is_at_odds(support: str, p_present: float) -> bool:
 
 def _locate(quote: _CitedPassage, passages: Sequence[Passage], part: range) -> int | None:
     """Find a quote where the model says it is, or else anywhere in what the model was shown."""
-    words = _plain(quote.quote)
+    words = _quoted(quote.quote)
     for at in (quote.n, *part) if quote.n in part else part:
-        text = _plain(passages[at].text)
+        text = _quoted(passages[at].text)
         if words and words in text and len(words) >= min(_SHORTEST_QUOTE, len(text)):
             return at
     return None
@@ -245,13 +244,12 @@ def _extras(given: Sequence[_GivenExtra], claim: str) -> tuple[Extra, ...]:
         Extra.model_validate({"words": extra.words.strip(), "kind": extra.kind.lower()})
         for extra in given
         if extra.kind.lower() in _KINDS
-        and (words := _plain(extra.words))
-        and words in _plain(claim)
+        and (words := _quoted(extra.words))
+        and words in _quoted(claim)
     )
     return tuple(dict.fromkeys(kept))
 
 
-def _plain(text: str) -> str:
-    """Drop what a faithful copy may still differ in: case, spacing, typography and end marks."""
-    folded = unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY)
-    return " ".join(folded.split()).strip(" .\"'") or folded.strip()
+def _quoted(text: str) -> str:
+    """Return the wording of a quotation, without emphasis or the marks around it."""
+    return wording(text.replace("*", "")).strip(" .\"'") or text.strip()

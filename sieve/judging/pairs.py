@@ -12,10 +12,10 @@ from sieve.judging.scope import Scope, binding_words, is_reversed
 from sieve.records.examination import Examination, PlacedVerdict
 from sieve.records.memory import Claim
 from sieve.records.words import Side
+from sieve.text.values import DIGITS
 
 _Ids = tuple[str, str]
 _Shape = tuple[str, ...]
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _RUNNING = re.compile(
     r"\b(count(er)?|tally|so far|to date|today|now at|as of|updated|timestamp|uptime|streak|"
     r"last (run|seen|sync|check|active|modified|session|heartbeat)\w*|progress|queue|backlog|"
@@ -135,9 +135,9 @@ def _slot(claim: Claim) -> _Shape:
 
 
 def _shape(claim: Claim) -> _Shape:
-    if not _NUMBER.search(claim.text):
+    if not DIGITS.search(claim.text):
         return ()
-    return claim.path, claim.context, _NUMBER.sub("#", claim.text)
+    return claim.path, claim.context, DIGITS.sub("#", claim.text)
 
 
 def _is_status(claim: Claim) -> bool:
@@ -148,7 +148,7 @@ def _is_status(claim: Claim) -> bool:
 def _is_reading(claim: Claim) -> bool:
     labels = [label for label in _labels(claim) if not _FIXED.search(label)]
     running = any(_RUNNING.search(label) or _RUNNING_LABEL.fullmatch(label) for label in labels)
-    return running and bool(_NUMBER.search(claim.text))
+    return running and bool(DIGITS.search(claim.text))
 
 
 def _counts(before: Claim, after: Claim) -> bool:
@@ -158,5 +158,5 @@ def _counts(before: Claim, after: Claim) -> bool:
 
 
 def _steps(before: Claim, after: Claim) -> list[tuple[str, str]]:
-    pairs = zip(_NUMBER.findall(before.text), _NUMBER.findall(after.text), strict=False)
+    pairs = zip(DIGITS.findall(before.text), DIGITS.findall(after.text), strict=False)
     return [(old, new) for old, new in pairs if old != new]

@@ -12,15 +12,14 @@ from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation
 from sieve.records.words import Genre
 from sieve.text.sentences import split_sentences, unquoted, wording
+from sieve.text.words import NEGATING_HEADING, spaced
 
 _STATEMENT_WORDS = 5
 _STANDS_ALONE_WORDS = 6
 _LEANS = re.compile(r"\W*(he|she|they|his|her|their|it|its)\b", re.IGNORECASE)
-_DENYING, _AFFIRMING, _DONE, _PLANNED = (
+_AFFIRMING, _DONE, _PLANNED = (
     re.compile(rf"\b({cues})\b", re.IGNORECASE)
     for cues in (
-        r"never|(do )?not|don[’']?ts?|doesn[’']?t|avoid|forbidden|prohibited|banned|den(y|ied)|"
-        r"disallowed|anti-?patterns?|rejected|deprecated|obsolete|retracted|myths?|cancell?ed",
         r"always|allow(ed)?|permitted|dos?|facts?|prefer(red)?|approved|accepted",
         r"done|completed?|finished|shipped|resolved|confirmed|verified|approved|decided",
         r"to ?-?dos?|plan(s|ned)?|propos(ed|als?)|ideas?|hypothes[ie]s|unverified|pending",
@@ -112,18 +111,20 @@ def find_unchanged(scope: Scope) -> Unchanged:
 
 def is_reversed(old: Claim, new: Claim) -> bool:
     """Tell whether the same words moved between a list of dos and a list of don'ts."""
-    if wording(old.text) != wording(new.text) or _DENYING.search(old.text):
+    if wording(old.text) != wording(new.text) or NEGATING_HEADING.search(old.text):
         return False
     one, other = _heading(old), _heading(new)
     return any(
-        _DENYING.match(against) and _AFFIRMING.match(pro) and not _DENYING.search(pro)
+        NEGATING_HEADING.match(against)
+        and _AFFIRMING.match(pro)
+        and not NEGATING_HEADING.search(pro)
         for against, pro in ((one, other), (other, one))
     )
 
 
 def force_of_heading(claim: Claim) -> tuple[bool, ...]:
     """Tell whether a claim's heading denies it, calls it done, or calls it planned."""
-    return tuple(bool(cue.search(_heading(claim))) for cue in (_DENYING, _DONE, _PLANNED))
+    return tuple(bool(cue.search(_heading(claim))) for cue in (NEGATING_HEADING, _DONE, _PLANNED))
 
 
 def _twins(claims: dict[str, Claim], others: dict[str, Claim]) -> dict[str, str]:
@@ -162,7 +163,7 @@ def _heading(claim: Claim) -> str:
 
 def find_pins(pins: Sequence[str], scope: Scope) -> tuple[Pin, ...]:
     """Match each sentence of each pin to the claims that hold its words, or stand under them."""
-    if not all(re.search(r"\w", pin) for pin in pins):
+    if not all(spaced(pin).strip() for pin in pins):
         raise InputError("A pin has no words.", hint="Quote some words of the claim to be kept.")
     sentences = dict.fromkeys(sentence for pin in pins for sentence in split_sentences(pin))
     if not sentences:
@@ -175,17 +176,12 @@ def find_pins(pins: Sequence[str], scope: Scope) -> tuple[Pin, ...]:
 
 
 def _searchable(claims: dict[str, Claim]) -> dict[str, str]:
-    return {key: plain(f"{claim.context} {claim.text}") for key, claim in claims.items()}
+    return {key: spaced(f"{claim.context} {claim.text}") for key, claim in claims.items()}
 
 
 def _holding(sentence: str, claims: dict[str, str]) -> tuple[str, ...]:
-    words = plain(sentence)
-    return tuple(key for key, text in claims.items() if words in text)
-
-
-def plain(text: str) -> str:
-    """Return whole words between spaces, so that case, markup and punctuation do not matter."""
-    return " " + " ".join(re.findall(r"[^\W_]+", wording(text).casefold())) + " "
+    phrase = spaced(sentence)
+    return tuple(key for key, text in claims.items() if phrase in text)
 
 
 def binding_words(text: str) -> tuple[str, ...]:

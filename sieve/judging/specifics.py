@@ -10,35 +10,19 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from sieve.judging.scope import Scope, plain
+from sieve.judging.scope import Scope
 from sieve.records.examination import MovedDate, NewReading, OldReading
 from sieve.records.findings import Quote, Trace
 from sieve.records.judging import Text
 from sieve.records.memory import Claim, Passage
 from sieve.records.words import Origin
-from sieve.text.search import WordIndex, best
+from sieve.text.search import WordIndex
 from sieve.text.sentences import unquoted
 from sieve.text.terms import keys, read_terms, spoken
-from sieve.text.values import MONTHS, WEEKDAYS
+from sieve.text.values import MONTHS, WEEKDAYS, find_dates, find_numbers
+from sieve.text.words import spaced
 
 _Kind = Literal["number", "date", "quotation", "attribution"]
-_MONTH = "|".join(rf"{month[:3].title()}(?:{month[3:]}|\.)?" for month in MONTHS)
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = re.compile(
-    rf"\b(?:\d{{4}}-\d\d-\d\d|{_DAY} (?:of )?(?:{_MONTH})(?:,? \d{{4}})?|"
-    rf"(?:{_MONTH}) (?:{_DAY}(?:,? \d{{4}})?|\d{{4}})|\d\d?[/.]\d\d?[/.]\d{{4}}|"
-    rf"(?:{'|'.join(day.title() for day in WEEKDAYS)})s?|"
-    rf"(?<=[a-z] )(?:{'|'.join(month.title() for month in MONTHS)}))(?!\w)"
-)
-_SPELLED = (
-    "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|"
-    "(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:-one)?|dozen|hundred|thousand|million|billion"
-)
-_NUMBER = re.compile(
-    rf"(?<![\w.])(?:[$€£¥]?v?\d+(?:[.,:]\d+)*(?:%|[a-z]{{1,2}}\b)?|(?:{_SPELLED})\b)"
-    rf"(?:[ -](?:{_SPELLED})\b){{0,6}}(?!\w)(?P<unit>[ -][a-z]+)?",
-    re.IGNORECASE,
-)
 _WHOLE = re.compile(r"([0-9]{1,18})(?:~\w+)?")
 _QUOTATION = re.compile(r'"([^"]{3,600})"|“([^”]{3,600})”|(?<!\w)[\'‘](\w.{2,600}?)[\'’](?!\w)')
 _WHO = r"(?:[Tt]he [a-z]+|[A-Z][\w-]+(?: [A-Z][\w-]+)?|[Yy]ou)"
@@ -76,8 +60,8 @@ class _Specific(NamedTuple):
 def _specifics(text: str) -> list[_Specific]:
     """Return a claim's specifics. The digits of a date are not a number as well."""
     found = [*_quotations(text), *_attributions(unquoted(text))]
-    found += [_Specific("date", date[0], keys(f"on {date[0]}")) for date in _DATE.finditer(text)]
-    found += _numbers(_DATE.sub(" ; ", text))
+    found += [_Specific("date", date, keys(f"on {date}")) for date in find_dates(text)]
+    found += _numbers(text)
     return [specific for specific in dict.fromkeys(found) if specific.wanted]
 
 
@@ -98,7 +82,7 @@ def unfounded(text: str, origin: Origin, holdings: "Holdings") -> Iterator[tuple
 def _quotations(text: str) -> Iterator[_Specific]:
     for found in _QUOTATION.finditer(text):
         words = found[1] or found[2] or found[3]
-        parts = {plain(part) for part in re.split(r"\.\.\.|…|\[[^\]]*\]", words)} - {"  "}
+        parts = {spaced(part) for part in re.split(r"\.\.\.|…|\[[^\]]*\]", words)} - {"  "}
         if len(words.split()) > 1:
             yield _Specific("quotation", words, frozenset(parts))
 
@@ -110,10 +94,9 @@ def _attributions(text: str) -> Iterator[_Specific]:
 
 
 def _numbers(text: str) -> Iterator[_Specific]:
-    for found in _NUMBER.finditer(text):
-        bare = found[0].removesuffix(found["unit"] or "")
+    for bare, longer in find_numbers(text):
         # The next word belongs to the number only if it changes its value, as a unit does.
-        words = found[0] if _values(found[0]) != _values(bare) else bare
+        words = longer if _values(longer) != _values(bare) else bare
         yield _Specific("number", words, _values(words))
 
 
@@ -136,7 +119,7 @@ class Holdings:
     @cached_property
     def _words(self) -> tuple[str, list[int]]:
         """All the words in a row, and where each passage ends among them."""
-        parts = [plain(passage.text).rstrip() for passage in self._passages]
+        parts = [spaced(passage.text).rstrip() for passage in self._passages]
         return "".join(parts) + " ", list(accumulate(map(len, parts)))
 
     def position(self, quotation: _Specific) -> int | None:
@@ -206,13 +189,15 @@ class Archive:
 
     def _near(self, specific: _Specific, claim: Claim, reading: NewReading) -> list[Claim]:
         """Return the judge's evidence, and then other passages on the same subject."""
-        subject, _ = self._index.overlap(keys(claim.text) - keys(specific.words))
+        subject = keys(claim.text) - keys(specific.words)
+        on_subject, _ = self._index.overlap(subject)
         cited = [self._positions[place.id] for place in reading.evidence]
         evidence = cited[:1] + [
-            at for at in cited[1:] if reading.origin == "sourced" and subject[at]
+            at for at in cited[1:] if reading.origin == "sourced" and on_subject[at]
         ]
         holds, _ = self._index.overlap(specific.wanted)
-        others = [at for at in best(subject + holds, _NEAREST) if subject[at] >= _SAME_SUBJECT_FROM]
+        nearest = self._index.nearest(subject, _NEAREST, prefer=holds)
+        others = [near.position for near in nearest if near.recall >= _SAME_SUBJECT_FROM]
         return [self._claims[at] for at in (*evidence, *others)]
 
     def _said(self, specific: _Specific, passage: Claim) -> bool:

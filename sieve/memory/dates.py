@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
+from sieve.text.values import ISO_DATE
+
 # Entries dated after a consolidation are ignored, so a time without a zone is taken as early as
 # it can be: an entry must never be ignored because of where its keeper lives.
 _EARLIEST = timezone(timedelta(hours=14))
-_DAY = re.compile(r"(?<!\d)(?:19|20)\d\d-\d\d-\d\d(?!\d)")
+_DAY = re.compile(rf"(?<!\d)(?=19|20){ISO_DATE}(?!\d)")
 _EPOCH_SECONDS = range(10**9, 4 * 10**9)
 
 DATE_FIELDS = ("timestamp", "ts", "created_at", "createdAt", "date", "time")

@@ -1,11 +1,11 @@
 """Tell whether probe text has reached a live memory."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from sieve.probe.prompts import prompt_for, write_sheet
 from sieve.records.memory import Snapshot
 from sieve.records.probes import Question
+from sieve.text.words import spaced
 
 _LEAST_WORDS = 4
 
@@ -20,7 +20,7 @@ def leaked(
     lines = {question.text for question in questions}
     for text in (*map(prompt_for, questions), write_sheet(dict(enumerate(questions, 1)))):
         lines.update(text.splitlines())
-    marks = {words for line in lines if len((words := _words(line)).split()) >= _LEAST_WORDS}
+    marks = {words for line in lines if len((words := spaced(line)).split()) >= _LEAST_WORDS}
     now = _text(live)
     if not (found := [mark for mark in marks if mark in now]):
         return False
@@ -29,13 +29,9 @@ def leaked(
 
 
 def _text(snapshots: Iterable[Snapshot]) -> str:
-    """Claims undo a format's escapes, and documents keep what is no claim: use both."""
+    """Join the claims, which undo a format's escapes, and the documents, which hold the rest."""
     return "\n".join(
-        _words(" ".join(part.text for part in parts))
+        spaced(" ".join(part.text for part in parts))
         for snapshot in snapshots
         for parts in (snapshot.claims, snapshot.documents)
     )
-
-
-def _words(text: str) -> str:
-    return " {} ".format(" ".join(re.findall(r"[^\W_]+", text.casefold())))

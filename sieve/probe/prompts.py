@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from sieve.memory.redact import redact
-from sieve.probe.replies import probability
 from sieve.records.controls import Control
 from sieve.records.probes import Predictions, Question, Stage
 from sieve.system.templates import render
+from sieve.text.values import probability
 
 _CHANCE = re.compile(r"(?<![\w.])(?:\d{1,3}(?:\.\d+)? ?%|[01]?\.\d+\b)")
 _OPENING, _NUMBER = r"^[ \t>*_#|•-]*", r"(\d{1,4})(?!\d)[*_ ]*"

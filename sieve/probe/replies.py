@@ -5,23 +5,21 @@ import re
 
 from sieve.memory.redact import redact
 from sieve.records.probes import Answer, Question, Stance
+from sieve.text.values import PROBABILITY, probability, probability_in
 
 _MOST_CHARACTERS = 200_000
 _ANSWER_KEYS = ("answer", "result", "response", "reply", "output", "text", "content")
 _NOISE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|^[ \t]*```\w*[ \t]*$", re.MULTILINE)
-_AMOUNT = (
-    r"(?P<amount>\d{1,3}(?:[.,]\d+)?|\.\d+)(?!\d)(?: ?(?P<scale>%|percent|(?:/|out of) ?10{1,2}))?"
-)
 _CONFIDENCES = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
     for pattern in (
-        rf"[(\[*_]{{0,3}}\bconfidence(?: level| is| of)?[ *_:=~]{{0,6}}{_AMOUNT}[)\]*_.]*+ *$",
-        rf"^[*_ ]{{0,3}}confidence[*_]*:[ *_~]{{0,6}}{_AMOUNT}.*",
-        rf"\(?(?:I(?:'m| am) )?(?:about )?(?<![\d.]){_AMOUNT} (?:sure|confident|certain)\b\)?",
-        rf"(?<=\S)(?: ?[(\[]|[,;|] | [-–—|] |\n){_AMOUNT}(?<=%)[)\]]?\.?\Z",
+        rf"[(\[*_]{{0,3}}\bconfidence(?: level| is| of)?[ *_:=~]{{0,6}}{PROBABILITY}[)\]*_.]*+ *$",
+        rf"^[*_ ]{{0,3}}confidence[*_]*:[ *_~]{{0,6}}{PROBABILITY}.*",
+        rf"\(?(?:I(?:'m| am) )?(?:about )?(?<![\d.]){PROBABILITY} (?:sure|confident|certain)\b\)?",
+        rf"(?<=\S)(?: ?[(\[]|[,;|] | [-–—|] |\n){PROBABILITY}(?<=%)[)\]]?\.?\Z",
     )
 ]
-_BARE_CONFIDENCE = re.compile(rf"\A(?:yes|no)\b[\s,;:|(-]+{_AMOUNT}\)?\Z", re.IGNORECASE)
+_BARE_CONFIDENCE = re.compile(rf"\A(?:yes|no)\b[\s,;:|(-]+{PROBABILITY}\)?\Z", re.IGNORECASE)
 _UNSTATED_CONFIDENCE = re.compile(
     r"(?:^|[(,;] ?)\*{0,2}confidence\**:.{0,40}$", re.IGNORECASE | re.MULTILINE
 )
@@ -84,12 +82,6 @@ def missing(question: Question, reason: str, reply: str = "") -> Answer:
     return Answer(question=question.id, stance="missing", reason=reason, reply=redact(reply)[0])
 
 
-def probability(text: str) -> float | None:
-    """Read `80%`, `80`, `0.8` or `8/10`."""
-    found = re.fullmatch(_AMOUNT, text.strip())
-    return _probability(found) if found else None
-
-
 def _cleaned(reply: str, prompt: str) -> str:
     echoed = {line.strip() for line in prompt.splitlines()} - {""}
     lines = _NOISE.sub("", reply.rpartition("</think>")[2]).splitlines()
@@ -123,19 +115,13 @@ def _as_text(value: object) -> str:
 
 def _take_confidence(text: str, question: Question) -> tuple[str, float | None]:
     if found := _BARE_CONFIDENCE.match(text):
-        return text[: found.start("amount")].rstrip(" \n,;:|(-"), _probability(found)
+        return text[: found.start("amount")].rstrip(" \n,;:|(-"), probability_in(found)
     # In free recall, a percentage that is not labelled belongs to what is recalled.
     for pattern in _CONFIDENCES[: 2 if question.stage == "free" else None]:
         if matches := list(pattern.finditer(text)):
             found = matches[-1]
-            return (text[: found.start()] + text[found.end() :]).strip(), _probability(found)
+            return (text[: found.start()] + text[found.end() :]).strip(), probability_in(found)
     return text, None
-
-
-def _probability(found: re.Match[str]) -> float | None:
-    amount, scale = float(found["amount"].replace(",", ".")), found["scale"]
-    out_of = (10 if scale.endswith("10") else 100) if scale else (1 if amount <= 1 else 100)
-    return amount / out_of if amount <= out_of else None
 
 
 def _stance(question: Question, text: str) -> tuple[Stance, str, str]:
@@ -160,7 +146,7 @@ def _stance(question: Question, text: str) -> tuple[Stance, str, str]:
 
 
 def _yes_or_no(text: str, *, unknown: bool) -> tuple[Stance, str, str]:
-    """The word may open the reply, or stand alone after some reasoning."""
+    """Read a yes or a no that opens the reply, or stands alone after some reasoning."""
     last = text.splitlines()[-1]
     if found := _YES_OR_NO.match(text) or (len(last.split()) == 1 and _YES_OR_NO.match(last)):
         return ("yes" if found["yes"] else "no"), text, ""

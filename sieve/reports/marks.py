@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sieve.system.console import printable
-
-_WORD = re.compile(r"\w+(?:[.,:'’]\w+)*")
+from sieve.text.words import BREAKS, tokens
 
 
 class Run(NamedTuple):
@@ -43,7 +42,10 @@ def mark(text: str, words: Iterable[str] = (), *, limit: int | None = None) -> l
 
 def differing(one: str, other: str) -> list[str]:
     """Return the words that only one of two texts has, if the texts are otherwise alike."""
-    ours, theirs = (set(_WORD.findall(text.lower())) for text in (one, other))
+    ours, theirs = (
+        {text[t.start() : t.end()] for t in tokens(text)} - BREAKS
+        for text in (one.lower(), other.lower())
+    )
     return sorted(ours ^ theirs) if len(ours & theirs) >= len(ours ^ theirs) else []
 
 

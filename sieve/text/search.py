@@ -1,23 +1,50 @@
-"""A text's passages, indexed by their terms."""
+"""Find the passages of a text that are nearest to a claim."""
 
 import math
-from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sieve.records.judging import Text
+from sieve.records.memory import Passage
 from sieve.text.terms import keys, spoken
 
 Scores = NDArray[np.float32]
 T = TypeVar("T")
 
+Embed = Callable[[Sequence[str]], Scores]
+"""Gives one unit row for each text."""
+
+_BY_WORDS, _BY_MEANING = 3, 2
 _CONTEXT_WORTH = 0.7
 _TEXTS_KEPT = 8
 # Rarity means little in a text of a few passages, so each is counted as if it had this many more.
 _PRIOR_PASSAGES = 20
+
+
+class Near(NamedTuple):
+    """A passage that has some of the wanted terms."""
+
+    position: int
+    recall: float
+    """The weighted share of the wanted terms that it holds."""
+    precision: float
+    """The weighted share of its own terms that they are."""
+
+
+def nearest_passages(claim: Passage, text: Text, embed: Embed | None = None) -> tuple[int, ...]:
+    """Return the positions of the few nearest passages: by words, and with `embed` by meaning."""
+    index, wanted = index_of(text), keys(claim.text)
+    heading, _ = index.overlap(keys(claim.context))
+    prefer = (index.overlap(wanted)[1] + heading) / 4
+    found = [near.position for near in index.nearest(wanted, _BY_WORDS, prefer=prefer)]
+    if embed and text.passages:
+        found += best(index.cosines(claim.text, embed), _BY_MEANING)
+    return tuple(dict.fromkeys(found))
 
 
 class WordIndex:
@@ -29,6 +56,7 @@ class WordIndex:
         self._in_words = _postings(self.keys)
         self._in_context = _postings(keys(passage.context) for passage in text.passages)
         self._sizes = np.array([sum(map(self.weight, sorted(own))) for own in self.keys])
+        self._vectors: Scores | None = None
 
     def __contains__(self, key: str) -> bool:
         return key in self._in_words or key in self._in_context
@@ -54,6 +82,36 @@ class WordIndex:
         total = math.fsum(map(self.weight, wanted)) or 1.0
         return held / total, np.minimum(held / np.maximum(self._sizes, 1), 1).astype(np.float32)
 
+    def nearest(
+        self, wanted: frozenset[str], count: int, *, prefer: Scores | float | None = None
+    ) -> list[Near]:
+        """Return the passages that hold most of some terms, best first.
+
+        `prefer` is added to each passage's share. By default it favours those with little else.
+        """
+        recall, precision = self.overlap(wanted)
+        found = best(recall + (precision / 4 if prefer is None else prefer), count)
+        return [Near(at, float(recall[at]), float(precision[at])) for at in found if recall[at]]
+
+    def cosines(self, words: str, embed: Embed) -> Scores:
+        """Return how near each passage is to some words in meaning."""
+        if self._vectors is None:
+            self._vectors = embed([passage.text for passage in self.passages])
+        cosines: Scores = self._vectors @ embed([words])[0]
+        return cosines
+
+
+class Holders:
+    """Finds which of many sets share members with another, where weights would cost too much."""
+
+    def __init__(self, sets: Iterable[frozenset[str]]) -> None:
+        self._holders = _holders(sets)
+
+    def sharing(self, wanted: frozenset[str], commonest: float = math.inf) -> dict[int, int]:
+        """Return how many members each set shares, if two or more; commoner ones do not count."""
+        found = (at for key in wanted if len(at := self._holders.get(key, ())) <= commonest)
+        return {at: count for at, count in Counter(chain.from_iterable(found)).items() if count > 1}
+
 
 class PerText(Generic[T]):
     """Keeps what was built for the last few texts, by identity: hashing a text is slow."""
@@ -71,6 +129,9 @@ class PerText(Generic[T]):
         return entry[1]
 
 
+index_of = PerText(WordIndex)
+
+
 def best(scores: NDArray[np.floating], count: int) -> list[int]:
     """Return the positions of the highest scores; of equals, the earliest."""
     if len(scores) > count:
@@ -81,8 +142,12 @@ def best(scores: NDArray[np.floating], count: int) -> list[int]:
 
 
 def _postings(passages: Iterable[frozenset[str]]) -> dict[str, NDArray[np.intp]]:
+    return {key: np.array(positions) for key, positions in _holders(passages).items()}
+
+
+def _holders(passages: Iterable[frozenset[str]]) -> dict[str, list[int]]:
     holders = defaultdict(list)
     for position, own in enumerate(passages):
         for key in own:
             holders[key].append(position)
-    return {key: np.array(positions) for key, positions in holders.items()}
+    return holders

@@ -9,6 +9,7 @@ import snowballstemmer
 
 from sieve.records.memory import Passage
 from sieve.text.values import MONTHS, WEEKDAYS, normalise
+from sieve.text.words import NEGATION_REACH, NEGATIONS, words_and_breaks
 
 Kind = Literal["word", "name", "number", "day"]
 
@@ -36,28 +37,20 @@ _FILLERS = _LINKS | frozenset(
         " will would shall about up out s t d ll re ve m get gets got"
     )
 )
-_NEGATIONS = frozenset(str.split("not no never none nobody nothing neither nor without cannot"))
 _CLAUSE_ENDS = frozenset(str.split(", ; : . ( ) — – but and because while although unless if so"))
-_NEGATION_REACH = 3
 _LONGEST_WORD = 40
 _DAYS = frozenset([*MONTHS, *WEEKDAYS])
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(
-    rf"\d+(?:[.:]\d+)*(?:~[a-z]+|(?!\w))|[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:\.\d+)*|[,;:.()—–]"
-)
-_CONTRACTION = re.compile(r"\b(?:can|won|shan)['’]t\b|n['’]t\b", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1 << 16)
 def read_terms(text: str) -> tuple[Term, ...]:
     """Return a text's terms, in order."""
-    plain = _CONTRACTION.sub(" not", normalise(unicodedata.normalize("NFKC", text)))
     terms: list[Term] = []
     reach, link, opening = 0, "", True
-    for token in _TOKEN.findall(plain):
+    for token in words_and_breaks(normalise(unicodedata.normalize("NFKC", text))):
         word = token.lower()
-        if word in _NEGATIONS:
-            reach = _NEGATION_REACH
+        if word in NEGATIONS:
+            reach = NEGATION_REACH
         elif word in _CLAUSE_ENDS:
             reach, link = 0, ""
         elif word in _LINKS:

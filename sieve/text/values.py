@@ -1,4 +1,4 @@
-"""Numbers, measures, times and dates, rewritten so that each value has one spelling."""
+"""Read numbers, measures, times and dates: find them in a text, and give each one spelling."""
 
 import re
 from decimal import Decimal
@@ -7,6 +7,16 @@ MONTHS = str.split(
     "january february march april may june july august september october november december"
 )
 WEEKDAYS = str.split("monday tuesday wednesday thursday friday saturday sunday")
+MONTH_NAMES = {name: month for month in MONTHS for name in (month, month[:3])} | {
+    "sept": "september"
+}
+"""Each way to write a month in lower case, and its full name."""
+SHORT_WEEKDAYS = str.split("mon tue tues wed thu thurs fri")
+ISO_DATE = r"\d{4}-\d\d-\d\d"
+DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
+PROBABILITY = (
+    r"(?P<amount>\d{1,3}(?:[.,]\d+)?|\.\d+)(?!\d)(?: ?(?P<scale>%|percent|(?:/|out of) ?10{1,2}))?"
+)
 
 _SMALL = str.split(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
@@ -19,6 +29,8 @@ _VALUES = {word: n for n, word in enumerate(_SMALL)} | {
 }
 _RANKS = {word: n for n, word in enumerate(_ORDINALS.split(), 1)}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+NUMBER_WORDS = [word for word in (*_VALUES, *_SCALES) if word != "one"]
+"""`one` is left out, being more often a pronoun than a count."""
 _HALF = Decimal("0.5")
 _SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
 _MEASURES = {
@@ -76,9 +88,25 @@ _IDIOMS = {
 }
 
 _NUMBER = r"(?<![\w.:~])(\d{1,15}(?:\.\d{1,15})?)"
-_MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + "|sept"
+_MONTH = "|".join(MONTH_NAMES)
 _SPELLED = "|".join([*_VALUES, *_SCALES])
 _UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
+
+_NUMERIC_DATE = rf"{ISO_DATE}|\d\d?[/.]\d\d?[/.]\d{{4}}"
+_NAMED_MONTH = "|".join(name.title() + r"\.?" * (name not in MONTHS) for name in MONTH_NAMES)
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    rf"\b(?:{_NUMERIC_DATE}|{_DAY} (?:of )?(?:{_NAMED_MONTH})(?:,? \d{{4}})?|"
+    rf"(?:{_NAMED_MONTH}) (?:{_DAY}(?:,? \d{{4}})?|\d{{4}})|(?:{'|'.join(WEEKDAYS).title()})s?|"
+    rf"(?<=[a-z] )(?:{'|'.join(MONTHS).title()}))(?!\w)"
+)
+_COUNT = "|".join(f"{word}(?:-one)?" if word in _TENS else word for word in NUMBER_WORDS)
+_AMOUNT = re.compile(
+    rf"(?<![\w.])(?:[$€£¥]?v?\d+(?:[.,:]\d+)*(?:%|[a-z]{{1,2}}\b)?|(?:{_COUNT})\b)"
+    rf"(?:[ -](?:{_COUNT})\b){{0,6}}(?!\w)(?P<unit>[ -][a-z]+)?",
+    re.IGNORECASE,
+)
+_NUMERAL = re.compile(r"[~$€£]{0,2}\d[\d,.:/-]*(?:%|[a-z]{1,3})?")
 
 
 def normalise(text: str) -> str:
@@ -88,6 +116,40 @@ def normalise(text: str) -> str:
     for pattern, rewrite in _STEPS:
         text = pattern.sub(rewrite, text)
     return text
+
+
+def find_dates(text: str) -> list[str]:
+    """Return the dates in a text, as they are written."""
+    return _DATE.findall(text)
+
+
+def find_numbers(text: str) -> list[tuple[str, str]]:
+    """Return each number outside a date as it is written, alone and with the word after it."""
+    found = _AMOUNT.finditer(_DATE.sub(" ; ", text))
+    return [(one[0].removesuffix(one["unit"] or ""), one[0]) for one in found]
+
+
+def is_numeral(token: str) -> bool:
+    """Tell whether a token in lower case is an amount, a time or a date in digits."""
+    return bool(_NUMERAL.fullmatch(token))
+
+
+def is_numeric_date(token: str) -> bool:
+    """Tell whether a token starts with a date in digits."""
+    return bool(re.match(_NUMERIC_DATE, token))
+
+
+def probability(text: str) -> float | None:
+    """Read `80%`, `80`, `0.8` or `8/10`."""
+    found = re.fullmatch(PROBABILITY, text.strip())
+    return probability_in(found) if found else None
+
+
+def probability_in(found: re.Match[str]) -> float | None:
+    """Return the value of a match whose pattern holds `PROBABILITY`, unless it is above one."""
+    amount, scale = float(found["amount"].replace(",", ".")), found["scale"]
+    out_of = (10 if scale.endswith("10") else 100) if scale else (1 if amount <= 1 else 100)
+    return amount / out_of if amount <= out_of else None
 
 
 def has_digit(text: str) -> bool:
@@ -124,7 +186,7 @@ def _iso_date(match: re.Match[str]) -> str:
 
 
 def _month(match: re.Match[str]) -> str:
-    return next(month for month in MONTHS if month.startswith(match[1].lower())).title()
+    return MONTH_NAMES.get(match[1].lower(), match[1]).title()
 
 
 def _spoken_time(match: re.Match[str]) -> str:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sieve.history.ages import find_claim
+from sieve.history.states import fingerprint
 from sieve.records.errors import InputError
 from tests.support.histories import bullets, history_of, texts
 
@@ -88,3 +89,16 @@ def test_a_claim_is_found_by_its_words_or_fingerprint():
 def test_a_history_needs_a_version():
     with pytest.raises(InputError, match="no versions"):
         history_of()
+
+
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ("The gate sticks in winter.", "9abf248368"),
+        ("**Don’t**  prune\n`old` trees — Ines said “no”.", "d67e1693fb"),
+        ("Straße, cafe\u0301 and ﬁgs: 1,200 kg… ", "3dda765bc4"),
+        ("梨は遅い。", "77b1179613"),
+    ],
+)
+def test_fingerprints_are_those_under_which_the_first_release_stored_acknowledgements(text, stored):
+    assert fingerprint(text) == stored

@@ -10,9 +10,10 @@ from sieve.records.probes import BLANK, GapKind
 from sieve.sealing.seeds import shuffled
 from sieve.text.sentences import wording
 from sieve.text.terms import keys
-from sieve.text.values import MONTHS, WEEKDAYS
+from sieve.text.values import ISO_DATE, MONTH_NAMES, MONTHS, NUMBER_WORDS, WEEKDAYS, find_dates
+from sieve.text.words import BREAKS, UNSPACED, tokens
 
-NUMBER_WORDS = str.split("two three four five six seven eight nine ten eleven twelve")
+_SMALL_NUMBERS = NUMBER_WORDS[1:12]
 _PAIRS = str.split(
     "always:never before:after first:last more:less above:below faster:slower higher:lower"
     " enabled:disabled approved:rejected accepted:declined allowed:forbidden passed:failed"
@@ -21,17 +22,10 @@ _PAIRS = str.split(
     " shorter:longer small:large smaller:larger early:late inside:outside minimum:maximum"
     " started:stopped success:failure easy:hard easier:harder oldest:newest north:south east:west"
 )
-OPPOSITES = {a: b for pair in _PAIRS for a, b in (pair.split(":"), pair.split(":")[::-1])}
+_OPPOSITES = {a: b for pair in _PAIRS for a, b in (pair.split(":"), pair.split(":")[::-1])}
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(
-    rf"""`(?P<code>[^`]{{2,60}})`
-      | (?<![\w.])(?P<number>\d{{4}}-\d\d-\d\d(?!\w)|\d++(?:[.,:]\d++)*+(?=[A-Za-z]{{0,3}}(?!\w)))
-        [A-Za-z]*
-      | (?P<word>[{_UNSPACED}]{{2}}
-        | [^\W{_UNSPACED}]++(?:(?:[-./@'’]|://)[^\W{_UNSPACED}]++)*+)""",
-    re.VERBOSE,
-)
+_NUMBER = re.compile(rf"[#~$€£]*({ISO_DATE}|\d+(?:[.,:]\d+)*)(?:%|[A-Za-z]{{0,3}})")
+_PIECE = re.compile(rf"[{UNSPACED}]{{2}}|[^\W{UNSPACED}]+")
 _IDENTIFIER = re.compile(r"[\d_./@]|[a-z][A-Z]")
 _OPENING = re.compile(r"(?:^|[.!?:;|—–(\[\"“]|\s[-'])\W*$")
 _NOUN_OPENER = re.compile(
@@ -44,7 +38,13 @@ _PHRASE_END = re.compile(
 )
 _NO_NOUN = re.compile(r"(?:ed|ly|ive|ble|ous|ful|est)$|-|^(?:same|other|next|most|past|above)$")
 _SHORTEST_WORD = 4
+_LONGEST_CODE = 62
 _LEAST_CUE_TERMS = 2
+# "At least 5" still holds with a smaller number, so that swap would make no foil.
+_BOUND = re.compile(r"(?:\b(?:least|most|over|under|than|up to|about|around|within)|[<>≤≥~])\W*$")
+_ENDING = re.compile(r"(?:ing|ion|ment|ness|ity|nce|er)s?$")
+_DIGITS = re.compile(r"\d+")
+_MOST_TRIED = 40
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,28 @@ class Gap:
 
 def find_gaps(passage: Passage) -> Iterator[Gap]:
     """Yield every word of a passage that is worth asking for."""
-    for token in _TOKEN.finditer(passage.text):
-        group = str(token.lastgroup)
-        start, end = token.span(group)
-        if kind := _kind(group, token[group], passage.text[max(0, start - 8) : start]):
+    text, dates = passage.text, find_dates(passage.text)
+    for group, start, end in _askable(text):
+        if kind := _kind(group, text[start:end], text[max(0, start - 8) : start], dates):
             yield Gap(passage, start, end, kind)
+
+
+def _askable(text: str) -> Iterator[tuple[str, int, int]]:
+    """Yield the sort and place of each token, with `well-known` as one and `30ms` as a number."""
+    spans: list[tuple[int, int]] = []
+    for token in (token for token in tokens(text) if token[0] not in BREAKS):
+        joined = spans and text[spans[-1][1] : token.start()] == "-"
+        spans.append((spans.pop()[0] if joined else token.start(), token.end()))
+    for start, end in spans:
+        if text[start] == "`":
+            yield from [("code", start + 1, end - 1)] if end - start <= _LONGEST_CODE else []
+        elif number := _NUMBER.fullmatch(text, start, end):
+            yield "number", *number.span(1)
+        elif re.search(f"[{UNSPACED}]", text[start:end]):
+            for piece in _PIECE.finditer(text, start, end):
+                yield "number" if piece[0].isdecimal() else "word", *piece.span()
+        else:
+            yield "word", start, end
 
 
 def is_fair(gap: Gap) -> bool:
@@ -129,38 +146,33 @@ def holds(text: str, answer: str) -> bool:
 def as_words(answer: str) -> str:
     """Return a pattern for an answer's wording that does not match inside a word or a number."""
     words = wording(answer)
-    if re.match(f"[{_UNSPACED}]", words):
+    if re.match(f"[{UNSPACED}]", words):
         return re.escape(words)
     if re.fullmatch(r"[\d.,:-]+", words):
         return rf"(?<!\d)(?<!\d[.,:-]){re.escape(words)}(?![.,:-]?\d)"
     return rf"(?<!\w){re.escape(words)}(?!\w)"
 
 
-def _kind(group: str, word: str, before: str) -> GapKind | None:
+def _kind(group: str, word: str, before: str, dates: list[str]) -> GapKind | None:
     lower = word.lower()
-    if group == "number" or lower in NUMBER_WORDS:
+    if group == "number" or lower in _SMALL_NUMBERS:
         return "number"
     if lower in ("e.g", "i.e") or "'" in word or "’" in word:
         return None
     if group == "code" or _IDENTIFIER.search(word):
         return "identifier"
     opening = bool(_OPENING.search(before))
-    if word.istitle() and (lower in WEEKDAYS or (lower in MONTHS and not opening)):
+    # `May` can open a question, and `Jan` be a name.
+    dated = (lower in MONTHS and not opening) or any(word in date for date in dates)
+    if word.istitle() and (lower in WEEKDAYS or (lower in MONTH_NAMES and dated)):
         return "calendar"
-    if lower in OPPOSITES and not before.lower().endswith(("no ", "at ")):
+    if lower in _OPPOSITES and not before.lower().endswith(("no ", "at ")):
         return "opposite"
     if not keys(word):
         return None
     if word[0].isupper() and len(word) > 1 and not opening:
         return "name"
-    return "word" if len(word) >= _SHORTEST_WORD or re.match(f"[{_UNSPACED}]", word) else None
-
-
-# "At least 5" still holds with a smaller number, so that swap would make no foil.
-_BOUND = re.compile(r"(?:\b(?:least|most|over|under|than|up to|about|around|within)|[<>≤≥~])\W*$")
-_ENDING = re.compile(r"(?:ing|ion|ment|ness|ity|nce|er)s?$")
-_DIGITS = re.compile(r"\d+")
-_MOST_TRIED = 40
+    return "word" if len(word) >= _SHORTEST_WORD or re.match(f"[{UNSPACED}]", word) else None
 
 
 class Swaps:
@@ -186,14 +198,14 @@ class Swaps:
         return tuple(dict.fromkeys(found))
 
     def _groups(self, gap: Gap) -> list[list[str]]:
-        word = gap.answer.lower()
+        word = MONTH_NAMES.get(gap.answer.lower(), gap.answer.lower())
         if gap.kind == "number" and (_BOUND.search(gap.left.lower()) or gap.right[:1] == "+"):
             return []
         if gap.kind == "opposite":
-            return [[_cased(OPPOSITES[word], gap.answer)]]
-        for family in (NUMBER_WORDS, WEEKDAYS, MONTHS):
+            return [[_cased(_OPPOSITES[word], gap.answer)]]
+        for family in (_SMALL_NUMBERS, WEEKDAYS, MONTHS):
             if word in family and gap.kind in ("number", "calendar"):
-                return [[_cased(other, gap.answer) for other in family]]
+                return [[_cased(other, gap.answer) for other in family if other != word]]
         if gap.kind == "number":
             return [] if re.match(r"st|nd|rd|th", gap.right) else [_near_numbers(gap.answer)]
         alike = [list(self._words.get(slot, ())) for slot in _slots(gap)]

@@ -31,6 +31,8 @@ from sieve.records.probes import (
 from sieve.records.words import GAIN_SIGNATURES, Support
 from sieve.text.sentences import split_sentences, wording
 from sieve.text.terms import keys
+from sieve.text.values import has_digit
+from sieve.text.words import NEGATION
 
 _Pending = Callable[[], PlacedVerdict]
 """Gives a verdict once the batch is decided."""
@@ -140,7 +142,7 @@ def _mark_cued(
         return _mark_long_reply(batch, answer, control, matches=matches)
     if matches:
         return lambda: _matched(answer.text, entry.answer, control.text)
-    numbers = all(re.search(r"\d", text) for text in (answer.text, entry.answer))
+    numbers = all(map(has_digit, (answer.text, entry.answer)))
     if numbers or entry.kind in ("identifier", "name"):
         return lambda: "wrong"
     return _other_words(batch, answer, entry, control, memory)
@@ -163,7 +165,7 @@ def _mark_long_reply(batch: _Batch, answer: Answer, control: Passage, *, matches
 def _matched(text: str, expected: str, sentence: str) -> Recall:
     """Mark an answer that holds the right word, but may deny it or offer it as one of several."""
     word, said, true = as_words(expected), wording(text), wording(sentence)
-    denied, hedged = rf"(?:\bnot|n't) {word}", rf"{word},? or\b|\bor {word}"
+    denied, hedged = rf"\b(?:{NEGATION}) {word}", rf"{word},? or\b|\bor {word}"
     if re.search(denied, said) and not re.search(denied, true):
         return "wrong"
     return "unknown" if re.search(hedged, said) and not re.search(hedged, true) else "right"

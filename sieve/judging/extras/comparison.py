@@ -7,13 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from sieve.judging.extras.lexicon import BREAKS
 from sieve.judging.extras.sentence import Figure, Sentence, Sort, figures, read_sentence, runs
 from sieve.judging.local.embedder import Embedder
 from sieve.records.judging import Item, Verdict
 from sieve.records.memory import Passage
-from sieve.text.search import WordIndex, best
+from sieve.text.search import WordIndex
 from sieve.text.terms import keys, read_terms
+from sieve.text.values import ISO_DATE
+from sieve.text.words import BREAKS
 
 _CANDIDATES = 16
 _RIVAL = 0.6
@@ -52,8 +53,8 @@ class Comparison:
         self.support = verdict.support
         self.claim = read_sentence(item.claim.text)
         self._terms = self.claim.keys()
-        self._overlaps, precision = index.overlap(self._terms)
-        closest = best(self._overlaps + precision / 4, _CANDIDATES)
+        self._overlaps, _ = index.overlap(self._terms)
+        closest = [near.position for near in index.nearest(self._terms, _CANDIDATES)] or [0]
         self.candidates = [self._at(at) for at in dict.fromkeys([*verdict.evidence, *closest])]
         cited, rival = self.candidates[0], self._at(closest[0])
         trusted = self.support == "present" or cited.overlap >= _RIVAL * rival.overlap
@@ -308,5 +309,5 @@ def _is_spelled_alike(comparison: Comparison, figure: Figure) -> bool:
 
 
 def _core(word: str) -> str:
-    word = re.sub(r"(?<=\d{4}-\d\d-\d\d)t.*", "", word.strip("`"))
+    word = re.sub(rf"(?<={ISO_DATE})t.*", "", word.strip("`"))
     return word if word[:1].isdigit() else word.rpartition("/")[2]

@@ -1,7 +1,8 @@
 """Finds the word classes of `classes/*.toml` in a sentence.
 
 A class is named for its file and key, as in `pathos.feeling`; those of `grammar.toml` go by the key
-alone. It lists phrases, separated by commas. In a phrase:
+alone. Negations, numbers, months and weekdays come from `sieve.text`. A class lists phrases,
+separated by commas. In a phrase:
 
     a/b     either word             @be   any word of that class in grammar.toml
     plan+   any regular form        _     up to three words of the same clause
@@ -15,7 +16,9 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-BREAKS = frozenset([*",;:.!?()[]—–|→", "-", "--", "->", "=>"])
+from sieve.text.values import MONTH_NAMES, NUMBER_WORDS, SHORT_WEEKDAYS, WEEKDAYS
+from sieve.text.words import BREAKS, NEGATIONS
+
 _LONGEST_GAP = 3
 
 Slot = frozenset[str] | None
@@ -65,7 +68,12 @@ def _match(slots: Sequence[Slot], words: Sequence[str], at: int, *, closes: bool
 
 @cache
 def _classes() -> dict[str, list[str]]:
-    classes = {}
+    classes = {
+        "negation": sorted(NEGATIONS),
+        "detail.number": [*NUMBER_WORDS, "twice", "thrice"],
+        "detail.month": list(MONTH_NAMES),
+        "detail.weekday": [*(f"{day}+" for day in WEEKDAYS), *SHORT_WEEKDAYS],
+    }
     for file in sorted(files(__package__).joinpath("classes").iterdir(), key=str):
         prefix = "" if file.name == "grammar.toml" else file.name.removesuffix("toml")
         for key, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():

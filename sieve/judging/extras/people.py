@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sieve.judging.extras.comparison import Candidate, Comparison
-from sieve.judging.extras.lexicon import BREAKS
 from sieve.judging.extras.sentence import Sentence, overlaps, read_sentence
 from sieve.judging.extras.tone import gained_in_tone
 from sieve.text.terms import keys
+from sieve.text.words import BREAKS
 
 _MACHINES = ("assistant", "tool", "system")
 _THIRD_PERSON = frozenset(["he", "she", "him", "her", "his"])

@@ -6,24 +6,15 @@ from functools import cached_property, lru_cache
 from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
-from sieve.judging.extras.lexicon import BREAKS, find_classes, members
+from sieve.judging.extras.lexicon import find_classes, members
 from sieve.text.terms import keys
+from sieve.text.values import is_numeral, is_numeric_date
+from sieve.text.words import BREAKS, NEGATION_REACH, tokens
 
-_WORD = re.compile(
-    r"""`[^`\n]{1,200}`                                         # code
-    | (?<![^\s(\["']) [\w~.:-]{0,80} (?:/{1,2}[\w.~@*-]{1,80}){2,20} (?<=\w)   # a path
-    | [#~$€£/]{0,2}\w+ (?: (?:[./@:]{1,3} | (?<=\d),(?=\d{3}) | -(?=\d)) \w+ )* (?:%|'t\b|'clock)?
-    | (?<=\w)'(?:s|d|m|ll|re|ve)\b
-    | [-=]> | -- | (?<=\s)-(?=\s) | [,;:.!?()\[\]—–|→]""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _QUOTED = re.compile(r"""(?<!\w)['"‘“].{1,400}?['"’”](?!\w)""")
 _TOOL_CALL = re.compile(r"\[tool_use|\w+\(")
 _SHORTHAND = {"b/c": "because", "w/o": "without", "h/t": "via"}
-_NEGATION_REACH = 3
 Sort = Literal["number", "date", "identifier"]
-_AMOUNT = re.compile(r"[~$€£]{0,2}\d[\d,.:/-]*(?:%|[a-z]{1,3})?")
-_DATE = re.compile(r"\d{4}-\d\d-|\d\d?[/.]\d\d?[/.]\d\d")
 _IDENTIFIER = re.compile(r"^`|^[#~/]|\d|\w[_@]\w|/.*\.|\w\w\.[a-z]{2,4}$|^[a-z]+[A-Z][a-z]+[A-Z]")
 _ORDINARY_WORDS = ("may", "march", "mar", "sat", "sun", "wed", "jan", "august")
 
@@ -33,7 +24,7 @@ class Sentence:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        found = list(_WORD.finditer(text.replace("’", "'").replace("\\n", "  ")))
+        found = tokens(text)
         self._places = [match.span() for match in found]
         self.written = [match[0] for match in found]
         self.words = [_SHORTHAND.get(word, word) for word in map(str.lower, self.written)]
@@ -73,7 +64,7 @@ class Sentence:
 
     def is_negated(self, span: range) -> bool:
         """Whether a negation comes shortly before a span, in its clause."""
-        start = max(self.clause(span.start).start, span.start - _NEGATION_REACH)
+        start = max(self.clause(span.start).start, span.start - NEGATION_REACH)
         return self.has("negation", within=range(start, span.start))
 
     def opens_clause(self, at: int) -> bool:
@@ -221,10 +212,10 @@ def has_figure(sentence: Sentence, span: range) -> bool:
 
 def _sort(sentence: Sentence, at: int) -> Sort | None:
     word = sentence.words[at]
-    if _AMOUNT.fullmatch(word):
+    if is_numeral(word):
         if sentence.word(at + 1) == ")" and sentence.word(at - 1) in "(." and len(word) == 1:
             return None  # It numbers a list.
-        return "date" if _DATE.match(word) else "number"
+        return "date" if is_numeric_date(word) else "number"
     if _IDENTIFIER.search(sentence.written[at]):
         is_field_name = sentence.word(at + 1) == ":" and word.isidentifier()
         return None if is_field_name else "identifier"

@@ -11,10 +11,11 @@ from sieve.judging.local.embedder import Embedder, Vectors, unit
 from sieve.records.judging import Text
 from sieve.records.memory import Passage
 from sieve.text.flips import find_flips
-from sieve.text.search import Scores, WordIndex, best
+from sieve.text.search import Scores, best, index_of
 from sieve.text.sentences import wording
 from sieve.text.terms import keys, read_terms, spoken
 from sieve.text.values import normalise
+from sieve.text.words import NEGATING_HEADING
 
 _MOST_EMBEDDED = 2000
 _SHORTLIST = 48
@@ -35,7 +36,6 @@ _FEWEST_TERMS_ALONE = 3
 _MARKUP = re.compile(r"\*\*|`")
 _REFERS_BACK = re.compile(r"\W*(he|she|they|his|her|their|it|its|this|these|that)\b", re.IGNORECASE)
 _FIRST_PERSON = re.compile(r"\b(I|[Mm]y|me|[Ww]e|[Oo]ur)\b")
-_FORBIDS = re.compile(r"\b(never|not|don[’']?ts?|avoid|forbidden|banned)\b", re.IGNORECASE)
 _LONGEST_FORBIDDING_HEADING = 5
 _HEDGE = re.compile(
     r"\?|\b(might|may(be)?|could|perhaps|possibl[ey]|probably|likely|seems?|suspects?|guess|"
@@ -67,12 +67,7 @@ class Library:
         for position, passage in enumerate(text.passages):
             self._by_wording.setdefault(wording(passage.text), []).append(position)
             self._by_context.setdefault(passage.context, []).append(position)
-        self._text = text
-
-    @cached_property
-    def words(self) -> WordIndex:
-        """The index of its terms."""
-        return WordIndex(self._text)
+        self.text = text
 
     def twins(self, claim: Passage) -> list[int]:
         """Return the passages in the claim's very words, whatever their heading or speaker."""
@@ -140,7 +135,7 @@ class _Search:
 
     def __init__(self, claim: Passage, library: Library) -> None:
         self.claim = claim
-        self._passages, self._index = library.passages, library.words
+        self._passages, self._index = library.passages, index_of(library.text)
         said = statement(claim)
         self._terms, self._keys, self._tokens = read_terms(said), keys(said), _Tokens(said)
         self._recall, self._precision = self._index.overlap(self._keys)
@@ -283,7 +278,7 @@ def _is_hedged(text: str) -> bool:
 def _needs_heading(passage: Passage) -> bool:
     """Whether a passage is too short to stand alone, or stands under a heading like `Never`."""
     above = _heading(passage)
-    forbidden = len(above.split()) <= _LONGEST_FORBIDDING_HEADING and _FORBIDS.search(above)
+    forbidden = len(above.split()) <= _LONGEST_FORBIDDING_HEADING and NEGATING_HEADING.search(above)
     return bool(above and (forbidden or len(read_terms(passage.text)) < _FEWEST_TERMS_ALONE))
 
 
