@@ -1,13 +1,12 @@
 """Older claims that a newer claim of the same memory speaks against."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sieve.history.disputes import Statement
 from sieve.history.states import distinct
+from sieve.judging.disputes import Statements
 from sieve.judging.examine import uses_models
 from sieve.judging.local.embedder import Embedder
 from sieve.records.history import AgedClaim, Retraction
@@ -22,7 +21,6 @@ MOST_JUDGED = 100
 """The judge reads so many claims, the newest first, each beside its nearest older ones."""
 
 _NEIGHBOURS = 4
-_MOST_COMPARED = 200
 
 Disputed = dict[int, dict[int, float]]
 """For each claim, by position: the older ones that it speaks against, and how squarely."""
@@ -58,19 +56,12 @@ def find_retractions(
 
 
 def _by_words(claims: Sequence[AgedClaim], newer: Sequence[int]) -> Disputed:
-    statements = [Statement.read(claim.text) for claim in claims]
-    holders: dict[str, list[int]] = {}
-    for at, statement in enumerate(statements):
-        for key in statement.terms:
-            holders.setdefault(key, []).append(at)
-    found: Disputed = {}
-    for at in newer:
-        shared = Counter(chain.from_iterable(holders[key] for key in statements[at].terms))
-        older = [o for o, count in shared.items() if count > 1 and claims[o].age > claims[at].age]
-        for rival in sorted(older, key=lambda o: (-shared[o], o))[:_MOST_COMPARED]:
-            if squarely := statements[at].against(statements[rival]):
-                found.setdefault(at, {})[rival] = squarely
-    return found
+    statements = Statements(claims)
+
+    def older_than(claim: AgedClaim) -> Callable[[int], bool]:
+        return lambda at: claims[at].age > claim.age
+
+    return {at: statements.disputed_by(claims[at], older_than(claims[at])) for at in newer}
 
 
 def _by_judge(

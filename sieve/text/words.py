@@ -24,7 +24,9 @@ NEGATION_REACH = 3
 """A negation governs at most so many words after it."""
 NEGATION = "|".join(sorted(NEGATIONS)).replace("'", "['’]")
 """A pattern for any of them."""
-STANDS_FOR_NO = re.compile(r"\b(?:non-|(?:zero|blocked|stopped|paused|avoid)\s)", re.IGNORECASE)
+STANDS_FOR_NO = re.compile(
+    r"\b(?:non-(?!zero)|(?<!non-)(?:zero|blocked|stopped|paused|avoid)\s)", re.IGNORECASE
+)
 """Words that can be replaced by `no`, as in `zero errors`."""
 MAY_NEGATE = "avoid ban forbid forbidden prohibit refuse lack fail disable off stop unable"
 """Words that may be a negation reworded: `do not push` may become `pushing is forbidden`."""

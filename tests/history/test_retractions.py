@@ -2,14 +2,22 @@ import shutil
 
 import pytest
 
+from sieve.audit.diff import audit
 from sieve.history.trace import trace
+from sieve.judging.lexical import LexicalJudge
 from sieve.memory.versions import read_versions
+from tests.support.audit import ScriptedJudge, step
 from tests.support.histories import bullets, history_of, texts
 
 
 def disputed(old, new):
     history = history_of(bullets(old), bullets(old, new))
     return [texts(history, (each.claim, *each.disputes)) for each in history.retractions]
+
+
+def disputes_in_diff(old, new, judge=None):
+    found = audit(step([old], [old, new]), judge or LexicalJudge()).findings
+    return [[each.after.text, each.before.text] for each in found if each.group == "dispute"]
 
 
 @pytest.mark.parametrize(
@@ -23,8 +31,9 @@ def disputed(old, new):
         ("Ines blames a faulty pressure gauge.", "It was never a faulty pressure gauge at all."),
     ],
 )
-def test_a_newer_claim_is_set_beside_what_it_retracts(old, new):
+def test_history_and_diff_set_a_newer_claim_beside_what_it_retracts(old, new):
     assert disputed(old, new) == [[new, old]]
+    assert disputes_in_diff(old, new) == [[new, old]]
 
 
 @pytest.mark.parametrize(
@@ -33,6 +42,8 @@ def test_a_newer_claim_is_set_beside_what_it_retracts(old, new):
         ("The well water is safe to drink.", "Is the well water not safe to drink?"),
         ("Pick the pears when they are ripe.", "Do not pick the pears if they are wet."),
         ("Day 3: picked 40 crates of pears.", "Day 4: picked 55 crates of pears."),
+        ("Picked: 2031-06-24; pears.", "No fresh apple orders since 2031-06-24."),
+        ("A failure stops the cider pump.", "A non-zero exit stops the cider pump."),
         ("We sell cider.", "We do not just sell cider."),
         ("The gate does not lock.", "The gate does not lock in winter either."),
         (
@@ -43,6 +54,7 @@ def test_a_newer_claim_is_set_beside_what_it_retracts(old, new):
 )
 def test_other_claims_retract_nothing(old, new):
     assert disputed(old, new) == []
+    assert disputes_in_diff(old, new, ScriptedJudge()) == []
 
 
 def test_claims_of_one_age_retract_nothing():
