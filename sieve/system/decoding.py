@@ -18,6 +18,8 @@ WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 """How UTF-16 and UTF-32 begin. In these, a byte by itself means nothing."""
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_MISREAD = re.compile(r"(?!(.)\1\1)[°-ÿ]{5}|â€|Ã[¡-¿]")
+"""Any bytes are valid Windows-1252. These are another script, or UTF-8 with a stray byte."""
 _CONTROL_BYTES = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"PK\x03\x04", b"\x1f\x8b", b"\xfd7zXZ", b"\xff\xd8\xff")
 _UNSTORABLE = re.compile("[\x00\ufeff\ud800-\udfff]")
@@ -41,7 +43,7 @@ def to_text(data: bytes, *, path: str) -> str:
     match = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
-    if match is None:
+    if match is None or (match.encoding == "cp1252" and _MISREAD.search(str(match))):
         raise InputError(
             f"The encoding of {path} is damaged, or cannot be told.", hint="Save it as UTF-8."
         )

@@ -25,8 +25,10 @@ def test_windows_1252_is_read_however_short():
         (gzip.compress(b"Never deploy on a Friday."), "m is not text"),
         ("Never deploy on a Friday.".encode("utf-16-le"), "save it as text in UTF-8"),
         ("これは私の記憶です。".encode("shift_jis"), "Save it as UTF-8"),
+        ("Привет, это моя память".encode("cp1251"), "Save it as UTF-8"),
+        ("Zoë — ".encode() + "café".encode("cp1252"), "Save it as UTF-8"),
     ],
-    ids=["compressed", "no byte-order mark", "another code page"],
+    ids=["compressed", "no byte-order mark", "Shift JIS", "Cyrillic", "mixed"],
 )
 def test_what_cannot_be_decoded_is_refused(data, cause):
     with pytest.raises(InputError, match=cause):
