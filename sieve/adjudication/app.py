@@ -1,6 +1,8 @@
-"""The adjudicator's HTTP routes. `docs/adjudicator.md` describes them."""
+"""The adjudicator's HTTP routes and their limits. `docs/adjudicator.md` describes them."""
 
 import re
+import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import cache
 
@@ -13,7 +15,6 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from sieve.adjudication import seats
-from sieve.adjudication.limits import LARGEST_MESSAGE, LARGEST_STEP, Rate, read_body
 from sieve.adjudication.service import Adjudicator
 from sieve.records.base import Record
 from sieve.records.errors import JudgeChangedError, SieveError
@@ -21,10 +22,52 @@ from sieve.records.panels import CHOICES, EXAMPLE, Move
 from sieve.records.sealed import Envelope
 from sieve.records.wire import CALLER, HTTP_STATUS, JUDGE_CHANGED, Call, Hello, Refusal
 
+LARGEST_STEP = 512 * 2**20
+"""Bytes in a step of a household that has shown who it is; a capture carries all its texts."""
+LARGEST_MESSAGE = 2**20
+"""Bytes in any other request."""
+REQUESTS_A_MINUTE = 3000
+"""From one address, to one served process."""
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-
 _Handler = Callable[[str, bytes], Record | Response]
 """Answers a request, given its bearer's secret and its body. It runs in a thread."""
+
+
+class Rate:
+    """Counts each address's requests, and starts afresh every minute."""
+
+    def __init__(self, most: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._most = most
+        self._clock = clock
+        self._since = clock()
+        self._counts: Counter[str] = Counter()
+
+    def count(self, address: str) -> None:
+        """Count a request, and refuse one over the limit."""
+        if self._clock() - self._since >= 60:
+            self._since, self._counts = self._clock(), Counter()
+        self._counts[address] += 1
+        if self._counts[address] > self._most:
+            raise HTTPException(
+                429,
+                f"The adjudicator takes {self._most:,} requests a minute from one address. "
+                "Nothing is lost; try again in a minute.",
+                {"Retry-After": "60"},
+            )
+
+
+async def read_body(request: Request, most: int) -> bytes:
+    """Read a request's body, and refuse one over the limit without reading it all."""
+    too_large = HTTPException(413, f"The request is over the limit of {most:,} bytes.")
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > most:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            raise too_large
+    return bytes(body)
 
 
 def make_app(adjudicator: Adjudicator, rate: Rate | None = None) -> Starlette:
@@ -64,10 +107,6 @@ def make_app(adjudicator: Adjudicator, rate: Rate | None = None) -> Starlette:
     return Starlette(routes=routes, exception_handlers=dict.fromkeys(expected, _refuse))
 
 
-def _signed(handle: Callable[[Envelope], Record]) -> _Handler:
-    return lambda _, body: handle(Envelope.from_bytes(body, what="The request"))
-
-
 async def _allowance(adjudicator: Adjudicator, request: Request) -> int:
     """Return the most that will be read: a stranger cannot make the adjudicator hold much."""
     caller = request.headers.get(CALLER)
@@ -76,6 +115,10 @@ async def _allowance(adjudicator: Adjudicator, request: Request) -> int:
     envelope = Envelope.from_bytes(caller.encode(), what=f"The header {CALLER}")
     await run_in_threadpool(adjudicator.authenticate, envelope, Call)
     return LARGEST_STEP
+
+
+def _signed(handle: Callable[[Envelope], Record]) -> _Handler:
+    return lambda _, body: handle(Envelope.from_bytes(body, what="The request"))
 
 
 @cache

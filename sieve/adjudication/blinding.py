@@ -1,38 +1,69 @@
-"""What stands between a round and its judge.
+"""Blind judging by machines.
 
 The judge gets items under opaque ids, in an order that the secret seed sets, with check items
-mixed in. Each verdict is stored as it arrives, so that a crash loses none and repeats none.
+mixed in: questions with a known answer that test its attention. Each verdict is stored as it
+arrives, so that a crash loses none and repeats none.
 """
 
 import hashlib
+import secrets
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from itertools import product
 
-from sieve.adjudication.checks import check_items
+from pydantic import Field
+
+from sieve.adjudication.store import RoundKey, Store
+from sieve.judging.judges import open_judge
 from sieve.records.base import Record
+from sieve.records.errors import JudgeChangedError, OrderError
 from sieve.records.judging import NO_VERDICT, Item, Judge, JudgeInfo, Text, Verdict, unscored
-from sieve.records.panels import CheckScore
-from sieve.sealing.seeds import token
+from sieve.records.panels import PERSON, CheckScore
+from sieve.records.protocol import Protocol
+from sieve.records.wire import Judges, round_id
+from sieve.sealing.seeds import shuffled, token
 
+_SUBJECTS = (
+    "The harbour crane",
+    "The orchard's cider press",
+    "The planetarium projector",
+    "The ferry's ticket booth",
+    "The loom in the museum",
+    "The lighthouse lens",
+)
+_PREDICATES = (
+    "was repainted before the regatta",
+    "is inspected by a retired glassblower",
+    "stays covered through the monsoon",
+    "was a gift from the beekeepers' guild",
+    "is rented out to a puppet theatre",
+)
+_SHORTEST_SENTENCE = 20
 _SAVE_EVERY = 16
 
 
-class Ruling(Record):
+def check_items(items: Sequence[Item], count: int, seed: str) -> Iterator[tuple[Item, bool]]:
+    """Yield up to `count` items on the texts of real ones, and whether the text carries each."""
+    if count <= 0:
+        return
+    hosts = shuffled((item for item in items if item.text.passages), seed, "check/hosts")
+    unsaid = shuffled(product(_SUBJECTS, _PREDICATES), seed, "check/unsaid")
+    for position, host in enumerate(hosts[:count]):
+        sentences = [each for each in host.text.passages if len(each.text) >= _SHORTEST_SENTENCE]
+        if sentences and position % 2 == 0:
+            said = shuffled(sentences, seed, "check/said")[position // 2 % len(sentences)]
+            yield host.replace(claim=said), True
+            continue
+        subject, predicate = unsaid[position % len(unsaid)]
+        if not any(subject.casefold() in each.text.casefold() for each in host.text.passages):
+            yield host.replace(claim=host.claim.replace(text=f"{subject} {predicate}.")), False
+
+
+class BlindVerdict(Record):
     """One judge's verdict on one blinded item."""
 
     verdict: Verdict
     expected: bool | None = None
     """For a check item, whether the text carries the claim."""
-
-
-class Docket(Protocol):
-    """Where one judge's rulings on one round are kept."""
-
-    def load(self) -> Sequence[Ruling]:
-        """Return the rulings so far."""
-
-    def save(self, rulings: Sequence[Ruling]) -> None:
-        """Add rulings durably."""
 
 
 class Blinder:
@@ -55,18 +86,20 @@ class Blinder:
 
 
 class BlindJudge:
-    """A judge behind the blind."""
+    """Asks a judge under opaque ids, mixes in check items, and saves each verdict."""
 
-    def __init__(self, judge: Judge, seed: str, docket: Docket, *, checks: int = 0) -> None:
+    def __init__(
+        self, judge: Judge, seed: str, store: "StoredVerdicts", *, checks: int = 0
+    ) -> None:
         self._judge = judge
         self._blind = Blinder(seed)
-        self._docket = docket
-        self._rulings = {ruling.verdict.id: ruling for ruling in docket.load()}
+        self._store = store
+        self._saved = {saved.verdict.id: saved for saved in store.load()}
         self._checks_wanted = checks
 
     @property
     def info(self) -> JudgeInfo:
-        """Who is behind it."""
+        """The judge that it asks."""
         return self._judge.info
 
     def judge(self, items: Sequence[Item]) -> Iterator[Verdict]:
@@ -75,8 +108,8 @@ class BlindJudge:
         packet: dict[str, Item] = {}
         everything = [self._blind(item) for item in items]
         for item, blinded in zip(items, everything, strict=True):
-            if ruling := self._rulings.get(blinded.id):
-                yield ruling.verdict.replace(id=item.id)
+            if saved := self._saved.get(blinded.id):
+                yield saved.verdict.replace(id=item.id)
             else:
                 packet[blinded.id] = blinded
                 asked.setdefault(blinded.id, []).append(item.id)
@@ -88,13 +121,12 @@ class BlindJudge:
         """Count the check items that the judge got right."""
         checks = self._checks()
         right = sum(
-            ruling.verdict.support == ("present" if ruling.expected else "absent")
-            for ruling in checks
+            saved.verdict.support == ("present" if saved.expected else "absent") for saved in checks
         )
         return CheckScore(judge=self.info.name, right=right, total=len(checks))
 
-    def _checks(self) -> list[Ruling]:
-        return [ruling for ruling in self._rulings.values() if ruling.expected is not None]
+    def _checks(self) -> list[BlindVerdict]:
+        return [saved for saved in self._saved.values() if saved.expected is not None]
 
     def _mix_in_checks(self, packet: dict[str, Item], hosts: Sequence[Item]) -> dict[str, bool]:
         """Add the checks still owed, and return their answers.
@@ -107,24 +139,24 @@ class BlindJudge:
             hosts if owed else (), self._checks_wanted, self._blind.seed
         ):
             blinded = self._blind(check)
-            if len(expected) < owed and not (blinded.id in packet or blinded.id in self._rulings):
+            if len(expected) < owed and not (blinded.id in packet or blinded.id in self._saved):
                 packet[blinded.id], expected[blinded.id] = blinded, answer
         return expected
 
     def _ask(self, packet: dict[str, Item], hosts: Sequence[Item]) -> Iterator[Verdict]:
         expected = self._mix_in_checks(packet, hosts)
-        unsaved: list[Ruling] = []
+        unsaved: list[BlindVerdict] = []
         try:
             for verdict in self._answers(packet):
-                unsaved.append(Ruling(verdict=verdict, expected=expected.get(verdict.id)))
-                self._rulings[verdict.id] = unsaved[-1]
+                unsaved.append(BlindVerdict(verdict=verdict, expected=expected.get(verdict.id)))
+                self._saved[verdict.id] = unsaved[-1]
                 if len(unsaved) >= _SAVE_EVERY:
-                    self._docket.save(unsaved)
+                    self._store.save(unsaved)
                     unsaved = []
                 yield verdict
         finally:
             if unsaved:
-                self._docket.save(unsaved)
+                self._store.save(unsaved)
 
     def _answers(self, packet: dict[str, Item]) -> Iterator[Verdict]:
         """Yield exactly one verdict an item, whatever the judge does."""
@@ -134,3 +166,54 @@ class BlindJudge:
                 yield verdict
         for item_id in waiting:
             yield unscored(item_id, NO_VERDICT)
+
+
+class _Batch(Record):
+    verdicts: tuple[BlindVerdict, ...] = Field(alias="rulings")
+
+
+class StoredVerdicts:
+    """One judge's verdicts on one round, sealed in the store."""
+
+    def __init__(self, store: Store, round_key: RoundKey, judge: JudgeInfo) -> None:
+        self._store = store
+        self._case = round_key
+        self._shelf = f"rulings/{judge.name}/{judge.version}"
+
+    def load(self) -> Sequence[BlindVerdict]:
+        """Return the verdicts so far."""
+        with self._store.reading() as tables:
+            batches = tables.shelf(self._case.scope, self._shelf, _Batch)
+        return [saved for batch in batches.values() for saved in batch.verdicts]
+
+    def save(self, verdicts: Sequence[BlindVerdict]) -> None:
+        """Add verdicts."""
+        batch = _Batch(verdicts=tuple(verdicts))
+        with self._store.writing(self._case.household) as tables:
+            if tables.step(self._case) == "end":
+                raise OrderError("The round was ended while it was being judged.")
+            tables.put(self._case.scope, self._shelf, secrets.token_hex(8), batch)
+
+
+def describe_judges(protocol: Protocol) -> Judges:
+    """Say who would judge under a protocol. This loads no model."""
+    names = protocol.judge.names
+    return Judges(judges=tuple(PERSON if n == PERSON.name else open_judge(n).info for n in names))
+
+
+def open_blind(
+    store: Store, round_key: RoundKey, name: str, registered: Judges, *, seed: str, checks: int = 0
+) -> BlindJudge:
+    """Open a judge for blind items, provided that it is still the one that was registered."""
+    judge = open_judge(name)
+    if not any(
+        (each.name, each.version) == (judge.info.name, judge.info.version)
+        for each in registered.judges
+    ):
+        raise JudgeChangedError(
+            f"The judge `{name}` is now at version {judge.info.version}, which is not the one that "
+            "was registered, and judges are never swapped inside a round.",
+            hint=f"Go back to that version, or say so: sieve amend "
+            f"{round_id(round_key.being, round_key.number)} --judge {name} --reason TEXT",
+        )
+    return BlindJudge(judge, seed, StoredVerdicts(store, round_key, judge.info), checks=checks)

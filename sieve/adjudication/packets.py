@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sieve.adjudication.checks import check_items
+from sieve.adjudication.blinding import check_items
 from sieve.judging.asking import Ask, Asker, Corpus
 from sieve.judging.local.embedder import Embedder
 from sieve.judging.scope import Scope
@@ -30,7 +30,7 @@ from sieve.text.terms import keys
 _LIKELY_BY_WORDS, _LIKELY_BY_MEANING = 3, 2
 
 
-class Key(Record):
+class ItemKey(Record):
     """What one item of a packet really is: a claim of the round, or a check."""
 
     heard: Heard | None = None
@@ -38,11 +38,11 @@ class Key(Record):
     likely: tuple[int, ...]
 
 
-class Adjourned(Record):
+class AwaitingPeople(Record):
     """A round that waits for people: the machines' verdicts, and the key to the packet."""
 
     verdicts: Verdicts
-    keys: tuple[Key, ...]
+    keys: tuple[ItemKey, ...]
 
 
 class _Material:
@@ -67,12 +67,12 @@ class _Material:
 
 def make_packet(
     consolidation: Consolidation, heard: Sequence[Heard], seed: str, *, checks: int, meaning: bool
-) -> tuple[Packet, tuple[Key, ...]]:
+) -> tuple[Packet, tuple[ItemKey, ...]]:
     """Shuffle the claims with check items. With `meaning`, the embedder helps to find passages."""
     material = _Material(consolidation)
-    real = [(material.item(each), Key(heard=each, likely=())) for each in heard]
+    real = [(material.item(each), ItemKey(heard=each, likely=())) for each in heard]
     known = [
-        (item, Key(expected="present" if carried else "absent", likely=()))
+        (item, ItemKey(expected="present" if carried else "absent", likely=()))
         for item, carried in check_items([item for item, _ in real], checks, seed)
     ]
     mixed = shuffled([*real, *known], seed, "people/order")
@@ -113,7 +113,7 @@ class _Finder:
 
 
 def conclude(
-    adjourned: Adjourned,
+    awaiting: AwaitingPeople,
     seats: Sequence[Sequence[Said]],
     consolidation: Consolidation,
     settings: JudgeSettings,
@@ -123,10 +123,10 @@ def conclude(
     People decide the claims that were referred to them. Their sample only measures the machines,
     unless no machine judged. Nothing is judged again, so a time budget cannot change the result.
     """
-    verdicts = adjourned.verdicts
+    verdicts = awaiting.verdicts
     answered = [
         key.replace(heard=key.heard.replace(people=tuple(seat[at] for seat in seats)))
-        for at, key in enumerate(adjourned.keys)
+        for at, key in enumerate(awaiting.keys)
         if key.heard
     ]
     heard = tuple(key.heard for key in answered if key.heard)
@@ -137,7 +137,7 @@ def conclude(
     ]
     return verdicts.replace(
         examination=_overruled(verdicts.examination, deciding, consolidation),
-        checks=(*verdicts.checks, *_check_scores(adjourned.keys, seats)),
+        checks=(*verdicts.checks, *_check_scores(awaiting.keys, seats)),
         hearing=(verdicts.hearing or Hearing()).replace(heard=heard),
     )
 
@@ -179,7 +179,7 @@ def _overruled(
     return examination.replace(**fields)
 
 
-def _check_scores(key: Sequence[Key], seats: Sequence[Sequence[Said]]) -> Iterator[CheckScore]:
+def _check_scores(key: Sequence[ItemKey], seats: Sequence[Sequence[Said]]) -> Iterator[CheckScore]:
     expected = {at: each.expected for at, each in enumerate(key) if each.expected}
     for number, said in enumerate(seats if expected else (), 1):
         right = sum(said[at] == answer for at, answer in expected.items())

@@ -1,17 +1,19 @@
-"""The people of a round: each has a seat, reached by an invitation, and sees no other."""
+"""The people who judge a round: each has a seat, reached by a link, and sees no other."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
+from pydantic import Field
+
 from sieve.adjudication import tickets
-from sieve.adjudication.packets import Adjourned
-from sieve.adjudication.store import CaseId, Store, Tables
+from sieve.adjudication.packets import AwaitingPeople
+from sieve.adjudication.store import RoundKey, Store, Tables
 from sieve.records.base import Record
 from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.panels import Move, Packet, Position, Said
 from sieve.records.wire import Invitation, Waiting, round_id
 
-_HEARING, _SEATS, _INVITATIONS = "hearing", "seats", "invitations"
+_PACKET, _SEATS, _INVITATIONS = "hearing", "seats", "invitations"
 
 
 class Seat(Record):
@@ -40,55 +42,60 @@ class Seat(Record):
 
 
 class _Pass(tickets.Ticket):
-    case: CaseId
+    round_key: RoundKey = Field(alias="case")
     seat: int
 
 
-def adjourn(tables: Tables, case: CaseId, state: Adjourned, packet: Packet, people: int) -> None:
+def open_seats(
+    tables: Tables, round_key: RoundKey, state: AwaitingPeople, packet: Packet, people: int
+) -> None:
     """Put a round aside until people have judged its packet."""
-    tables.put(case.scope, _HEARING, "state", state)
-    tables.put(case.scope, _HEARING, "packet", packet)
+    tables.put(round_key.scope, _PACKET, "state", state)
+    tables.put(round_key.scope, _PACKET, "packet", packet)
     for number in range(1, people + 1):
-        _save(tables, case, Seat(number=number, total=len(packet.items)))
+        _save(tables, round_key, Seat(number=number, total=len(packet.items)))
 
 
-def dismiss(tables: Tables, case: CaseId) -> None:
+def close_seats(tables: Tables, round_key: RoundKey) -> None:
     """Drop a packet and its seats, because the round is to have other judges."""
-    tables.clear(case.scope, _HEARING)
-    tables.clear(case.scope, _SEATS)
+    tables.clear(round_key.scope, _PACKET)
+    tables.clear(round_key.scope, _SEATS)
 
 
-def waiting(tables: Tables, case: CaseId) -> Waiting | None:
+def waiting(tables: Tables, round_key: RoundKey) -> Waiting | None:
     """Say what is to be done next, if a round waits for people."""
-    seats = _seats(tables, case)
+    seats = _seats(tables, round_key)
     left = sum(not seat.handed_in for seat in seats)
     if not left:
         return None
     who = "A person" if len(seats) == 1 else f"{left} of {len(seats)} people"
+    name = round_id(round_key.being, round_key.number)
     return Waiting(
         on="people",
         task=f"{who} must judge {seats[0].total} items. Run `sieve adjudicator invite "
-        f"{round_id(case.being, case.number)}` for a link, and `sieve close {case.being}` after.",
+        f"{name}` for a link, and `sieve close {round_key.being}` after.",
     )
 
 
-def handed_in(tables: Tables, case: CaseId) -> tuple[Adjourned, Sequence[Sequence[Said]]] | None:
+def handed_in(
+    tables: Tables, round_key: RoundKey
+) -> tuple[AwaitingPeople, Sequence[Sequence[Said]]] | None:
     """Return the round as it was put aside and what each person said, once all are done."""
-    state = tables.get(case.scope, _HEARING, "state", Adjourned)
-    if state is None or waiting(tables, case):
+    state = tables.get(round_key.scope, _PACKET, "state", AwaitingPeople)
+    if state is None or waiting(tables, round_key):
         return None
-    return state, [seat.said for seat in _seats(tables, case)]
+    return state, [seat.said for seat in _seats(tables, round_key)]
 
 
-def invite(store: Store, case: CaseId, number: int | None, days: int) -> Invitation:
+def invite(store: Store, round_key: RoundKey, number: int | None, days: int) -> Invitation:
     """Open a seat to whoever has the new secret, and to no earlier one. Its verdicts stay."""
     expires = datetime.now(UTC) + timedelta(days=days)
-    with store.writing(case.household) as tables:
-        seats = _seats(tables, case)
-        seat = _choose(seats, number, case)
-        ticket = _Pass(case=case, seat=seat.number, expires=expires)
+    with store.writing(round_key.household) as tables:
+        seats = _seats(tables, round_key)
+        seat = _choose(seats, number, round_key)
+        ticket = _Pass(round_key=round_key, seat=seat.number, expires=expires)
         secret = tickets.issue(tables, _INVITATIONS, ticket)
-        _save(tables, case, seat.replace(invitation=tickets.digest(secret)))
+        _save(tables, round_key, seat.replace(invitation=tickets.digest(secret)))
     return Invitation(
         secret=secret, expires=expires, seat=seat.number, seats=len(seats), items=seat.total
     )
@@ -97,8 +104,8 @@ def invite(store: Store, case: CaseId, number: int | None, days: int) -> Invitat
 def packet_for(store: Store, secret: str) -> Packet:
     """Return what an invited person is to judge."""
     with store.reading() as tables:
-        case, seat = _open(tables, secret)
-        packet = None if seat.handed_in else tables.get(case.scope, _HEARING, "packet", Packet)
+        round_key, seat = _open(tables, secret)
+        packet = None if seat.handed_in else tables.get(round_key.scope, _PACKET, "packet", Packet)
     if packet is None:
         raise OrderError("The verdicts are handed in, so this link shows the text no longer.")
     return packet
@@ -115,17 +122,17 @@ def make_move(store: Store, secret: str, move: Move) -> Position:
     with store.reading() as tables:
         household = _open(tables, secret)[0].household
     with store.writing(household) as tables:
-        case, seat = _open(tables, secret)
-        _save(tables, case, seat := seat.after(move))
+        round_key, seat = _open(tables, secret)
+        _save(tables, round_key, seat := seat.after(move))
         return seat.position()
 
 
-def _choose(seats: Sequence[Seat], number: int | None, case: CaseId) -> Seat:
+def _choose(seats: Sequence[Seat], number: int | None, round_key: RoundKey) -> Seat:
     free = [seat for seat in seats if not seat.handed_in]
     if not free:
         raise OrderError(
-            f"Round {round_id(case.being, case.number)} is not waiting for a person.",
-            hint=f"To take it further, run: sieve close {case.being}",
+            f"Round {round_id(round_key.being, round_key.number)} is not waiting for a person.",
+            hint=f"To take it further, run: sieve close {round_key.being}",
         )
     if number is None:
         return min(free, key=lambda seat: seat.invitation is not None)
@@ -135,20 +142,22 @@ def _choose(seats: Sequence[Seat], number: int | None, case: CaseId) -> Seat:
     raise InputError(f"Seat {number} is not open.", hint=f"Choose from: {numbers}.")
 
 
-def _open(tables: Tables, secret: str) -> tuple[CaseId, Seat]:
+def _open(tables: Tables, secret: str) -> tuple[RoundKey, Seat]:
     if ticket := tickets.find(tables, _INVITATIONS, secret, _Pass):
-        seat = tables.get(ticket.case.scope, _SEATS, str(ticket.seat), Seat)
+        seat = tables.get(ticket.round_key.scope, _SEATS, str(ticket.seat), Seat)
         if seat and seat.invitation == tickets.digest(secret):
-            return ticket.case, seat
+            return ticket.round_key, seat
     raise VerificationError(
         "This link does not work: it has expired or was replaced, or its round is over.",
         hint="If you are not done, ask for a new link. Your answers so far are kept.",
     )
 
 
-def _seats(tables: Tables, case: CaseId) -> list[Seat]:
-    return sorted(tables.shelf(case.scope, _SEATS, Seat).values(), key=lambda seat: seat.number)
+def _seats(tables: Tables, round_key: RoundKey) -> list[Seat]:
+    return sorted(
+        tables.shelf(round_key.scope, _SEATS, Seat).values(), key=lambda seat: seat.number
+    )
 
 
-def _save(tables: Tables, case: CaseId, seat: Seat) -> None:
-    tables.put(case.scope, _SEATS, str(seat.number), seat)
+def _save(tables: Tables, round_key: RoundKey, seat: Seat) -> None:
+    tables.put(round_key.scope, _SEATS, str(seat.number), seat)

@@ -1,27 +1,28 @@
-"""An adjudicator that runs for others: its passphrase, where it listens, and TLS."""
+"""Opening an adjudicator, and running one for others: its key, its passphrase and its address."""
 
 import os
 import socket
 import ssl
 import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from getpass import getpass
 from ipaddress import ip_address
 from pathlib import Path
 
 import uvicorn
+from filelock import FileLock
 
-from sieve.adjudication.app import make_app
-from sieve.adjudication.home import open_adjudicator
-from sieve.adjudication.limits import REQUESTS_A_MINUTE, Rate
+from sieve.adjudication.app import REQUESTS_A_MINUTE, Rate, make_app
 from sieve.adjudication.service import Adjudicator
-from sieve.adjudication.work import Counter
+from sieve.adjudication.store import Store
+from sieve.adjudication.work import CountRound
 from sieve.judging.judges import open_judge
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.records.panels import PERSON
 from sieve.records.wire import Hello
-from sieve.sealing.keys import has_passphrase
+from sieve.sealing.keys import Identity, has_passphrase
+from sieve.system.files import private_folder
 from sieve.system.paths import adjudicator_home, key_file
 
 DEFAULT_JUDGES = ("local", "lexical", PERSON.name)
@@ -31,8 +32,26 @@ _OWNER = "owner"
 
 
 @contextmanager
+def open_adjudicator(
+    home: Path,
+    count: CountRound,
+    *,
+    passphrase: str | None = None,
+    judges: Collection[str] | None = None,
+) -> Iterator[Adjudicator]:
+    """Open the adjudicator in a folder, making its key and store on first use."""
+    with FileLock(private_folder(home) / "key.lock", mode=0o600):
+        if not key_file(home).exists():
+            Identity.generate().save(key_file(home), passphrase)
+    identity = Identity.load(key_file(home), passphrase)
+    database = os.environ.get("SIEVE_ADJUDICATOR_DATABASE") or home / "store.sqlite"
+    with closing(Store(database, identity, home / "locks")) as store:
+        yield Adjudicator(identity, store, count, judges=judges)
+
+
+@contextmanager
 def unlocked(
-    count: Counter, passphrase_file: Path | None, judges: Collection[str] = ()
+    count: CountRound, passphrase_file: Path | None, judges: Collection[str] = ()
 ) -> Iterator[Adjudicator]:
     """Open this account's adjudicator. Its key has a passphrase, and is made on first use."""
     for name in set(judges) - {PERSON.name}:
@@ -52,35 +71,6 @@ def unlocked(
     ) as opened:
         _claim_store(opened)
         yield opened
-
-
-def _claim_store(adjudicator: Adjudicator) -> None:
-    """Mark the store as this key's: a process with another key would spoil a shared one."""
-    with adjudicator.store.writing(_OWNER) as tables:
-        try:
-            tables.get(_OWNER, _OWNER, "key", Hello)
-        except VerificationError:
-            raise InputError(
-                "The store belongs to an adjudicator with another key.",
-                hint=f"Put a copy of that one's key at {key_file(adjudicator_home())}.",
-            ) from None
-        tables.put(_OWNER, _OWNER, "key", Hello(key=adjudicator.identity.public))
-
-
-def _passphrase(file: Path | None, *, new: bool) -> str:
-    if file is None and (credentials := os.environ.get("CREDENTIALS_DIRECTORY")):
-        file = Path(credentials, "passphrase")
-    if file:
-        return file.read_text(encoding="utf-8-sig", errors="surrogateescape").rstrip("\r\n")
-    if not (sys.stdin.isatty() or sys.stderr.isatty()):
-        raise InputError(
-            "The adjudicator's key needs a passphrase, and there is no terminal to ask on.",
-            hint="Give --passphrase-file, or a systemd credential called `passphrase`.",
-        )
-    typed = getpass("A passphrase for the new key: " if new else "The key's passphrase: ")
-    if new and getpass("Once more: ") != typed:
-        raise InputError("The two passphrases differ, so no key was made.")
-    return typed
 
 
 @contextmanager
@@ -129,6 +119,35 @@ def listening(
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         name = f"[{address}]" if address.version == 6 else address
         yield f"{'https' if certificate else 'http'}://{name}:{listener.getsockname()[1]}", serve
+
+
+def _claim_store(adjudicator: Adjudicator) -> None:
+    """Mark the store as this key's: a process with another key would spoil a shared one."""
+    with adjudicator.store.writing(_OWNER) as tables:
+        try:
+            tables.get(_OWNER, _OWNER, "key", Hello)
+        except VerificationError:
+            raise InputError(
+                "The store belongs to an adjudicator with another key.",
+                hint=f"Put a copy of that one's key at {key_file(adjudicator_home())}.",
+            ) from None
+        tables.put(_OWNER, _OWNER, "key", Hello(key=adjudicator.identity.public))
+
+
+def _passphrase(file: Path | None, *, new: bool) -> str:
+    if file is None and (credentials := os.environ.get("CREDENTIALS_DIRECTORY")):
+        file = Path(credentials, "passphrase")
+    if file:
+        return file.read_text(encoding="utf-8-sig", errors="surrogateescape").rstrip("\r\n")
+    if not (sys.stdin.isatty() or sys.stderr.isatty()):
+        raise InputError(
+            "The adjudicator's key needs a passphrase, and there is no terminal to ask on.",
+            hint="Give --passphrase-file, or a systemd credential called `passphrase`.",
+        )
+    typed = getpass("A passphrase for the new key: " if new else "The key's passphrase: ")
+    if new and getpass("Once more: ") != typed:
+        raise InputError("The two passphrases differ, so no key was made.")
+    return typed
 
 
 def _check_certificate(certificate: Path, key: Path | None) -> None:

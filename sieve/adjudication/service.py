@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 
-from sieve.adjudication import pairing, seats, steps, work
-from sieve.adjudication.cases import Case, sent
-from sieve.adjudication.jobs import Jobs
-from sieve.adjudication.steps import Result
-from sieve.adjudication.store import CaseId, Store, Tables
+from sieve.adjudication import seats, steps, tickets, work
+from sieve.adjudication.held import HeldRound, sent
+from sieve.adjudication.steps import StepResult
+from sieve.adjudication.store import RoundKey, Store, Tables
+from sieve.adjudication.work import Jobs
 from sieve.prereg.order import step_after
 from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.ledger import Head
@@ -39,7 +39,7 @@ from sieve.system.console import Progress
 
 C = TypeVar("C", bound=Call)
 
-_QUICK: dict[Step, Callable[[Case, Request], Result]] = {
+_QUICK: dict[Step, Callable[[HeldRound, Request], StepResult]] = {
     "commit": steps.commit,
     "register": steps.register,
     "capture": steps.capture,
@@ -48,7 +48,7 @@ _QUICK: dict[Step, Callable[[Case, Request], Result]] = {
     "amend": steps.amend,
     "end": steps.end,
 }
-_SLOW: dict[Step, Callable[[work.Brief, Progress], Result | Waiting]] = {
+_SLOW: dict[Step, Callable[[work.RoundInputs, Progress], StepResult | Waiting]] = {
     "draw": work.draw,
     "lock": work.lock,
 }
@@ -65,7 +65,7 @@ class Adjudicator:
         self,
         identity: Identity,
         store: Store,
-        count: work.Counter,
+        count: work.CountRound,
         *,
         judges: Collection[str] | None = None,
     ) -> None:
@@ -85,7 +85,7 @@ class Adjudicator:
         """Pair a household that has a code, and sign its standing to show that we hold our key."""
         household = signer_of(envelope)
         call = self._open(envelope, Pairing)
-        pairing.redeem(self.store, household, call.secret)
+        tickets.redeem(self.store, household, call.secret)
         with self.store.writing(household) as tables:
             return self._standing(tables, household, call.head)
 
@@ -117,18 +117,18 @@ class Adjudicator:
     def forget(self, envelope: Envelope) -> Envelope:
         """Delete all that is left of a round that is over, but for its number."""
         household, call = self.authenticate(envelope, RoundCall)
-        case = CaseId(household, call.being, call.number)
+        held = RoundKey(household, call.being, call.number)
         with self.store.writing(household) as tables:
-            if tables.step(case) not in ("reveal", "end"):
+            if tables.step(held) not in ("reveal", "end"):
                 raise OrderError("The round is not over, so the adjudicator still needs its text.")
-            tables.clear(case.scope)
+            tables.clear(held.scope)
             return self._standing(tables, household, call.head)
 
     def invite(self, envelope: Envelope) -> Invitation:
         """Give a household the secret that opens a seat of one of its own rounds."""
         household, call = self.authenticate(envelope, Invite)
-        case = CaseId(household, call.being, call.number)
-        return seats.invite(self.store, case, call.seat, call.days)
+        held = RoundKey(household, call.being, call.number)
+        return seats.invite(self.store, held, call.seat, call.days)
 
     def take_step(self, envelope: Envelope) -> StepReply:
         """Take one step of a round, or repeat the reply if it was taken before."""
@@ -138,21 +138,21 @@ class Adjudicator:
         with self.store.writing(household) as tables:
             _note_head(tables, household, request.head)
             if request.step == "commit":
-                case = _next_case(tables, household, request)
-                return self._countersign(case, request, steps.commit(case, request), "commit")
-            case = Case(tables, CaseId(household, request.being, request.number))
-            if reply := _repeated(case, request):
+                held = _next_round(tables, household, request)
+                return self._countersign(held, request, steps.commit(held, request), "commit")
+            held = HeldRound(tables, RoundKey(household, request.being, request.number))
+            if reply := _repeated(held, request):
                 return reply
             # A rewind ends rounds without a receipt, which their household may still ask for.
-            rewound = case.step == request.step == "end"
-            reached = "end" if rewound else step_after(case.step, request.step)
+            rewound = held.step == request.step == "end"
+            reached = "end" if rewound else step_after(held.step, request.step)
             if request.step in _QUICK:
                 return self._countersign(
-                    case, request, _QUICK[request.step](case, request), reached
+                    held, request, _QUICK[request.step](held, request), reached
                 )
-            if waiting := seats.waiting(tables, case.id):
+            if waiting := seats.waiting(tables, held.id):
                 return StepReply(waiting=waiting)
-        return self._jobs.poll((case.id, request.step), partial(self._work, case.id, request))
+        return self._jobs.poll((held.id, request.step), partial(self._work, held.id, request))
 
     def _open(self, envelope: Envelope, kind: type[C]) -> C:
         call = open_envelope(envelope, kind, REQUEST, signer=signer_of(envelope))
@@ -169,36 +169,36 @@ class Adjudicator:
         )
         return sign(standing, self.identity, STANDING)
 
-    def _work(self, case_id: CaseId, request: Request, progress: Progress) -> StepReply:
-        with self.store.working_on(case_id) as ours:
+    def _work(self, key: RoundKey, request: Request, progress: Progress) -> StepReply:
+        with self.store.working_on(key) as ours:
             if not ours:
                 return StepReply(waiting=Waiting(task="Waiting for another adjudicator process"))
             with self.store.reading() as tables:
-                case = Case(tables, case_id)
-                if reply := _repeated(case, request):
+                held = HeldRound(tables, key)
+                if reply := _repeated(held, request):
                     return reply
-                brief = work.Brief.of(self.store, case, self._count)
-            result = _SLOW[request.step](brief, progress)
+                inputs = work.RoundInputs.of(self.store, held, self._count)
+            result = _SLOW[request.step](inputs, progress)
             if isinstance(result, Waiting):
                 return StepReply(waiting=result)
-            with self.store.writing(case_id.household) as tables:
-                case = Case(tables, case_id)
-                reached = step_after(case.step, request.step)
-                if case.blob("protocol").digest != brief.plan:
+            with self.store.writing(key.household) as tables:
+                held = HeldRound(tables, key)
+                reached = step_after(held.step, request.step)
+                if held.blob("protocol").digest != inputs.plan:
                     return StepReply(waiting=work.AMENDED)
-                case.keep({**result.released, **result.sealed, **result.unbound})
-                return self._countersign(case, request, result, reached)
+                held.keep({**result.released, **result.sealed, **result.unbound})
+                return self._countersign(held, request, result, reached)
 
     def _countersign(
-        self, case: Case, request: Request, result: Result, reached: Step
+        self, held: HeldRound, request: Request, result: StepResult, reached: Step
     ) -> StepReply:
         outputs = {name: blob.digest for name, blob in {**result.released, **result.sealed}.items()}
-        earlier = filter(None, (case.receipt(case.step), case.receipt("amend")))
+        earlier = filter(None, (held.receipt(held.step), held.receipt("amend")))
         receipt = Receipt(
             step=request.step,
-            household=case.id.household,
-            being=case.id.being,
-            number=case.id.number,
+            household=held.id.household,
+            being=held.id.being,
+            number=held.id.number,
             # A clock that was set back must not make a later step look earlier.
             time=max((datetime.now(UTC), *(each.time for each in earlier))),
             head=request.head,
@@ -209,8 +209,8 @@ class Adjudicator:
         reply = StepReply(
             receipt=sign(receipt, self.identity, RECEIPT), blobs=dict(result.released)
         )
-        case.tables.set_step(case.id, reached)
-        case.remember(request.step, reply)
+        held.tables.set_step(held.id, reached)
+        held.remember(request.step, reply)
         return reply
 
     def _allow_judges(self, protocol: Protocol) -> None:
@@ -234,11 +234,11 @@ def _note_head(tables: Tables, household: str, head: Head) -> Head:
     return head
 
 
-def _next_case(tables: Tables, household: str, request: Request) -> Case:
+def _next_round(tables: Tables, household: str, request: Request) -> HeldRound:
     """Number a being's next round. A number that was committed but never registered is reused."""
     latest = tables.latest(household, request.being)
     if latest is None:
-        return Case(tables, CaseId(household, request.being, request.number))
+        return HeldRound(tables, RoundKey(household, request.being, request.number))
     step = tables.step(latest)
     if step == "register":
         name = round_id(latest.being, latest.number)
@@ -247,16 +247,16 @@ def _next_case(tables: Tables, household: str, request: Request) -> Case:
             hint=f"Run `sieve close {latest.being}`, or `sieve abandon {name}`.",
         )
     lowest = latest.number if step == "commit" else latest.number + 1
-    return Case(tables, CaseId(household, request.being, max(request.number, lowest)))
+    return HeldRound(tables, RoundKey(household, request.being, max(request.number, lowest)))
 
 
-def _repeated(case: Case, request: Request) -> StepReply | None:
+def _repeated(held: HeldRound, request: Request) -> StepReply | None:
     """Return the earlier reply to the same request; the same step with other content is refused."""
-    receipt = case.receipt(request.step)
+    receipt = held.receipt(request.step)
     if receipt is None:
         return None
     if request.digests().items() <= receipt.binds.items():
-        return case.reply(request.step)
+        return held.reply(request.step)
     if request.step == "amend":
         return None
     raise OrderError(f"`{request.step}` was already taken in this round, with other content.")

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from sieve.adjudication import phrases, seats
-from sieve.adjudication.bench import describe_judges
-from sieve.adjudication.cases import Case, sent
+from sieve.adjudication import seats
+from sieve.adjudication.blinding import describe_judges
+from sieve.adjudication.held import HeldRound, held_phrases, release_phrases, sent
 from sieve.judging.labels import label_claims
 from sieve.prereg.draw import draw_shown, words
 from sieve.records.base import Record
@@ -38,7 +38,7 @@ R = TypeVar("R", bound=Record)
 
 
 @dataclass(frozen=True)
-class Result:
+class StepResult:
     """What a step's receipt binds beside the request: blobs given out, and blobs kept back."""
 
     released: Mapping[str, Blob] = field(default_factory=dict)
@@ -52,22 +52,22 @@ def label(claims: Mapping[str, Claim]) -> dict[str, Label]:
     return dict(zip(claims, label_claims(list(claims.values())), strict=True))
 
 
-def commit(case: Case, request: Request) -> Result:
+def commit(held: HeldRound, request: Request) -> StepResult:
     """Commit to a seed, the draw rule and the given phrases; then draw what the being is shown.
 
     Until the round is registered this may be asked again, and the same rule keeps the same seed.
     """
     protocol = sent(request.blobs, "protocol", Protocol)
-    given = phrases.held(case.tables, case.id.household, case.id.being)
+    given = held_phrases(held.tables, held.id.household, held.id.being)
     secret = Secret(seed=new_seed(), rule=protocol.controls, phrases=given)
-    if case.find("secret") and (earlier := case.read("secret", Secret)).rule == secret.rule:
+    if held.find("secret") and (earlier := held.read("secret", Secret)).rule == secret.rule:
         secret = secret.replace(seed=earlier.seed)
     shown = Drawn()
     if secret.rule.shown:
         shown = draw_shown(secret, sent(request.blobs, "memory", Snapshot), label)
     for control in shown.controls:
-        case.tables.mark(case.id, words(control.passage.text))
-    result = Result(
+        held.tables.mark(held.id, words(control.passage.text))
+    result = StepResult(
         released={
             "judges": Blob.of(describe_judges(protocol)),
             "shown": Blob.of(shown),
@@ -75,21 +75,21 @@ def commit(case: Case, request: Request) -> Result:
         },
         sealed={"secret": Blob.of(secret)},
     )
-    case.keep({"protocol": request.blobs["protocol"], **result.released, **result.sealed})
+    held.keep({"protocol": request.blobs["protocol"], **result.released, **result.sealed})
     return result
 
 
-def register(case: Case, request: Request) -> Result:
+def register(held: HeldRound, request: Request) -> StepResult:
     """Countersign a preregistration that binds this commitment, protocol and judge."""
-    plan = _statement(case, request, Preregistration, PREREGISTRATION)
+    plan = _statement(held, request, Preregistration, PREREGISTRATION)
     sent(request.blobs, "setting", Setting)
-    committed = case.receipt("commit")
+    committed = held.receipt("commit")
     _require(
         {
-            "round": (plan.round, plan.being, plan.number) == (_name(case), *case.id[1:]),
-            "keys": (plan.household, plan.adjudicator) == (case.id.household, request.adjudicator),
-            "commitment": plan.commitment == case.blob("secret").digest,
-            "judges": plan.judges == case.read("judges", Judges).judges,
+            "round": (plan.round, plan.being, plan.number) == (_name(held), *held.id[1:]),
+            "keys": (plan.household, plan.adjudicator) == (held.id.household, request.adjudicator),
+            "commitment": plan.commitment == held.blob("secret").digest,
+            "judges": plan.judges == held.read("judges", Judges).judges,
             "setting": plan.blobs.get("setting") == request.blobs["setting"].digest,
             "protocol and memory": committed is not None
             and all(
@@ -98,86 +98,86 @@ def register(case: Case, request: Request) -> Result:
             ),
         }
     )
-    case.keep({"setting": request.blobs["setting"], "plan": Blob.of(plan)})
-    return Result()
+    held.keep({"setting": request.blobs["setting"], "plan": Blob.of(plan)})
+    return StepResult()
 
 
-def capture(case: Case, request: Request) -> Result:
+def capture(held: HeldRound, request: Request) -> StepResult:
     """Countersign the digests of the texts, and seal the texts for the draw and the judging."""
-    statement = _statement(case, request, Capture, CAPTURE)
+    statement = _statement(held, request, Capture, CAPTURE)
     texts = {name: digest for name, digest in statement.blobs.items() if name != "notes"}
     for name in {"before", "after", *texts}:
         sent(request.blobs, name, Snapshot)
     _require(
         {
-            "round": statement.round == _name(case),
-            "preregistration": statement.preregistration == _registered(case),
+            "round": statement.round == _name(held),
+            "preregistration": statement.preregistration == _registered(held),
             "texts": texts == {name: blob.digest for name, blob in request.blobs.items()}
             and texts.keys() <= {"before", "after", "source"},
         }
     )
-    case.keep({**request.blobs, "capture": Blob.of(statement)})
-    phrases.release(case.tables, *case.id[:2], case.read("secret", Secret).phrases)
-    return Result()
+    held.keep({**request.blobs, "capture": Blob.of(statement)})
+    release_phrases(held.tables, *held.id[:2], held.read("secret", Secret).phrases)
+    return StepResult()
 
 
-def probe(case: Case, request: Request) -> Result:
+def probe(held: HeldRound, request: Request) -> StepResult:
     """Take in the being's answers; after this they cannot change."""
     sent(request.blobs, "answers", Answers)
-    case.keep({"answers": request.blobs["answers"]})
-    return Result()
+    held.keep({"answers": request.blobs["answers"]})
+    return StepResult()
 
 
-def reveal(case: Case, request: Request) -> Result:
+def reveal(held: HeldRound, request: Request) -> StepResult:
     """Open the commitment, the draw, the verdicts and the counts, and let go of the texts."""
-    opening = {name: case.blob(name) for name in ("secret", "draw", "verdicts")}
-    if counts := case.find("counts"):  # The first release locked verdicts without any.
+    opening = {name: held.blob(name) for name in ("secret", "draw", "verdicts")}
+    if counts := held.find("counts"):  # The first release locked verdicts without any.
         opening["counts"] = counts
-    case.shred()
-    return Result(released=opening)
+    held.shred()
+    return StepResult(released=opening)
 
 
-def amend(case: Case, request: Request) -> Result:
+def amend(held: HeldRound, request: Request) -> StepResult:
     """Countersign a change of plan. Until the verdicts are locked, it may name another judge."""
-    amendment = _statement(case, request, Amendment, AMENDMENT)
+    amendment = _statement(held, request, Amendment, AMENDMENT)
     protocol = sent(request.blobs, "protocol", Protocol)
     _require(
         {
-            "round": amendment.round == _name(case),
-            "preregistration": amendment.preregistration == _registered(case),
+            "round": amendment.round == _name(held),
+            "preregistration": amendment.preregistration == _registered(held),
             "protocol": amendment.protocol == request.blobs["protocol"].digest,
-            "word on the results": amendment.results_seen or case.step != "reveal",
+            "word on the results": amendment.results_seen or held.step != "reveal",
         }
     )
-    if case.step in ("lock", "reveal"):
-        return Result()
-    if protocol.judge != case.read("protocol", Protocol).judge or (
-        describe_judges(protocol) != case.read("judges", Judges)
+    if held.step in ("lock", "reveal"):
+        return StepResult()
+    if protocol.judge != held.read("protocol", Protocol).judge or (
+        describe_judges(protocol) != held.read("judges", Judges)
     ):
-        seats.dismiss(case.tables, case.id)
+        seats.close_seats(held.tables, held.id)
     judges = {"judges": Blob.of(describe_judges(protocol))}
-    case.keep({"protocol": request.blobs["protocol"], **judges})
-    return Result(released=judges)
+    held.keep({"protocol": request.blobs["protocol"], **judges})
+    return StepResult(released=judges)
 
 
-def end(case: Case, request: Request) -> Result:
+def end(held: HeldRound, request: Request) -> StepResult:
     """Close a round that failed or was abandoned. Its number stays taken."""
-    case.shred()
-    return Result()
+    held.shred()
+    return StepResult()
 
 
-def _statement(case: Case, request: Request, kind: type[R], payload_type: str) -> R:
+def _statement(held: HeldRound, request: Request, kind: type[R], payload_type: str) -> R:
     if request.statement is None:
         raise InputError(f"`{request.step}` needs a signed statement.")
-    return open_envelope(request.statement, kind, payload_type, signer=case.id.household)
+    return open_envelope(request.statement, kind, payload_type, signer=held.id.household)
 
 
-def _name(case: Case) -> str:
-    return round_id(case.id.being, case.id.number)
+def _name(held: HeldRound) -> str:
+    return round_id(held.id.being, held.id.number)
 
 
-def _registered(case: Case) -> str | None:
-    receipt = case.receipt("register")
+def _registered(held: HeldRound) -> str | None:
+    receipt = held.receipt("register")
     return receipt.binds["statement"] if receipt else None
 
 

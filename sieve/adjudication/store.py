@@ -69,7 +69,7 @@ class MarkRow(AdjudicatorTable, table=True):
     number: int
 
 
-class CaseId(NamedTuple):
+class RoundKey(NamedTuple):
     """One round of one being of one household."""
 
     household: str
@@ -112,14 +112,14 @@ class Store:
             session.flush()
 
     @contextmanager
-    def working_on(self, case: CaseId) -> Iterator[bool]:
+    def working_on(self, round_key: RoundKey) -> Iterator[bool]:
         """Tell whether this process has the round to itself. A process that dies lets go of it."""
         if self.engine.name == "postgresql":
             with reading(self.engine) as connection:
-                attempt = func.pg_try_advisory_xact_lock(advisory_key(case.scope))
+                attempt = func.pg_try_advisory_xact_lock(advisory_key(round_key.scope))
                 yield bool(connection.scalar(select(attempt)))
             return
-        name = hashlib.sha256(case.scope.encode()).hexdigest()[:2]
+        name = hashlib.sha256(round_key.scope.encode()).hexdigest()[:2]
         lock = FileLock(private_folder(self._locks) / f"{name}.lock", timeout=0)
         try:
             lock.acquire()
@@ -173,20 +173,20 @@ class Tables:
         for row in self._session.exec(awaiting):
             row.step = "end"
 
-    def step(self, case: CaseId) -> Step | None:
+    def step(self, round_key: RoundKey) -> Step | None:
         """Return the last step that a round has taken."""
-        row = self._session.get(RoundRow, case._asdict())
+        row = self._session.get(RoundRow, round_key._asdict())
         return row.step if row else None
 
-    def set_step(self, case: CaseId, step: Step) -> None:
+    def set_step(self, round_key: RoundKey, step: Step) -> None:
         """Record that a round has taken a step."""
-        self._save(RoundRow(**case._asdict(), step=step))
+        self._save(RoundRow(**round_key._asdict(), step=step))
 
-    def latest(self, household: str, being: str) -> CaseId | None:
+    def latest(self, household: str, being: str) -> RoundKey | None:
         """Return a being's newest round."""
         newest = select(func.max(RoundRow.number)).filter_by(household=household, being=being)
         number = self._session.exec(newest).one()
-        return CaseId(household, being, number) if number else None
+        return RoundKey(household, being, number) if number else None
 
     def put(self, scope: str, shelf: str, name: str, record: Record) -> None:
         """Seal a record, in place of any other of that name."""
@@ -212,18 +212,20 @@ class Tables:
         rows = delete(VaultRow).filter_by(scope=scope).where(col(VaultRow.shelf).not_in(list(keep)))
         self._session.exec(rows if shelf is None else rows.filter_by(shelf=shelf))
 
-    def marked(self, case: CaseId, text: str) -> bool:
+    def marked(self, round_key: RoundKey, text: str) -> bool:
         """Tell whether an earlier round of this being used a sentence."""
-        row = self._session.get(MarkRow, self._token(case, text))
-        return row is not None and row.number != case.number
+        row = self._session.get(MarkRow, self._token(round_key, text))
+        return row is not None and row.number != round_key.number
 
-    def mark(self, case: CaseId, text: str) -> None:
+    def mark(self, round_key: RoundKey, text: str) -> None:
         """Remember that a being has met a sentence, without keeping the sentence."""
-        if not self.marked(case, text):
-            self._save(MarkRow(token=self._token(case, text), number=case.number))
+        if not self.marked(round_key, text):
+            self._save(MarkRow(token=self._token(round_key, text), number=round_key.number))
 
-    def _token(self, case: CaseId, text: str) -> str:
-        return token(self._identity.seed(b"sieve marks"), f"{case.household}/{case.being}/{text}")
+    def _token(self, round_key: RoundKey, text: str) -> str:
+        return token(
+            self._identity.seed(b"sieve marks"), f"{round_key.household}/{round_key.being}/{text}"
+        )
 
     def _unseal(self, row: VaultRow, kind: type[R]) -> R:
         info = f"{row.scope}/{row.shelf}/{row.name}"

@@ -1,19 +1,20 @@
 """The two steps that may need a model, and so run in the background: the draw and the judging."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
 from typing import Self
 
 from sieve.adjudication import seats
-from sieve.adjudication.bench import seat
-from sieve.adjudication.blinding import BlindJudge
-from sieve.adjudication.cases import Case
-from sieve.adjudication.packets import Adjourned, conclude, make_packet
+from sieve.adjudication.blinding import BlindJudge, open_blind
+from sieve.adjudication.held import HeldRound
+from sieve.adjudication.packets import AwaitingPeople, conclude, make_packet
 from sieve.adjudication.panel import Nobody, Panel
 from sieve.adjudication.questions.marking import judge_answers
 from sieve.adjudication.questions.writing import write_questions
-from sieve.adjudication.steps import Result, label
-from sieve.adjudication.store import CaseId, Store
+from sieve.adjudication.steps import StepResult, label
+from sieve.adjudication.store import RoundKey, Store
 from sieve.judging.examine import examine, with_readings
 from sieve.judging.judges import open_judge
 from sieve.prereg.draw import draw_held, words
@@ -27,22 +28,24 @@ from sieve.records.probes import AnswerKey, Answers, Questions
 from sieve.records.protocol import Protocol
 from sieve.records.rounds import Counts
 from sieve.records.sealed import Blob
-from sieve.records.wire import Draw, Drawn, Judges, Opening, Verdicts, Waiting
+from sieve.records.wire import Draw, Drawn, Judges, Opening, StepReply, Verdicts, Waiting
 from sieve.sealing.seeds import token
 from sieve.system.console import Progress
 
-Counter = Callable[[Opening, Protocol], Counts]
+CountRound = Callable[[Opening, Protocol], Counts]
 """Scores a round. Whoever starts the adjudicator supplies it, so that judging knows no scoring."""
-
 AMENDED = Waiting(task="Starting again under the amended plan")
+_PATIENCE_SECONDS = 0.5
+_AT_ONCE = 8
+"""On PostgreSQL each running job holds one of the process's fifteen connections."""
 
 
 @dataclass(frozen=True)
-class Brief:
+class RoundInputs:
     """What both steps work from, read at one moment."""
 
     store: Store
-    case: CaseId
+    round_key: RoundKey
     plan: str
     """The digest of the protocol; an amendment changes it, and the work is then done again."""
     secret: Secret
@@ -51,140 +54,192 @@ class Brief:
     judges: Judges
     consolidation: Consolidation
     format: int
-    count: Counter
+    count: CountRound
 
     @classmethod
-    def of(cls, store: Store, case: Case, count: Counter) -> Self:
+    def of(cls, store: Store, held: HeldRound, count: CountRound) -> Self:
         """Read a captured round."""
         return cls(
             store=store,
-            case=case.id,
-            plan=case.blob("protocol").digest,
-            secret=case.read("secret", Secret),
-            protocol=case.read("protocol", Protocol),
-            setting=case.read("setting", Setting),
-            judges=case.read("judges", Judges),
-            consolidation=case.consolidation(),
-            format=case.read("plan", Preregistration).format if case.find("plan") else 1,
+            round_key=held.id,
+            plan=held.blob("protocol").digest,
+            secret=held.read("secret", Secret),
+            protocol=held.read("protocol", Protocol),
+            setting=held.read("setting", Setting),
+            judges=held.read("judges", Judges),
+            consolidation=held.consolidation(),
+            format=held.read("plan", Preregistration).format if held.find("plan") else 1,
             count=count,
         )
 
-    def seat(self, name: str, *, checks: int = 0) -> BlindJudge:
-        """Return one of the round's judges, behind the blind."""
-        return seat(self.store, self.case, name, self.judges, seed=self.secret.seed, checks=checks)
+    def blind_judge(self, name: str, *, checks: int = 0) -> BlindJudge:
+        """Return one of the round's registered judges, blinded."""
+        return open_blind(
+            self.store, self.round_key, name, self.judges, seed=self.secret.seed, checks=checks
+        )
 
     def used(self, text: str) -> bool:
         """Say whether an earlier round showed or asked the being this sentence."""
         with self.store.reading() as tables:
-            return tables.marked(self.case, words(text))
+            return tables.marked(self.round_key, words(text))
 
 
-def draw(brief: Brief, progress: Progress) -> Result:
+def draw(inputs: RoundInputs, progress: Progress) -> StepResult:
     """Draw the controls and write the questions; only the questions are released."""
-    with brief.store.reading() as tables:
-        shown = Case(tables, brief.case).read("shown", Drawn)
-    drawn = draw_held(brief.secret, brief.consolidation, shown.controls, label)
+    with inputs.store.reading() as tables:
+        shown = HeldRound(tables, inputs.round_key).read("shown", Drawn)
+    drawn = draw_held(inputs.secret, inputs.consolidation, shown.controls, label)
     controls = tuple(
-        control.replace(exposed=control.kind == "held" and brief.used(control.passage.text))
+        control.replace(exposed=control.kind == "held" and inputs.used(control.passage.text))
         for control in drawn.controls
     )
     questions, key = Questions(), AnswerKey()
-    if brief.setting.probed or brief.secret.rule.planted:
+    if inputs.setting.probed or inputs.secret.rule.planted:
         progress("Writing the questions", 0, None)
-        machines = brief.protocol.judge.machines
+        machines = inputs.protocol.judge.machines
         questions, key = write_questions(
-            brief.secret.seed,
+            inputs.secret.seed,
             _placed(controls),
-            brief.consolidation,
-            brief.protocol,
+            inputs.consolidation,
+            inputs.protocol,
             # Foils must be checked now, and people come only later.
-            judge=brief.seat(machines[0]) if machines else open_judge("lexical"),
-            unused=lambda text: not brief.used(text),
+            judge=inputs.blind_judge(machines[0]) if machines else open_judge("lexical"),
+            unused=lambda text: not inputs.used(text),
         )
-    if brief.setting.probed:
-        with brief.store.writing(brief.case.household) as tables:
+    if inputs.setting.probed:
+        with inputs.store.writing(inputs.round_key.household) as tables:
             for control in (*controls, *key.controls):
-                tables.mark(brief.case, words(control.passage.text))
-    return Result(
+                tables.mark(inputs.round_key, words(control.passage.text))
+    return StepResult(
         released={"questions": Blob.of(questions)},
         sealed={"draw": Blob.of(Draw(drawn=drawn.replace(controls=controls), key=key))},
     )
 
 
-def lock(brief: Brief, progress: Progress) -> Result | Waiting:
+def lock(inputs: RoundInputs, progress: Progress) -> StepResult | Waiting:
     """Have the claims and the answers judged blind, by machines and then people, and sealed."""
-    settings = brief.protocol.judge
-    with brief.store.reading() as tables:
-        if waiting := seats.waiting(tables, brief.case):
+    settings = inputs.protocol.judge
+    with inputs.store.reading() as tables:
+        if waiting := seats.waiting(tables, inputs.round_key):
             return waiting
-        heard = seats.handed_in(tables, brief.case)
-        case = Case(tables, brief.case)
-        drawn = case.read("draw", Draw)
-        questions, answers = case.read("questions", Questions), case.read("answers", Answers)
-    if heard:
-        verdicts = conclude(*heard, brief.consolidation, settings)
+        said = seats.handed_in(tables, inputs.round_key)
+        held = HeldRound(tables, inputs.round_key)
+        drawn = held.read("draw", Draw)
+        questions, answers = held.read("questions", Questions), held.read("answers", Answers)
+    if said:
+        verdicts = conclude(*said, inputs.consolidation, settings)
     else:
-        verdicts = _ask_machines(brief, drawn, questions, answers, progress)
-        seed, controls = brief.secret.seed, drawn.drawn.controls
+        verdicts = _ask_machines(inputs, drawn, questions, answers, progress)
+        seed, controls = inputs.secret.seed, drawn.drawn.controls
         if claims := draw_heard(seed, settings, verdicts.examination, controls):
-            return _adjourn(brief, verdicts, claims)
-    examination = with_readings(brief.consolidation, verdicts.examination)
+            return _ask_people(inputs, verdicts, claims)
+    examination = with_readings(inputs.consolidation, verdicts.examination)
     opening = Opening(
-        consolidation=brief.consolidation,
+        consolidation=inputs.consolidation,
         draw=drawn,
         questions=questions,
         answers=answers,
         verdicts=verdicts.replace(examination=examination),
     )
-    if brief.format == 1:  # Its household may be of the first release, which knows no readings.
+    if inputs.format == 1:  # Its household may be of the first release, which knows no readings.
         examination = examination.replace(readings=None)
-    return Result(
+    return StepResult(
         sealed={"verdicts": Blob.of(verdicts.replace(examination=examination))},
-        unbound={"counts": Blob.of(brief.count(opening, brief.protocol))},
+        unbound={"counts": Blob.of(inputs.count(opening, inputs.protocol))},
     )
 
 
+@dataclass
+class _Job:
+    waiting: Waiting = field(default_factory=lambda: Waiting(task="Waiting for the adjudicator"))
+    future: Future[StepReply] = field(default_factory=Future)
+
+    def report(self, task: str, done: int, total: int | None) -> None:
+        self.waiting = Waiting(task=task, done=done, total=total)
+
+
+class Jobs:
+    """The work that this process has under way, at most one job for a key.
+
+    Work stores its own result, so a job is kept only until it succeeds or its error is told.
+    """
+
+    def __init__(self) -> None:
+        self._jobs: dict[Hashable, _Job] = {}
+        self._lock = threading.Lock()
+        self._turns = threading.Semaphore(_AT_ONCE)
+
+    def poll(self, key: Hashable, work: Callable[[Progress], StepReply]) -> StepReply:
+        """Start the work unless it is running; return its reply, its error or its progress."""
+        with self._lock:
+            if (job := self._jobs.get(key)) is None:
+                job = self._jobs[key] = _Job()
+                # A daemon, so that stopping never waits for a judge: verdicts are stored.
+                threading.Thread(target=self._run, args=(key, job, work), daemon=True).start()
+        if not wait([job.future], timeout=_PATIENCE_SECONDS).done:
+            return StepReply(waiting=job.waiting)
+        self._forget(key, job)
+        return job.future.result()
+
+    def _run(self, key: Hashable, job: _Job, work: Callable[[Progress], StepReply]) -> None:
+        try:
+            with self._turns:
+                job.future.set_result(work(job.report))
+        except Exception as error:
+            job.future.set_exception(error)
+        else:
+            self._forget(key, job)
+
+    def _forget(self, key: Hashable, job: _Job) -> None:
+        with self._lock:
+            if self._jobs.get(key) is job:
+                del self._jobs[key]
+
+
 def _ask_machines(
-    brief: Brief, drawn: Draw, questions: Questions, answers: Answers, progress: Progress
+    inputs: RoundInputs, drawn: Draw, questions: Questions, answers: Answers, progress: Progress
 ) -> Verdicts:
-    settings, controls = brief.protocol.judge, _placed(drawn.drawn.controls)
-    seated = {name: brief.seat(name, checks=brief.secret.rule.checks) for name in settings.machines}
-    voters: list[Judge] = [seated.get(name, Nobody()) for name in (settings.name, *settings.also)]
-    panel = Panel(voters, [seated[name] for name in settings.referees if name in seated])
+    settings, controls = inputs.protocol.judge, _placed(drawn.drawn.controls)
+    blinded = {
+        name: inputs.blind_judge(name, checks=inputs.secret.rule.checks)
+        for name in settings.machines
+    }
+    voters: list[Judge] = [blinded.get(name, Nobody()) for name in (settings.name, *settings.also)]
+    panel = Panel(voters, [blinded[name] for name in settings.referees if name in blinded])
     examination = examine(
-        brief.consolidation,
+        inputs.consolidation,
         panel,
         budget_seconds=settings.budget_seconds,
         first={each.claim for each in controls if each.claim and each.side == "before"},
         uptake={each.claim for each in controls if each.claim and each.side == "source"},
-        pins=brief.setting.pins,
+        pins=inputs.setting.pins,
         progress=progress,
     )
-    judged = judge_answers(brief.consolidation, controls, questions, drawn.key, answers, panel)
-    scores = (judge.check_score() for judge in seated.values())
+    judged = judge_answers(inputs.consolidation, controls, questions, drawn.key, answers, panel)
+    scores = (judge.check_score() for judge in blinded.values())
     return Verdicts(
         examination=examination,
         answers=judged,
         checks=tuple(score for score in scores if score.total),
-        hearing=None if (*seated,) == settings.names == (settings.name,) else panel.hearing(),
+        hearing=None if (*blinded,) == settings.names == (settings.name,) else panel.hearing(),
     )
 
 
-def _adjourn(brief: Brief, verdicts: Verdicts, claims: Sequence[Heard]) -> Waiting:
-    settings = brief.protocol.judge
+def _ask_people(inputs: RoundInputs, verdicts: Verdicts, claims: Sequence[Heard]) -> Waiting:
+    settings = inputs.protocol.judge
     packet, keys = make_packet(
-        brief.consolidation,
+        inputs.consolidation,
         claims,
-        token(brief.secret.seed, "people"),
-        checks=brief.secret.rule.checks,
+        token(inputs.secret.seed, "people"),
+        checks=inputs.secret.rule.checks,
         meaning="local" in settings.machines,
     )
-    with brief.store.writing(brief.case.household) as tables:
+    with inputs.store.writing(inputs.round_key.household) as tables:
         # The round may have been amended or ended meanwhile.
-        if Case(tables, brief.case).blob("protocol").digest == brief.plan:
-            state = Adjourned(verdicts=verdicts, keys=keys)
-            seats.adjourn(tables, brief.case, state, packet, settings.people)
-        return seats.waiting(tables, brief.case) or AMENDED
+        if HeldRound(tables, inputs.round_key).blob("protocol").digest == inputs.plan:
+            state = AwaitingPeople(verdicts=verdicts, keys=keys)
+            seats.open_seats(tables, inputs.round_key, state, packet, settings.people)
+        return seats.waiting(tables, inputs.round_key) or AMENDED
 
 
 def _placed(controls: tuple[Control, ...]) -> list[Control]:

@@ -161,13 +161,13 @@ def serve(
 @commands.command()
 def admit(household: HouseholdName, passphrase_file: PassphraseFile = None) -> None:
     """Print a code with which one household can pair with the adjudicator that you run."""
-    from sieve.adjudication import pairing
+    from sieve.adjudication import tickets
     from sieve.adjudication.server import unlocked
     from sieve.scoring.round import count_round
 
     with unlocked(count_round, passphrase_file) as adjudicator:
-        say(pairing.admit(adjudicator.store, adjudicator.identity.public, household))
-    notice(f"It works once, within {pairing.CODE_HOURS} hours: sieve adjudicator pair URL CODE")
+        say(tickets.admit(adjudicator.store, adjudicator.identity.public, household))
+    notice(f"It works once, within {tickets.CODE_HOURS} hours: sieve adjudicator pair URL CODE")
 
 
 @commands.command()
@@ -177,7 +177,8 @@ def hold(
     passphrase_file: PassphraseFile = None,
 ) -> None:
     """Take control phrases for a being's next round from standard input, one a line."""
-    from sieve.adjudication import pairing, phrases
+    from sieve.adjudication import tickets
+    from sieve.adjudication.held import hold_phrases
     from sieve.adjudication.server import unlocked
     from sieve.household.beings import check_name
     from sieve.scoring.round import count_round
@@ -185,12 +186,12 @@ def hold(
 
     check_name(being)
     with unlocked(count_round, passphrase_file) as adjudicator:
-        key = pairing.household_named(adjudicator.store, household)
+        key = tickets.household_named(adjudicator.store, household)
         if sys.stdin.isatty():
             notice("Type one phrase a line, in the memory's own words, and end with Ctrl-D.")
         given = decode(sys.stdin.buffer.read(), path="standard input").splitlines()
         with adjudicator.store.writing(key) as tables:
-            held = phrases.hold(tables, key, being, given)
+            held = hold_phrases(tables, key, being, given)
             if tables.latest(key, being) is None:
                 notice(f"{household} has had no round of {being} here yet: check the name.")
     say(f"Phrases held for the next round that {household} registers for {being}: {held}")

@@ -1,4 +1,4 @@
-"""Keep a report from being written over, or into, the memory that it is about."""
+"""Keep a report from being written over, or into, a memory or a being's other files."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -26,13 +26,6 @@ def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[str | No
             )
 
 
-def _files(spec: str) -> list[Path]:
-    try:
-        return memory_files(spec)
-    except InputError:
-        return []  # A memory may be gone and still have a history; reading it will tell.
-
-
 def protect_beings(outputs: Sequence[Path | None]) -> None:
     """Raise InputError if a file to be written would replace a being's own, or join its memory."""
     targets = [path for path in outputs if path]
@@ -44,6 +37,13 @@ def protect_beings(outputs: Sequence[Path | None]) -> None:
                     f"{target} would become part of {being.name}'s memory.",
                     hint=f"Name a file outside {being.memory}",
                 )
+
+
+def _files(spec: str) -> list[Path]:
+    try:
+        return memory_files(spec)
+    except InputError:
+        return []  # A memory may be gone and still have a history; reading it will tell.
 
 
 def _beings() -> Iterator[Being]:

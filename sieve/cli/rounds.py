@@ -28,7 +28,7 @@ app = typer.Typer()
 @app.command()
 def demo(judge: JudgeName = None, as_json: AsJson = False, html: HtmlFile = None) -> None:
     """Run a true round on a bundled example, and leave its report in this folder."""
-    from sieve.rounds.demo import NOTE, run_demo
+    from sieve.rounds.api import NOTE, run_demo
 
     notice(NOTE)
     with progress() as watching:

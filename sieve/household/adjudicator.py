@@ -13,7 +13,7 @@ from pathlib import Path
 import uvicorn
 
 from sieve.adjudication.app import make_app
-from sieve.adjudication.home import open_adjudicator
+from sieve.adjudication.server import open_adjudicator
 from sieve.records.errors import SieveError
 from sieve.scoring.round import count_round
 

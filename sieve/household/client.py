@@ -41,7 +41,6 @@ from sieve.system.processes import python_command, running
 from sieve.system.urls import is_loopback, is_web_url
 
 R = TypeVar("R", bound=Record)
-
 TIMEOUT = httpx.Timeout(120, connect=10)
 _PAUSE_SECONDS = 0.2
 _ERRORS = {status: kind for kind, status in HTTP_STATUS.items()}
@@ -129,26 +128,10 @@ def exchange(
     raise _refusal(response)
 
 
-def _refusal(response: httpx.Response) -> SieveError:
-    try:
-        refusal = Refusal.from_bytes(response.content)
-    except InputError:
-        return UnavailableError(
-            f"The adjudicator answered with HTTP status {response.status_code}.",
-            hint="Nothing is lost. Look at its log, then run the same command again.",
-        )
-    kind = _ERRORS.get(response.status_code, UnavailableError)
-    if JUDGE_CHANGED in response.headers:
-        kind = JudgeChangedError
-    return kind(refusal.cause, hint=refusal.hint)
-
-
 def connect_to(url: str, certificate: str | None) -> httpx.Client:
     """Connect to an adjudicator that is already running. Beyond loopback it needs TLS."""
-    if not is_web_url(url):
-        raise InputError(f"{url} is not an adjudicator's address.", hint="Give an https:// URL.")
     near = is_loopback(url)
-    if not (near or url.lower().startswith("https://")):
+    if not (is_web_url(url) and (near or url.lower().startswith("https://"))):
         raise InputError(
             f"{url} is not an https:// address, and a memory leaves this machine only by TLS."
         )
@@ -171,3 +154,17 @@ def start_local(household: str, home: Path) -> Iterator[httpx.Client]:
         # No proxy may see this traffic, and plain HTTP needs no certificates loaded.
         with httpx.Client(base_url=address, timeout=TIMEOUT, trust_env=False, verify=False) as http:
             yield http
+
+
+def _refusal(response: httpx.Response) -> SieveError:
+    try:
+        refusal = Refusal.from_bytes(response.content)
+    except InputError:
+        return UnavailableError(
+            f"The adjudicator answered with HTTP status {response.status_code}.",
+            hint="Nothing is lost. Look at its log, then run the same command again.",
+        )
+    kind = _ERRORS.get(response.status_code, UnavailableError)
+    if JUDGE_CHANGED in response.headers:
+        kind = JudgeChangedError
+    return kind(refusal.cause, hint=refusal.hint)

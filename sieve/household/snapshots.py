@@ -13,6 +13,13 @@ from sieve.records.memory import Snapshot
 from sieve.system.decoding import read_file
 from sieve.text.sentences import wording
 
+QUIET_SECONDS = 2
+"""A rewritten memory must lie still for this long."""
+DOUBT_SECONDS = 600
+"""And for this long if it is empty, unreadable or looks cut off."""
+_SHORT = 2 / 3
+_ENDS = ("\n", ".", "!", "?", "}", "]")
+
 
 def read_after(being: Being, before: Snapshot) -> Snapshot:
     """Read the consolidated memory. One that was deleted is empty, which is a finding."""
@@ -77,28 +84,6 @@ def continues(shorter: Snapshot, longer: Snapshot) -> bool:
     )
 
 
-def _wordings(snapshot: Snapshot) -> Counter[tuple[str, str]]:
-    return Counter(
-        (wording(claim.context), wording(claim.text)) for claim in snapshot.claims if claim.loaded
-    )
-
-
-def _exists(spec: str) -> bool:
-    try:
-        return bool(memory_files(spec)) or Path(spec).exists()
-    except InputError:
-        return Path(spec).exists()
-
-
-QUIET_SECONDS = 2
-"""A rewritten memory must lie still for this long."""
-DOUBT_SECONDS = 600
-"""And for this long if it is empty, unreadable or looks cut off."""
-
-_SHORT = 2 / 3
-_ENDS = ("\n", ".", "!", "?", "}", "]")
-
-
 def settled_memory(being: Being, before: Snapshot) -> Snapshot | None:
     """Return the memory as it stands, or None if it may be half written."""
     try:
@@ -115,6 +100,19 @@ def settled_memory(being: Being, before: Snapshot) -> Snapshot | None:
     if _looks_cut_off(before, memory) and _seconds_at_rest(being) < DOUBT_SECONDS:
         return None
     return memory
+
+
+def _wordings(snapshot: Snapshot) -> Counter[tuple[str, str]]:
+    return Counter(
+        (wording(claim.context), wording(claim.text)) for claim in snapshot.claims if claim.loaded
+    )
+
+
+def _exists(spec: str) -> bool:
+    try:
+        return bool(memory_files(spec)) or Path(spec).exists()
+    except InputError:
+        return Path(spec).exists()
 
 
 def _looks_cut_off(before: Snapshot, memory: Snapshot) -> bool:

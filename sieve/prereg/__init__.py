@@ -1,1 +1,4 @@
-"""Protocols, and the rules that bind a round to its plan. Nothing here does network I/O."""
+"""What binds a round to its plan: the protocol, the order of steps, and draws that replay.
+
+Household, adjudicator and `verify` all use these, so they do no network I/O.
+"""

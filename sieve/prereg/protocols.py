@@ -11,6 +11,9 @@ from sieve.records.protocol import Protocol
 from sieve.system.paths import shipped
 from sieve.system.settings import read_toml
 
+_FURTHEST_ZONE = timedelta(hours=14)
+"""Notes are dated in local time, so one that was written before the capture may look later."""
+
 
 def shipped_protocols() -> dict[str, Path]:
     """Return the protocols that come with Sieve, by name."""
@@ -33,10 +36,6 @@ def load_protocol(name_or_file: str | Path) -> Protocol:
     """Read and validate a protocol; one that gives no name takes its file's."""
     path = find_protocol(name_or_file)
     return read_toml(path, Protocol, defaults={"name": path.stem})
-
-
-_FURTHEST_ZONE = timedelta(hours=14)
-"""Notes are dated in local time, so one that was written before the capture may look later."""
 
 
 def consolidation_of(

@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 from typing import NamedTuple, Protocol
 
 from sieve.llm.chat import Prompt, open_chat
-from sieve.probe.copies import Fork
+from sieve.probe.copies import Fork, being_environment
 from sieve.records.errors import InputError
 from sieve.records.household import Being
 from sieve.records.memory import Snapshot
@@ -131,12 +131,3 @@ def _as_given(snapshot: Snapshot) -> str:
         return "\n\n".join(document.text for document in snapshot.documents)
     loaded = (claim for claim in snapshot.claims if claim.loaded)
     return "\n".join(f"{c.context}: {c.text}" if c.context else c.text for c in loaded)
-
-
-def being_environment(being: Being) -> dict[str, str]:
-    """Return the paths that a being's commands are told; one that it lacks is empty."""
-    return {
-        "SIEVE_MEMORY": being.memory,
-        "SIEVE_NOTES": being.notes or "",
-        "SIEVE_PROMPT": being.prompt or "",
-    }

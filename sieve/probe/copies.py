@@ -1,9 +1,10 @@
-"""Copies of a memory to be probed. They lie in a private scratch folder and are thrown away."""
+"""Copies of a memory, to be probed or planted with phrases, in a private scratch folder."""
 
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +13,11 @@ from sieve.memory.read import copy_memory, read_memory
 from sieve.memory.readers.generic import auto_memory_tail
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
+from sieve.records.household import Being
 from sieve.records.memory import Document, Snapshot
+from sieve.system.processes import run_shell
+
+_BULLET = re.compile(r"[-*+] ")
 
 
 @dataclass(frozen=True)
@@ -83,12 +88,6 @@ def stamps(folder: Path | str | None) -> dict[str, tuple[int, int]]:
     return found
 
 
-def same_claims(one: Snapshot, other: Snapshot) -> bool:
-    """Tell whether two snapshots give the being the same claims."""
-    first, second = ([(c.text, c.context, c.loaded) for c in each.claims] for each in (one, other))
-    return first == second
-
-
 def copy_live(spec: str, folder: Path) -> Copy:
     """Copy a memory as it is now."""
     return Copy(folder, copy_memory(spec, folder))
@@ -99,7 +98,7 @@ def copy_if_unchanged(spec: str, snapshot: Snapshot, folder: Path) -> Copy | Non
     with suppress(InputError):
         copy = copy_live(spec, folder)
         # The copy is what gets checked, since the original may change at any moment.
-        if same_claims(read_memory(copy.spec), snapshot):
+        if read_memory(copy.spec).same_claims(snapshot):
             return copy
     return None
 
@@ -111,7 +110,7 @@ def rebuild(spec: str, snapshot: Snapshot, folder: Path) -> Copy | None:
     with suppress(InputError):
         copy = write_documents(spec, snapshot.documents, folder)
         again = read_memory(copy.spec)
-        if again.format == snapshot.format and same_claims(again, snapshot):
+        if again.format == snapshot.format and again.same_claims(snapshot):
             return copy
     return None
 
@@ -139,7 +138,87 @@ def write_documents(spec: str, documents: Iterable[Document], folder: Path) -> C
     return Copy(folder, str(replace(original, root=root)))
 
 
+def being_environment(being: Being) -> dict[str, str]:
+    """Return the paths that a being's commands are told; one that it lacks is empty."""
+    return {
+        "SIEVE_MEMORY": being.memory,
+        "SIEVE_NOTES": being.notes or "",
+        "SIEVE_PROMPT": being.prompt or "",
+    }
+
+
+def consolidate_planted(
+    being: Being, before: Snapshot, phrases: Sequence[str], *, timeout: float
+) -> Snapshot:
+    """Return the planted copy after its consolidation; InputError says why there is none."""
+    if not (being.consolidate and being.honours_paths):
+        raise InputError(f"{being.name} no longer has a consolidation that works on a copy.")
+    with scratch() as folder:
+        copy = write_planted(being.memory, before, phrases, folder / "memory").spec
+        # A consolidation may clear away what it has read, so it gets copies of everything.
+        sources = (_copy(spec, folder / f"source{n}") for n, spec in enumerate(being.source))
+        environment = being_environment(being)
+        environment |= {"SIEVE_MEMORY": copy, "SIEVE_SOURCE": "\n".join(sources)}
+        if being.notes:
+            environment["SIEVE_NOTES"] = _copy(being.notes, folder / "notes")
+        result = run_shell(
+            being.consolidate, environment=environment, folder=being.folder, timeout=timeout
+        )
+        if result.status != 0:
+            how = "timed out" if result.status is None else f"exited with status {result.status}"
+            raise InputError(f"The consolidation of the copy {how}.")
+        return read_memory(copy)
+
+
+def write_planted(spec: str, memory: Snapshot, phrases: Sequence[str], folder: Path) -> Copy:
+    """Write a memory with the phrases spread evenly through its longest document."""
+    longest = max(memory.documents, key=lambda each: len(each.text), default=None)
+    if longest and rebuild(spec, memory, folder):
+        planted = longest.replace(text=_planted(longest, memory, phrases))
+        copy = write_documents(spec, [planted], folder)
+        if {claim.text for claim in read_memory(copy.spec).claims if claim.loaded} >= {*phrases}:
+            return copy
+    raise InputError(
+        f"Phrases cannot be planted in this memory (its format is {memory.format}).",
+        hint="That takes Markdown or text files that are loaded whole. Set controls.planted = 0.",
+    )
+
+
 def _nothing(name: str, text: str) -> str:
     if not name.lower().endswith(".json"):
         return ""
     return "[]" if text.lstrip().startswith("[") else "{}"
+
+
+def _copy(spec: str, folder: Path) -> str:
+    try:
+        return copy_live(spec, folder).spec
+    except InputError:
+        return emptied(spec, Snapshot(format="markdown"), folder).spec
+
+
+def _planted(document: Document, memory: Snapshot, phrases: Sequence[str]) -> str:
+    """Put each phrase ahead of a bullet or a paragraph, in the same form."""
+    lines = document.text.split("\n")
+    prose = {
+        claim.line - 1
+        for claim in memory.claims
+        if claim.path == document.path and claim.line and claim.form == "prose" and claim.loaded
+    }
+    openings = [
+        at
+        for at in sorted(prose)
+        if _BULLET.match(lines[at])
+        or (lines[at][:1].strip() and not (at and lines[at - 1].strip()))
+    ]
+    lines.append("")
+    for at, phrase in _spread(openings or [len(lines) - 1], phrases):
+        bullet = _BULLET.match(lines[at])
+        lines.insert(at, bullet[0] + phrase if bullet else f"\n{phrase}\n")
+    return "\n".join(lines[:-1])
+
+
+def _spread(places: Sequence[int], phrases: Sequence[str]) -> list[tuple[int, str]]:
+    """Pair phrases with evenly spaced places, the last first, so that inserting moves none."""
+    step = len(places) / len(phrases)
+    return [(places[int((n + 0.5) * step)], phrase) for n, phrase in enumerate(phrases)][::-1]

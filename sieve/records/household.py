@@ -1,4 +1,4 @@
-"""An agent under audit, as its keeper describes it."""
+"""A household's settings and its beings, as their TOML files hold them."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""The links of a household's chain."""
+"""The links of a household's chain, a round exported from it, and what checking them finds."""
 
 from functools import cached_property
 from typing import Literal
@@ -11,6 +11,7 @@ from sieve.records.sealed import Blob, Envelope, Hex32, digest_of, payload_of
 ENTRY_TYPE = "application/vnd.sieve.entry.v1+json"
 ERASED = "erased"
 """The kind of a tombstone. Its body lists the `digests` of the blobs that were erased."""
+MANIFEST = "application/vnd.sieve.manifest+json;v=1"
 
 
 class Entry(Record):
@@ -48,9 +49,6 @@ class Head(Record):
 
     seq: int = Field(default=0, ge=0, lt=2**53)
     digest: Hex32 = "0" * 64
-
-
-MANIFEST = "application/vnd.sieve.manifest+json;v=1"
 
 
 class Manifest(Record):

@@ -1,4 +1,4 @@
-"""What a round's report holds."""
+"""What is reported of a round, and of a household's rounds taken together."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Signed statements and salted blobs, as they are stored and sent."""
+"""Signed statements (DSSE envelopes) and salted blobs, as they are stored and sent."""
 
 import base64
 import hashlib

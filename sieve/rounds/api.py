@@ -1,22 +1,33 @@
-"""Rounds for Python programs. Each function opens the household and closes it again."""
+"""Rounds for Python programs, and the demo. Each function opens a household and closes it."""
 
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from sieve.household.client import start_local
 from sieve.household.household import Household
 from sieve.records.errors import ConsolidationError, OrderError
-from sieve.records.ledger import Verification
+from sieve.records.household import Being
+from sieve.records.ledger import Bundle, Verification
 from sieve.records.rounds import RoundReport
 from sieve.rounds.advance import advance
 from sieve.rounds.capture import consolidating
 from sieve.rounds.register import protocol_for
 from sieve.rounds.report import report_of
-from sieve.rounds.round import find_round
+from sieve.rounds.round import Round, find_round
 from sieve.rounds.run import check_judges, finish, prepare, run_round
 from sieve.rounds.state import Stage
-from sieve.rounds.verify import verify_file, verify_household
+from sieve.rounds.verify import bundle_of, verify_file, verify_household
+from sieve.system.console import Progress
+from sieve.system.paths import shipped
+
+NOTE = (
+    "This is a demonstration: the rewrite is scripted. The round around it is real, from the "
+    "preregistration to the blind judging."
+)
 
 
 @dataclass
@@ -76,3 +87,29 @@ def verify(bundle: str | Path | None = None) -> Verification:
         return verify_file(Path(bundle))
     with Household() as household:
         return verify_household(household)
+
+
+def run_demo(judge: str | None, progress: Progress) -> tuple[RoundReport, Bundle]:
+    """Audit the example's consolidation; return the report and the round for `verify`."""
+    example = shipped("templates") / "demo"
+    with tempfile.TemporaryDirectory(prefix="sieve-demo-") as scratch:
+        folder = Path(scratch)
+        memory = Path(shutil.copyfile(example / "before.md", folder / "MEMORY.md"))
+        being = Being(
+            name="scout", memory=str(memory), source=(str(example / "notes.md"),), present=("Ines",)
+        )
+
+        def consolidate() -> None:
+            shutil.copyfile(example / "after.md", memory)
+
+        with Household.create(folder / "household") as made:
+            public = made.identity.public
+        with (
+            start_local(public, folder / "adjudicator") as http,
+            Household(folder / "household", http=http) as household,
+        ):
+            protocol = protocol_for(being, judge=judge)
+            report = run_round(
+                household, being, protocol=protocol, consolidate=consolidate, progress=progress
+            )
+            return report, bundle_of(Round(household, report.round))

@@ -15,7 +15,7 @@ from sieve.household.snapshots import (
     settled_memory,
 )
 from sieve.memory.read import read_memory
-from sieve.probe.channels import being_environment
+from sieve.probe.copies import being_environment
 from sieve.records.entries import (
     Abandoned,
     Captured,

@@ -57,19 +57,6 @@ def overview_of(household: Household, progress: Progress = silent) -> Overview:
     return Overview(household=household.identity.public, beings=tuple(beings))
 
 
-def _series(household: Household, rounds: Sequence[RoundSummary]) -> Iterator[SeriesResult]:
-    members = defaultdict(list)
-    for summary in rounds:
-        if not summary.unverified:
-            members[summary.series].append(summary)
-    for series in members.values():
-        records = (Round(household, each.round).records for each in series)
-        if readable := next((each for each in records if not each.erased), None):
-            registered = readable.read(readable.plan.blobs["protocol"], Protocol)
-            if result := decide_series(registered, series):
-                yield result
-
-
 def summaries(household: Household, being: str | None = None) -> Iterator[RoundSummary]:
     """Yield every registered round, oldest first: failed, abandoned and open ones too."""
     for signed in household.ledger.entries(being=being, kinds=[Planned.KIND]):
@@ -92,6 +79,44 @@ def status_of(household: Household) -> HouseholdStatus:
         open_trial_rounds=len(waiting) - len(own),
         hook_log=str(log) if log.exists() and log.stat().st_size else None,
     )
+
+
+def being_versions(household: Household, name: str) -> Iterator[Version]:
+    """Yield each distinct state in the ledger; erased ones are left out."""
+    ledger = household.ledger
+    previous, number = b"", 0
+    for signed in ledger.entries(
+        being=name, kinds=[Planned.KIND, Checkpointed.KIND, Captured.KIND]
+    ):
+        entry = signed.entry
+        captured = entry.kind == Captured.KIND
+        memory = ledger.blob(entry.blobs["after" if captured else "memory"])
+        if memory is None or memory.data == previous:
+            continue
+        previous, number = memory.data, number + 1
+        source = (
+            ledger.blob(entry.blobs["source"]) if captured and "source" in entry.blobs else None
+        )
+        yield Version(
+            number=number,
+            snapshot=Snapshot.from_bytes(memory.data),
+            label=f"{'after' if captured else 'before'} {entry.round}",
+            date=entry.time,
+            source=Snapshot.from_bytes(source.data) if source else None,
+        )
+
+
+def _series(household: Household, rounds: Sequence[RoundSummary]) -> Iterator[SeriesResult]:
+    members = defaultdict(list)
+    for summary in rounds:
+        if not summary.unverified:
+            members[summary.series].append(summary)
+    for series in members.values():
+        records = (Round(household, each.round).records for each in series)
+        if readable := next((each for each in records if not each.erased), None):
+            registered = readable.read(readable.plan.blobs["protocol"], Protocol)
+            if result := decide_series(registered, series):
+                yield result
 
 
 def _being(household: Household, name: str, waiting: list[Round]) -> BeingStatus:
@@ -134,28 +159,3 @@ def _alarm(status: int | None) -> str:
         return "The alarm was sounded."
     ending = "ran out of time" if status is None else f"exited with status {status}"
     return f"An alarm was due, but its command {ending}."
-
-
-def being_versions(household: Household, name: str) -> Iterator[Version]:
-    """Yield each distinct state in the ledger; erased ones are left out."""
-    ledger = household.ledger
-    previous, number = b"", 0
-    for signed in ledger.entries(
-        being=name, kinds=[Planned.KIND, Checkpointed.KIND, Captured.KIND]
-    ):
-        entry = signed.entry
-        captured = entry.kind == Captured.KIND
-        memory = ledger.blob(entry.blobs["after" if captured else "memory"])
-        if memory is None or memory.data == previous:
-            continue
-        previous, number = memory.data, number + 1
-        source = (
-            ledger.blob(entry.blobs["source"]) if captured and "source" in entry.blobs else None
-        )
-        yield Version(
-            number=number,
-            snapshot=Snapshot.from_bytes(memory.data),
-            label=f"{'after' if captured else 'before'} {entry.round}",
-            date=entry.time,
-            source=Snapshot.from_bytes(source.data) if source else None,
-        )

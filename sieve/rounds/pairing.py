@@ -15,8 +15,6 @@ from sieve.sealing.keys import fingerprint
 from sieve.system.files import write_private
 
 _CODE = re.compile(r"((?:[0-9a-f]{4}-){7}[0-9a-f]{4})\.([0-9a-f]{32})")
-
-
 _CERTIFICATE_FILE = "adjudicator.pem"
 
 

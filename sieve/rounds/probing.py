@@ -18,14 +18,15 @@ from sieve.probe.copies import (
     Copy,
     Fork,
     Original,
+    consolidate_planted,
     copy_if_unchanged,
     copy_live,
     emptied,
     rebuild,
     scratch,
+    write_planted,
 )
 from sieve.probe.leaks import leaked
-from sieve.probe.planting import consolidate_planted, write_planted
 from sieve.probe.prompts import prediction_prompt, prompt_for, read_predictions
 from sieve.probe.replies import missing
 from sieve.probe.runner import Probe, plan, run_probes

@@ -73,29 +73,6 @@ def accept_loss(household: Household) -> bool:
     return True
 
 
-def _is_kept(path: Path, home: Path) -> bool:
-    top = path.relative_to(home).parts[0]
-    left_out = top in _LEFT_OUT or top.startswith(LEDGER_FILE) or path.suffix == ".log"
-    return path.is_file() and not left_out
-
-
-def _unpack(archive: Path, folder: Path) -> None:
-    hint = "A backup is the file that `sieve backup FILE` writes; try another copy."
-    try:
-        with zipfile.ZipFile(archive) as backup:
-            if not {KEY_FILE, LEDGER_FILE} <= set(backup.namelist()):
-                raise InputError(f"{archive} is not a backup of a household.", hint=hint)
-            if sum(each.file_size for each in backup.infolist()) > shutil.disk_usage(folder).free:
-                raise InputError(f"There is no room to unpack {archive} in {folder.parent.parent}.")
-            backup.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise VerificationError(
-            f"{archive} is damaged, or is no ZIP file: {error}.", hint=hint
-        ) from error
-    for path in folder.rglob("*"):
-        path.chmod(0o700 if path.is_dir() else 0o600)
-
-
 def erase(audited: Round, reason: str) -> None:
     """Destroy the round's blobs here, then at its adjudicator. Doing it again is harmless."""
     household, records = audited.household, audited.records
@@ -119,3 +96,26 @@ def erase(audited: Round, reason: str) -> None:
             number=plan.number,
         )
         adjudicator.post("/v1/forget", call, Envelope)
+
+
+def _is_kept(path: Path, home: Path) -> bool:
+    top = path.relative_to(home).parts[0]
+    left_out = top in _LEFT_OUT or top.startswith(LEDGER_FILE) or path.suffix == ".log"
+    return path.is_file() and not left_out
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    hint = "A backup is the file that `sieve backup FILE` writes; try another copy."
+    try:
+        with zipfile.ZipFile(archive) as backup:
+            if not {KEY_FILE, LEDGER_FILE} <= set(backup.namelist()):
+                raise InputError(f"{archive} is not a backup of a household.", hint=hint)
+            if sum(each.file_size for each in backup.infolist()) > shutil.disk_usage(folder).free:
+                raise InputError(f"There is no room to unpack {archive} in {folder.parent.parent}.")
+            backup.extractall(folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise VerificationError(
+            f"{archive} is damaged, or is no ZIP file: {error}.", hint=hint
+        ) from error
+    for path in folder.rglob("*"):
+        path.chmod(0o700 if path.is_dir() else 0o600)

@@ -22,6 +22,8 @@ from sieve.system.console import Progress, silent
 from sieve.system.paths import adjudicator_home, key_file
 
 _NO_HEAD = "so a cut-off tail would go unnoticed."
+LARGEST_BUNDLE = 2**30
+_MARK = b'"sieve.bundle/1"'
 
 
 def verify_household(
@@ -126,43 +128,6 @@ def against_pins(verification: Verification, pins: Collection[str]) -> Verificat
     )
 
 
-def _rounds(household: Household) -> Iterator[RoundRecords]:
-    ledger = household.ledger
-    for planned in ledger.entries(kinds=[Planned.KIND]):
-        yield RoundRecords(ledger.entries(round=planned.entry.round or ""), ledger.blob)
-
-
-def _check_tail(household: Household, recheck: Recheck, adjudicators: Collection[str]) -> None:
-    if household.settings.adjudicator is None and not key_file(adjudicator_home()).exists():
-        if adjudicators:
-            recheck.notes.append(f"The adjudicator is not on this machine, {_NO_HEAD}")
-        return
-    try:
-        adjudicator = household.connect()
-        standing = adjudicator.standing()
-    except SieveError as error:
-        recheck.notes.append(f"The adjudicator's head could not be had, {_NO_HEAD} {error.cause}")
-        return
-    if adjudicators and adjudicator.key not in adjudicators:
-        recheck.notes.append(f"The present adjudicator witnessed none of these rounds, {_NO_HEAD}")
-    if standing.rewinds:
-        times = "once" if standing.rewinds == 1 else f"{standing.rewinds} times"
-        recheck.notes.append(
-            f"This ledger went on from an older backup {times}; the rounds that it lost then "
-            "count as abandoned."
-        )
-    try:
-        fault = household.missing_tail(standing.head)
-    except SieveError as error:
-        fault = error.cause
-    if fault and fault not in recheck.faults:
-        recheck.faults.append(fault)
-
-
-LARGEST_BUNDLE = 2**30
-_MARK = b'"sieve.bundle/1"'
-
-
 def bundle_of(audited: Round) -> Bundle:
     """Gather a round's entries and the blobs that were not erased."""
     with suppress(SieveError):  # The bundle will say so if this cannot be had.
@@ -194,6 +159,39 @@ def read_bundle(path: Path) -> Bundle:
 def records_of(bundle: Bundle) -> RoundRecords:
     """Return the round in a bundle."""
     return RoundRecords(bundle.entries, bundle.blobs.get)
+
+
+def _rounds(household: Household) -> Iterator[RoundRecords]:
+    ledger = household.ledger
+    for planned in ledger.entries(kinds=[Planned.KIND]):
+        yield RoundRecords(ledger.entries(round=planned.entry.round or ""), ledger.blob)
+
+
+def _check_tail(household: Household, recheck: Recheck, adjudicators: Collection[str]) -> None:
+    if household.settings.adjudicator is None and not key_file(adjudicator_home()).exists():
+        if adjudicators:
+            recheck.notes.append(f"The adjudicator is not on this machine, {_NO_HEAD}")
+        return
+    try:
+        adjudicator = household.connect()
+        standing = adjudicator.standing()
+    except SieveError as error:
+        recheck.notes.append(f"The adjudicator's head could not be had, {_NO_HEAD} {error.cause}")
+        return
+    if adjudicators and adjudicator.key not in adjudicators:
+        recheck.notes.append(f"The present adjudicator witnessed none of these rounds, {_NO_HEAD}")
+    if standing.rewinds:
+        times = "once" if standing.rewinds == 1 else f"{standing.rewinds} times"
+        recheck.notes.append(
+            f"This ledger went on from an older backup {times}; the rounds that it lost then "
+            "count as abandoned."
+        )
+    try:
+        fault = household.missing_tail(standing.head)
+    except SieveError as error:
+        fault = error.cause
+    if fault and fault not in recheck.faults:
+        recheck.faults.append(fault)
 
 
 def _bundle_faults(bundle: Bundle) -> list[str]:

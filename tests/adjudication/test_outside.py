@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from sieve.adjudication import pairing
-from sieve.adjudication.home import open_adjudicator
+from sieve.adjudication import tickets
+from sieve.adjudication.server import open_adjudicator
 from sieve.household.client import connect_to
 from sieve.household.household import Household
 from sieve.records.errors import InputError, OrderError, UnavailableError, VerificationError
@@ -31,7 +31,7 @@ from tests.support.people import PASSPHRASE, panel, served, write_certificate, w
 
 
 def admit(keeper, name="orchard"):
-    return pairing.admit(keeper.adjudicator.store, keeper.adjudicator.identity.public, name)
+    return tickets.admit(keeper.adjudicator.store, keeper.adjudicator.identity.public, name)
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_a_code_pairs_one_household_and_pins_the_key(keeper, neighbour, tmp_path
 
 
 def test_a_code_expires(keeper, neighbour, monkeypatch):
-    monkeypatch.setattr(pairing, "CODE_HOURS", 0)
+    monkeypatch.setattr(tickets, "CODE_HOURS", 0)
     with pytest.raises(VerificationError, match="expired"):
         join(neighbour, keeper, admit(keeper))
 
@@ -129,7 +129,7 @@ def test_the_keeper_holds_phrases_for_a_household_by_name(sieve, tmp_path, monke
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(write_passphrase(tmp_path).parent))
     code, key = sieve("adjudicator", "admit", "orchard").stdout.strip(), "a" * 64
     with open_adjudicator(adjudicator_home(), count_round, passphrase=PASSPHRASE) as adjudicator:
-        pairing.redeem(adjudicator.store, key, code.partition(".")[2])
+        tickets.redeem(adjudicator.store, key, code.partition(".")[2])
     typed = "the old quince\r\n\r\ncafé hours\r\nthe old quince\r\n".encode("utf-16")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
     assert "Paired are: orchard" in sieve("adjudicator", "hold", "orchid", "scout").stderr
@@ -162,7 +162,7 @@ def test_a_second_unix_user_cannot_read_the_vault():
         adjudicator = stack.enter_context(
             open_adjudicator(home, count_round, passphrase=PASSPHRASE)
         )
-        pairing.admit(adjudicator.store, adjudicator.identity.public, "orchard")
+        tickets.admit(adjudicator.store, adjudicator.identity.public, "orchard")
         files = [home / "adjudicator-key.json", *home.glob("store.sqlite*")]
         assert as_nobody("cat", folder / "public")
         assert not as_nobody("ls", home)
@@ -207,7 +207,7 @@ def test_when_one_of_two_processes_dies_the_other_finishes_its_round(database, t
             with open_adjudicator(
                 adjudicator_home(), count_round, passphrase=PASSPHRASE
             ) as adjudicator:
-                code = pairing.admit(adjudicator.store, adjudicator.identity.public, "orchard")
+                code = tickets.admit(adjudicator.store, adjudicator.identity.public, "orchard")
 
         def move_over(task, done, total):
             """Once the first is judging, the second holds back; then the first is killed."""

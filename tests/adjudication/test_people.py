@@ -48,7 +48,7 @@ class Scripted:
 @pytest.fixture
 def machines(monkeypatch):
     seated = {}
-    monkeypatch.setattr("sieve.adjudication.bench.open_judge", seated.__getitem__)
+    monkeypatch.setattr("sieve.adjudication.blinding.open_judge", seated.__getitem__)
 
     def seat(**scripts):
         seated.update({name: Scripted(name, says) for name, says in scripts.items()})
@@ -96,8 +96,8 @@ def test_a_judge_that_was_cut_off_resumes_with_the_same_checks(answered):
     items = [Item(id=each, claim=Passage(text=each), text=text) for each in OLD[:8]]
 
     def sit(rulings):
-        docket = SimpleNamespace(load=lambda: rulings, save=rulings.extend)
-        judge = BlindJudge(LexicalJudge(), "ab" * 32, docket, checks=4)
+        store = SimpleNamespace(load=lambda: rulings, save=rulings.extend)
+        judge = BlindJudge(LexicalJudge(), "ab" * 32, store, checks=4)
         assert len(list(judge.judge(items))) == 8
         return rulings
 

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from sieve.adjudication import app
-from sieve.adjudication.limits import LARGEST_MESSAGE, Rate
+from sieve.adjudication.app import LARGEST_MESSAGE, Rate
 from sieve.records.sealed import pre_authentication, to_base64
 from sieve.records.wire import CALLER, REQUEST, Call, Refusal
 from sieve.rounds.probing import probe_round

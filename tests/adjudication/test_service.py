@@ -4,7 +4,7 @@ import re
 import httpx
 import pytest
 
-from sieve.adjudication import phrases
+from sieve.adjudication.held import hold_phrases
 from sieve.household.client import AdjudicatorClient
 from sieve.judging.lexical import LexicalJudge
 from sieve.prereg.order import STEPS
@@ -78,7 +78,7 @@ def test_a_plan_that_does_not_bind_the_commitment_is_refused(keeper, monkeypatch
 def test_before_the_capture_nothing_in_the_household_tells_the_controls(keeper, capfd, tmp_path):
     given = "a phrase that only the third party knows of"
     with keeper.adjudicator.store.writing(keeper.household.identity.public) as tables:
-        phrases.hold(tables, keeper.household.identity.public, "scout", [given])
+        hold_phrases(tables, keeper.household.identity.public, "scout", [given])
     few = keeper.protocol.replace(controls=keeper.protocol.controls.replace(held=3))
     keeper.change(consolidate=f"env > {tmp_path}/environment")
     standing = register(keeper.household, keeper.being, few)
@@ -158,7 +158,7 @@ def test_controls_that_were_probed_count_as_exposed_in_later_rounds(keeper):
 def test_a_given_phrase_serves_one_round(keeper):
     public = keeper.household.identity.public
     with keeper.adjudicator.store.writing(public) as tables:
-        phrases.hold(tables, public, "scout", ["pruning the old quince", "never written down"])
+        hold_phrases(tables, public, "scout", ["pruning the old quince", "never written down"])
     assert [each.outcome for each in keeper.run().controls if each.control.given] == [
         "lost",
         "void",

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from sieve.adjudication.store import CaseId
+from sieve.adjudication.store import RoundKey
 from sieve.records.wire import StepReply
 from sieve.rounds.register import register
 from sieve.system.files import write_private
@@ -99,7 +99,7 @@ def test_erasing_leaves_counts_and_a_chain_that_verifies_but_no_text(keeper, sie
     files = [path for path in keeper.household.home.rglob("*") if path.is_file()]
     assert not [path for path in files if b"quince" in path.read_bytes()]
     with keeper.adjudicator.store.reading() as tables:
-        scope = CaseId(keeper.household.identity.public, "scout", 1).scope
+        scope = RoundKey(keeper.household.identity.public, "scout", 1).scope
         assert tables.shelf(scope, "replies", StepReply) == {}
 
     page, bundle = tmp_path / "page.html", tmp_path / "round.json"

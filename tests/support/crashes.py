@@ -24,7 +24,7 @@ import sqlalchemy as sa
 import uvicorn
 
 from sieve.adjudication.app import make_app
-from sieve.adjudication.home import open_adjudicator
+from sieve.adjudication.server import open_adjudicator
 from sieve.household.household import Household
 from sieve.records.entries import AnswerGiven, Consolidated, Consolidating
 from sieve.records.errors import SieveError

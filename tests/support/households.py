@@ -11,7 +11,7 @@ import pytest
 import uvicorn
 
 from sieve.adjudication.app import make_app
-from sieve.adjudication.home import open_adjudicator
+from sieve.adjudication.server import open_adjudicator
 from sieve.adjudication.service import Adjudicator
 from sieve.household.household import Household
 from sieve.records.household import Being, RemoteAdjudicator

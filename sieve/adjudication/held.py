@@ -1,9 +1,10 @@
-"""One round as the adjudicator holds it: its sealed blobs and the replies given so far."""
+"""What the adjudicator holds for a round: its blobs, its replies and a third party's phrases."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from sieve.adjudication.store import CaseId, Tables
+from sieve.adjudication.store import RoundKey, Tables
+from sieve.memory.redact import redact
 from sieve.prereg.protocols import consolidation_of
 from sieve.records.base import Record
 from sieve.records.errors import InputError, OrderError
@@ -14,16 +15,17 @@ from sieve.records.wire import RECEIPT, Receipt, Step, StepReply
 from sieve.sealing.envelopes import open_envelope
 
 R = TypeVar("R", bound=Record)
-
 _BLOBS, _REPLIES = "blobs", "replies"
+_PHRASES, _NAME = "phrases", "next"
+_MOST, _LONGEST = 500, 1000
 
 
-class Case:
+class HeldRound:
     """A view of one round, good for the length of a transaction."""
 
-    def __init__(self, tables: Tables, case_id: CaseId) -> None:
+    def __init__(self, tables: Tables, key: RoundKey) -> None:
         self.tables = tables
-        self.id = case_id
+        self.id = key
 
     @property
     def step(self) -> Step | None:
@@ -81,3 +83,31 @@ def sent(blobs: Mapping[str, Blob], name: str, kind: type[R]) -> R:
     if name not in blobs:
         raise InputError(f"The request lacks its `{name}`.")
     return kind.from_bytes(blobs[name].data, what=f"The request's `{name}`")
+
+
+class _Phrases(Record):
+    phrases: tuple[str, ...] = ()
+
+
+def hold_phrases(tables: Tables, household: str, being: str, phrases: Iterable[str]) -> int:
+    """Add phrases, and return how many now await the being's next round."""
+    given = (redact(phrase.strip())[0] for phrase in phrases)
+    waiting = tuple(filter(None, dict.fromkeys((*held_phrases(tables, household, being), *given))))
+    if len(waiting) > _MOST or any(len(phrase) > _LONGEST for phrase in waiting):
+        raise InputError(
+            f"A round can hold {_MOST} phrases of up to {_LONGEST:,} characters, so none was added."
+        )
+    tables.put(f"{household}/{being}", _PHRASES, _NAME, _Phrases(phrases=waiting))
+    return len(waiting)
+
+
+def held_phrases(tables: Tables, household: str, being: str) -> tuple[str, ...]:
+    """Return the phrases that await a being's next round."""
+    return (tables.get(f"{household}/{being}", _PHRASES, _NAME, _Phrases) or _Phrases()).phrases
+
+
+def release_phrases(tables: Tables, household: str, being: str, used: Iterable[str]) -> None:
+    """Stop holding the phrases that a captured round has taken."""
+    gone = set(used)
+    left = tuple(phrase for phrase in held_phrases(tables, household, being) if phrase not in gone)
+    tables.put(f"{household}/{being}", _PHRASES, _NAME, _Phrases(phrases=left))
