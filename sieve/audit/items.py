@@ -58,7 +58,7 @@ class Accuracy(Record):
     right_when_sure: float | None
 
 
-class Verdicts(Record):
+class JudgedItems(Record):
     """What `sieve judge` prints."""
 
     schema_: Literal["sieve.verdicts/1"] = Field(default="sieve.verdicts/1", alias="schema")
@@ -95,7 +95,7 @@ def to_items(rows: Sequence[ItemRow]) -> list[Item]:
     ]
 
 
-def judge_rows(rows: Sequence[ItemRow], judge: Judge, progress: Progress = silent) -> Verdicts:
+def judge_rows(rows: Sequence[ItemRow], judge: Judge, progress: Progress = silent) -> JudgedItems:
     """Return a verdict for each row, in order. The judge never sees a label."""
     items = to_items(rows)
     labels = label_claims([item.claim for item in items])
@@ -111,7 +111,7 @@ def judge_rows(rows: Sequence[ItemRow], judge: Judge, progress: Progress = silen
         verdicts[verdict.id] = verdict
         progress("Judging claims", done, len(readable))
     quoted = tuple(_quoted(verdicts[item.id], item.text) for item in items)
-    return Verdicts(
+    return JudgedItems(
         judge=judge.info, verdicts=quoted, accuracy=measure([row.label for row in rows], quoted)
     )
 

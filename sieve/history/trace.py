@@ -42,17 +42,17 @@ def trace(
     reader = judge or open_judge("local" if meaning else "lexical")
     ensure_available(reader)
     models = uses_models(reader.info)
-    path = _walk(versions, judge=judge, embeds=meaning or models, progress=progress)
-    steps, last = path.steps(), len(path.states)
+    timeline = _walk(versions, judge=judge, embeds=meaning or models, progress=progress)
+    steps, last = timeline.steps(), len(timeline.states)
     claims = [
-        flag(claim, acknowledgements, path.states, flag_from)
-        for claim in aged_claims(path.last, path.lives, last)
+        flag(claim, acknowledgements, timeline.states, flag_from)
+        for claim in aged_claims(timeline.last, timeline.lives, last)
     ]
     retractions = find_retractions(claims, reader if models else None, progress)
     outside = check_against(claims, world, reader, progress) if world else None
     doubted = {key for retraction in retractions for key in retraction.disputes}
     doubted |= {finding.claim for finding in outside or () if finding.kind != "copy"}
-    spans = path.lives.spans(last)
+    spans = timeline.lives.spans(last)
     return History(
         versions=last,
         flag_from=flag_from,
@@ -61,18 +61,20 @@ def trace(
         claims=tuple(claims),
         fossils=rank_fossils(claims, doubted),
         retractions=retractions,
-        deferrals=path.deferrals.inherited(claims),
+        deferrals=timeline.deferrals.inherited(claims),
         outside=outside,
         lifetimes={genre: lifetimes(spans[genre]) for genre in GENRES if genre in spans},
         rhythms=rhythms(steps),
         judge=reader.info if judge or meaning or world else None,
         steps_judged=judge is not None,
-        caveats=tuple(_caveats(path.lives.born, world, judged=judge is not None, models=models)),
+        caveats=tuple(
+            _caveats(timeline.lives.born, world, judged=judge is not None, models=models)
+        ),
     )
 
 
 @dataclass
-class _Walk:
+class _Timeline:
     """What is known after the versions so far."""
 
     last: State = field(default_factory=lambda: State(Snapshot(format="")))
@@ -122,18 +124,18 @@ def _walk(
     judge: Judge | None = None,
     embeds: bool = False,
     progress: Progress = silent,
-) -> _Walk:
+) -> _Timeline:
     """Follow claims by their words, or by a judge; `embeds` adds similarity of meaning."""
-    path = _Walk()
+    timeline = _Timeline()
     with _collecting_seldom():
         for number, version in enumerate(versions, 1):
-            path.take(version.replace(number=number), judge, embeds, progress)
+            timeline.take(version.replace(number=number), judge, embeds, progress)
             progress("Reading versions", number, None)
-    if not path.states:
+    if not timeline.states:
         raise InputError(
             "The memory has no versions yet.", hint="Try again once it has been written or audited."
         )
-    return path
+    return timeline
 
 
 @contextmanager

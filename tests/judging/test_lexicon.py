@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from sieve.judging import extras
-from sieve.judging.extras.lexicon import _classes
-from sieve.judging.extras.sentence import Sentence
+from sieve.judging.extras.sentence import Sentence, _classes
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ class Embedder:
         """Return one unit row for each text."""
         if not texts:
             return np.zeros((0, WIDTH), np.float32)
-        _network()
+        _encoder()
         distinct = list(dict.fromkeys(texts))
         vectors = dict(zip(distinct, in_parallel(_sentence, distinct), strict=True))
         return np.stack([vectors[text] for text in texts])
@@ -32,7 +32,7 @@ class Embedder:
         return ids, unit(directions.astype(np.float32))
 
 
-class _Network:
+class _Encoder:
     def __init__(self) -> None:
         tokenizer, graph = map(EMBEDDING.path, EMBEDDING.files)
         try:
@@ -42,7 +42,7 @@ class _Network:
             raise EMBEDDING.damaged(error) from error
 
 
-_network = cache(_Network)
+_encoder = cache(_Encoder)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -53,11 +53,11 @@ def _sentence(text: str) -> Vectors:
 @lru_cache(maxsize=12_000)
 def _read(text: str) -> tuple[list[int], NDArray[np.int8], Vectors]:
     """Return the tokens, their directions (in 8 bits, to keep many) and the sentence's vector."""
-    network = _network()
-    ids = network.encode(text)
+    encoder = _encoder()
+    ids = encoder.encode(text)
     row = np.array([ids])
     inputs = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": 0 * row}
-    states = network.session.run(None, inputs)[0][0]
+    states = encoder.session.run(None, inputs)[0][0]
     directions = np.round(127 * states / np.abs(states).max(axis=1, keepdims=True))
     return ids[1:-1], directions[1:-1].astype(np.int8), unit(states.mean(axis=0))
 

@@ -22,7 +22,7 @@ from sieve.judging.local.models import (
 )
 from sieve.system.paths import cache_home
 
-Pair = tuple[str, str]
+TextPair = tuple[str, str]
 """A premise, and a hypothesis that may follow from it."""
 
 ENTAILED = 0
@@ -45,7 +45,7 @@ class Entailer:
         self._model.fetch()
         _convert(self._model, self._exact)
 
-    def entail(self, pairs: Sequence[Pair]) -> NDArray[np.float32]:
+    def entail(self, pairs: Sequence[TextPair]) -> NDArray[np.float32]:
         """Return a row for each pair: the probability of ENTAILED, then of the other labels."""
         if not pairs:
             return np.zeros((0, 3), np.float32)
@@ -60,7 +60,7 @@ class Entailer:
         return np.stack([np.frombuffer(known[key], np.float32) for key in keys])
 
 
-class _Network:
+class _Classifier:
     def __init__(self, model: Model, exact: bool) -> None:
         model.fetch()
         graph = _convert(model, exact)
@@ -79,7 +79,7 @@ class _Network:
         except Exception as error:  # Nor do these libraries.
             raise model.damaged(error) from error
 
-    def __call__(self, pair: Pair) -> NDArray[np.float32]:
+    def __call__(self, pair: TextPair) -> NDArray[np.float32]:
         ids = self._encode(pair)
         inputs = {
             "words": np.concatenate([self._words[at : at + 1] for at in ids], dtype=np.float32),
@@ -91,7 +91,7 @@ class _Network:
         return probabilities
 
 
-_network = cache(_Network)
+_network = cache(_Classifier)
 
 
 def _distances(config: dict[str, int]) -> NDArray[np.int64]:

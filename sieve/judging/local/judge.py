@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from sieve.judging.local.entailer import CONTRADICTED, ENTAILED, Entailer, Pair
+from sieve.judging.local.entailer import CONTRADICTED, ENTAILED, Entailer, TextPair
 from sieve.judging.local.evidence import Evidence, Library, gather, in_one_notation
 from sieve.judging.local.models import EMBEDDING, ENTAILMENT, GIST, Model
 from sieve.records.base import Record
@@ -125,7 +125,7 @@ def read(found: Sequence[Evidence], in_doubt: Callable[[Measures], bool]) -> Non
 
 
 def _ask(
-    model: Model, found: Sequence[Evidence], pair: Callable[[Evidence], Pair]
+    model: Model, found: Sequence[Evidence], pair: Callable[[Evidence], TextPair]
 ) -> Iterator[tuple[dict[str, float], NDArray[np.float32]]]:
     answers = Entailer(model).entail([in_one_notation(*pair(each)) for each in found])
     return zip((each.measures for each in found), answers, strict=True)
