@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from sieve.judging.versions import derive_version
 from sieve.records.judging import Item, JudgeInfo, Verdict
 from sieve.records.words import Support
 from sieve.text.flips import find_flips
@@ -23,7 +24,7 @@ class LexicalJudge:
 
     info = JudgeInfo(
         name="lexical",
-        version="1",
+        version=derive_version(__name__),
         error_rate=0.29,
         error_note="That is on 184 model-labelled claims (95% interval 20% to 37%); it compares"
         " words only, and takes many rewordings for losses.",

@@ -1,6 +1,5 @@
 """A language model as judge: Claude, or any model behind an OpenAI-compatible server."""
 
-import hashlib
 import json
 import re
 from collections import Counter, defaultdict
@@ -10,6 +9,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
+from sieve.judging.versions import derive_version
 from sieve.llm.budget import Budget
 from sieve.llm.chat import open_chat
 from sieve.llm.jobs import complete_all
@@ -32,9 +32,6 @@ _Question = tuple[int, range]
 
 _Support = Literal["present", "partial", "contradicted", "absent", "unsure"]
 _KINDS = (*SIGNATURES, "other")
-_RULES_VERSION = 1
-"""Raise this whenever the same reply could become another verdict."""
-
 _SHORTEST_QUOTE = 8
 
 
@@ -91,11 +88,12 @@ class ModelJudge:
 
     @cached_property
     def info(self) -> JudgeInfo:
-        """The model and the prompts' digest. The server's address is no part of the version."""
+        """The model, and a digest of the prompts and the code; never the server's address."""
         sample = Item(id="", claim=_SAMPLE, text=Text(passages=(_SAMPLE,)), present=("name",))
+        prompt = _prompt_for(sample, _show_text(sample.text.passages, range(1)))
         return JudgeInfo(
             name=self._name,
-            version=f"{self._chat.server.model}+{wording_digest(sample)}",
+            version=f"{self._chat.server.model}+{derive_version(__name__, prompt.to_bytes())}",
             multilingual=True,
             error_note="This model's error rate as a judge has not been measured.",
         )
@@ -179,12 +177,6 @@ def _prompt_for(item: Item, shown_text: str) -> Prompt:
         json_schema=_SCHEMA,
         temperature=0,
     )
-
-
-def wording_digest(sample: Item) -> str:
-    """Return a digest that changes with the prompts, the schema or how replies are read."""
-    prompt = _prompt_for(sample, _show_text(sample.text.passages, range(len(sample.text.passages))))
-    return hashlib.sha256(b"%d %b" % (_RULES_VERSION, prompt.to_bytes())).hexdigest()[:12]
 
 
 def _verdict_from(item: Item, part: range, reply: Reply) -> Verdict:

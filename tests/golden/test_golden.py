@@ -7,6 +7,7 @@ After a change that is meant, record them again and read the diff:
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -34,6 +35,8 @@ def assert_golden(name, result, without=()):
     # Arithmetic differs in its last digits from one machine to another.
     rounded = json.loads(json.dumps(printed), parse_float=lambda digits: round(float(digits), 9))
     text = json.dumps(rounded, indent=1, ensure_ascii=False) + "\n"
+    # A judge's version is a digest of its source files, which even a comment changes.
+    text = re.sub(r'("version": ")[0-9a-f]{12}"', r'\1derived"', text)
     path = HERE / f"{name}.json"
     if os.environ.get("SIEVE_TEST_RECORD"):
         path.write_text(text, encoding="utf-8")

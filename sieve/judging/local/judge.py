@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from sieve.judging.local.entailer import CONTRADICTED, ENTAILED, Entailer, TextPair
 from sieve.judging.local.evidence import Evidence, Library, gather, in_one_notation
 from sieve.judging.local.models import EMBEDDING, ENTAILMENT, GIST, Model
+from sieve.judging.versions import derive_version
 from sieve.records.base import Record
 from sieve.records.judging import Item, JudgeInfo, Verdict
 from sieve.records.words import Support
@@ -66,7 +67,7 @@ class LocalJudge:
 
     info = JudgeInfo(
         name="local",
-        version="1",
+        version=derive_version(__name__),
         error_rate=0.18,
         error_note="That is on 184 model-labelled claims, cross-validated by document"
         " (95% interval 12% to 23%); short, plain claims are judged better.",
