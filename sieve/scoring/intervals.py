@@ -145,7 +145,7 @@ def kaplan_meier(spans: Counter[tuple[int, bool]]) -> dict[int, float]:
     """
     at_risk, left, curve = spans.total(), 1.0, {}
     for steps in sorted({steps for steps, _ in spans}):
-        left *= 1 - spans[steps, True] / at_risk
+        left *= (at_risk - spans[steps, True]) / at_risk
         curve[steps] = left
         at_risk -= spans[steps, True] + spans[steps, False]
     return curve
