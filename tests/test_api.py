@@ -6,7 +6,7 @@ from typer.main import get_command
 
 import sieve
 from sieve.cli import app
-from sieve.cli.help import SECTIONS
+from sieve.cli.options import SECTIONS
 from tests.support.households import LOST
 
 

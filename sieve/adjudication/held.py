@@ -9,7 +9,7 @@ from sieve.prereg.protocols import consolidation_of
 from sieve.records.base import Record
 from sieve.records.errors import InputError, OrderError
 from sieve.records.memory import Consolidation, Snapshot
-from sieve.records.plans import Capture, Setting
+from sieve.records.protocol import Capture, Setting
 from sieve.records.sealed import Blob
 from sieve.records.wire import RECEIPT, Receipt, Step, StepReply
 from sieve.sealing.envelopes import open_envelope

@@ -7,10 +7,9 @@ from typing import TypeVar
 
 from sieve.adjudication import seats, steps, tickets, work
 from sieve.adjudication.held import HeldRound, sent
-from sieve.adjudication.steps import StepResult
+from sieve.adjudication.steps import StepResult, step_after
 from sieve.adjudication.store import RoundKey, Store, Tables
 from sieve.adjudication.work import Jobs
-from sieve.prereg.order import step_after
 from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.ledger import Head
 from sieve.records.protocol import Protocol

@@ -1,6 +1,6 @@
-"""What the adjudicator checks, keeps and releases at each of the quick steps.
+"""The order of a round's steps, and what the adjudicator checks, keeps and releases at each.
 
-The order of the steps, and the receipts, are the service's business.
+The draw and the judging take long, and are in `work`.
 """
 
 from collections.abc import Mapping
@@ -14,10 +14,11 @@ from sieve.judging.labels import label_claims
 from sieve.prereg.draw import draw_shown, words
 from sieve.records.base import Record
 from sieve.records.controls import Secret
-from sieve.records.errors import InputError
+from sieve.records.errors import InputError, OrderError
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Snapshot
-from sieve.records.plans import (
+from sieve.records.probes import Answers
+from sieve.records.protocol import (
     AMENDMENT,
     CAPTURE,
     FORMAT,
@@ -25,16 +26,16 @@ from sieve.records.plans import (
     Amendment,
     Capture,
     Preregistration,
+    Protocol,
     Setting,
 )
-from sieve.records.probes import Answers
-from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
-from sieve.records.wire import Drawn, Format, Judges, Request, round_id
+from sieve.records.wire import Drawn, Format, Judges, Request, Step, round_id
 from sieve.sealing.envelopes import open_envelope
 from sieve.sealing.seeds import new_seed
 
 R = TypeVar("R", bound=Record)
+STEPS: tuple[Step, ...] = ("commit", "register", "capture", "draw", "probe", "lock", "reveal")
 
 
 @dataclass(frozen=True)
@@ -166,6 +167,21 @@ def end(held: HeldRound, request: Request) -> StepResult:
     return StepResult()
 
 
+def step_after(last: Step | None, step: Step) -> Step:
+    """Return where a round stands once `step` follows `last`, or refuse it."""
+    if last == "end":
+        raise OrderError(f"The round has ended, so `{step}` cannot follow.")
+    if step == "end" and last not in (None, "reveal"):
+        return step
+    if step == "amend" and last is not None and last != "commit":
+        return last
+    if step == _after(last):
+        return step
+    if last == "reveal":
+        raise OrderError(f"The round is revealed, so `{step}` cannot follow.")
+    raise OrderError(f"`{step}` is out of order: the round's next step is `{_after(last)}`.")
+
+
 def _statement(held: HeldRound, request: Request, kind: type[R], payload_type: str) -> R:
     if request.statement is None:
         raise InputError(f"`{request.step}` needs a signed statement.")
@@ -184,3 +200,8 @@ def _registered(held: HeldRound) -> str | None:
 def _require(agreements: Mapping[str, bool]) -> None:
     if wrong := [name for name, agrees in agreements.items() if not agrees]:
         raise InputError(f"The statement does not agree with the round in its {', '.join(wrong)}.")
+
+
+def _after(last: Step | None) -> Step | None:
+    position = 0 if last is None else STEPS.index(last) + 1
+    return STEPS[position] if position < len(STEPS) else None

@@ -17,15 +17,13 @@ from sieve.adjudication.steps import StepResult, label
 from sieve.adjudication.store import RoundKey, Store
 from sieve.judging.examine import examine, with_readings
 from sieve.judging.judges import open_judge
-from sieve.prereg.draw import draw_held, words
-from sieve.prereg.sample import draw_heard
+from sieve.prereg.draw import draw_heard, draw_held, words
 from sieve.records.controls import Control, Secret
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
 from sieve.records.panels import Heard
-from sieve.records.plans import Preregistration, Setting
 from sieve.records.probes import AnswerKey, Answers, Questions
-from sieve.records.protocol import Protocol
+from sieve.records.protocol import Preregistration, Protocol, Setting
 from sieve.records.rounds import Counts
 from sieve.records.sealed import Blob
 from sieve.records.wire import Draw, Drawn, Judges, Opening, StepReply, Verdicts, Waiting

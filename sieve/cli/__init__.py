@@ -11,7 +11,6 @@ from sieve.cli import (
     adjudicator,
     diff,
     history,
-    hooks,
     household,
     judge,
     probes,
@@ -19,9 +18,8 @@ from sieve.cli import (
     rounds,
     studies,
     unattended,
-    upkeep,
 )
-from sieve.cli.help import Sections
+from sieve.cli.options import Sections
 from sieve.cli.output import complain
 from sieve.records.errors import SieveError
 
@@ -43,10 +41,8 @@ for group in (
     records,
     probes,
     unattended,
-    hooks,
     adjudicator,
     studies,
-    upkeep,
 ):
     app.add_typer(group.app)
 

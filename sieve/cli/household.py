@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sieve.cli.hooks import install_hooks
 from sieve.cli.options import JudgeName, ProtocolName
 from sieve.cli.output import complain, notice, say
+from sieve.cli.unattended import install_hooks
 from sieve.records.errors import SieveError
 from sieve.system.console import printable
 

@@ -1,9 +1,29 @@
-"""Options that several commands share."""
+"""What the commands share: options, and their places in `sieve --help`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+HtmlFile = Annotated[
+    Path | None,
+    typer.Option("--html", metavar="FILE", dir_okay=False, help="Also write a report as one page."),
+]
+BeingName = Annotated[str, typer.Argument(metavar="BEING", help="A being of this household.")]
+ProtocolName = Annotated[
+    str | None,
+    typer.Option("--protocol", metavar="NAME|FILE", help="A shipped protocol, or a TOML file."),
+]
+SECTIONS = {
+    "With no set-up": "demo diff check history acknowledge pair judge",
+    "Rounds": "init add run register close status report verify amend abandon",
+    "Unattended": "schedule tick hook",
+    "Probes and judges": "sheet mcp note adjudicator",
+    "Studies": "study trial export compare",
+    "Upkeep": "backup restore erase",
+}
 
 
 def unicode_only(value: str | None) -> str | None:
@@ -13,11 +33,6 @@ def unicode_only(value: str | None) -> str | None:
     return value
 
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-HtmlFile = Annotated[
-    Path | None,
-    typer.Option("--html", metavar="FILE", dir_okay=False, help="Also write a report as one page."),
-]
 JudgeName = Annotated[
     str | None,
     typer.Option(
@@ -27,7 +42,8 @@ JudgeName = Annotated[
         help="Who judges: local, lexical (needs no model), claude[:MODEL] or openai:MODEL.",
     ),
 ]
-BeingName = Annotated[str, typer.Argument(metavar="BEING", help="A being of this household.")]
+
+
 RoundName = Annotated[
     str,
     typer.Argument(
@@ -36,10 +52,22 @@ RoundName = Annotated[
         help="A round, such as scout-3, or a being's newest.",
     ),
 ]
-ProtocolName = Annotated[
-    str | None,
-    typer.Option("--protocol", metavar="NAME|FILE", help="A shipped protocol, or a TOML file."),
-]
+
+
 Reason = Annotated[
     str, typer.Option(metavar="TEXT", callback=unicode_only, help="Why; it goes into the ledger.")
 ]
+
+
+class Sections(TyperGroup):
+    """Lists the commands under headings, and cuts no summary short."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Write one list for each heading."""
+        for heading, names in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([self._row(name) for name in names.split()])
+
+    def _row(self, name: str) -> tuple[str, str]:
+        width = max(map(len, self.commands))
+        return name.ljust(width), self.commands[name].get_short_help_str(limit=200)

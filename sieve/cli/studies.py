@@ -202,9 +202,8 @@ def export(
     from sieve.cli.overwriting import protect_beings, refuse_overwriting
     from sieve.household.household import Household
     from sieve.reports.study import what_leaves
-    from sieve.studies.export import Exporter
+    from sieve.studies.export import Exporter, to_text
     from sieve.studies.files import read_study
-    from sieve.studies.signing import to_text
 
     protect_beings([out])
     refuse_overwriting([out], [str(file)] if file else [])

@@ -1,7 +1,9 @@
-"""The draw of held and shown controls: a pure function of the seed and the texts.
+"""The draws of controls, and of claims for people to judge: pure functions of seed and texts.
 
 Stored rounds replay this rule, so it can never change; a better rule would need a new name in
 `ControlSettings`. That is also why it does not borrow the readers' idea of "the same words".
+
+For the controls:
 
 1. Take the claims that are whole sentences of ordinary length, each wording once.
 2. Shuffle them by the seed, and label the first `CANDIDATES` by genre and as vivid or plain.
@@ -11,21 +13,24 @@ Stored rounds replay this rule, so it can never change; a better rule would need
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
-from typing import Literal
+from typing import Literal, get_args
 
 from sieve.records.controls import Control, ControlKind, Secret
+from sieve.records.examination import Examination
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation, Passage, Snapshot
+from sieve.records.panels import PERSON, Direction, Heard
+from sieve.records.protocol import JudgeSettings
 from sieve.records.wire import Drawn
 from sieve.sealing.seeds import shuffled, token
 
-Side = Literal["before", "source"]
+_Side = Literal["before", "source"]
 Labeller = Callable[[Mapping[str, Claim]], dict[str, Label]]
 """Labels claims under the keys that they are given by."""
-
 CANDIDATES = 600
 _LENGTHS = range(20, 401)
 _SOURCE_SHARE = 3
+_Key = tuple[Direction, str]
 
 
 def draw_shown(secret: Secret, memory: Snapshot, label: Labeller) -> Drawn:
@@ -67,7 +72,49 @@ def words(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _record(consolidation: Consolidation) -> dict[Side, list[Claim]]:
+def pool(claims: Iterable[Claim], *, without: Collection[str]) -> list[Claim]:
+    """Return the claims that could be controls, less those whose `words` are in `without`."""
+    sentences: dict[str, Claim] = {}
+    for claim in claims:
+        if claim.loaded and claim.form not in ("heading", "code") and len(claim.text) in _LENGTHS:
+            sentences.setdefault(words(claim.text), claim)
+    return [claim for key, claim in sentences.items() if key not in without]
+
+
+def draw_heard(
+    seed: str, settings: JudgeSettings, examination: Examination, controls: Iterable[Control]
+) -> tuple[Heard, ...]:
+    """Return the referred claims, then a random sample of the others: old and new by turns.
+
+    The referred are chosen first, so that nothing about them depends on the sample.
+    """
+    supports = {
+        (direction, claim): verdict.support
+        for direction in get_args(Direction)
+        for claim, verdict in getattr(examination, direction).items()
+    }
+    followed = _followed(examination, controls)
+    referred: list[_Key] = []
+    if settings.name == PERSON.name:
+        referred = sorted(followed & supports.keys())
+    elif PERSON.name in settings.referees:
+        unsure = sorted(key for key, support in supports.items() if support == "unsure")
+        ranked = sorted(shuffled(unsure, seed, "people/referred"), key=lambda k: k not in followed)
+        referred = ranked[: settings.referrals]
+    others = sorted(supports.keys() - set(referred))
+    draws = (
+        shuffled((key for key in others if key[0] == direction), seed, f"people/{direction}")
+        for direction in ("old", "new")
+    )
+    sample = list(filter(None, chain(*zip_longest(*draws))))[: settings.sample_size]
+    return tuple(
+        Heard(direction=key[0], claim=key[1], sampled=sampled, machine=supports[key])
+        for keys, sampled in ((referred, False), (sample, True))
+        for key in keys
+    )
+
+
+def _record(consolidation: Consolidation) -> dict[_Side, list[Claim]]:
     source, date = consolidation.source, consolidation.date
     return {
         "before": [claim for claim in consolidation.before.claims if claim.loaded],
@@ -79,16 +126,7 @@ def _record(consolidation: Consolidation) -> dict[Side, list[Claim]]:
     }
 
 
-def pool(claims: Iterable[Claim], *, without: Collection[str]) -> list[Claim]:
-    """Return the claims that could be controls, less those whose `words` are in `without`."""
-    sentences: dict[str, Claim] = {}
-    for claim in claims:
-        if claim.loaded and claim.form not in ("heading", "code") and len(claim.text) in _LENGTHS:
-            sentences.setdefault(words(claim.text), claim)
-    return [claim for key, claim in sentences.items() if key not in without]
-
-
-def _place(control: Control, record: Mapping[Side, Sequence[Claim]]) -> Control:
+def _place(control: Control, record: Mapping[_Side, Sequence[Claim]]) -> Control:
     """Point a control at the shortest claim that holds its words; without one it is void."""
     phrase = words(control.passage.text)
     for side, claims in record.items():
@@ -99,7 +137,7 @@ def _place(control: Control, record: Mapping[Side, Sequence[Claim]]) -> Control:
 
 
 def _stratified(
-    seed: str, kind: ControlKind, side: Side, claims: Sequence[Claim], count: int, label: Labeller
+    seed: str, kind: ControlKind, side: _Side, claims: Sequence[Claim], count: int, label: Labeller
 ) -> Drawn:
     if not count or not claims:
         return Drawn()
@@ -139,3 +177,12 @@ def _expected_take(size: int, sizes: Sequence[int], count: int) -> float:
             return turn + left / taking_part
         left -= taking_part
     return size
+
+
+def _followed(examination: Examination, controls: Iterable[Control]) -> set[_Key]:
+    """Return the controls and the pinned claims."""
+    keys: set[_Key] = {("old", claim) for pin in examination.pins for claim in pin.before}
+    for control in controls:
+        if control.claim:
+            keys.add(("old" if control.side == "before" else "uptake", control.claim))
+    return keys

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from sieve.records.errors import InputError
 from sieve.records.memory import Consolidation, Snapshot
-from sieve.records.plans import Capture, Setting
-from sieve.records.protocol import Protocol
+from sieve.records.protocol import Capture, Protocol, Setting
 from sieve.system.paths import shipped
 from sieve.system.settings import read_toml
 

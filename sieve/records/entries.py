@@ -17,7 +17,7 @@ from sieve.records.rounds import RoundSummary, Status
 from sieve.records.sealed import Envelope, Hex32
 from sieve.records.wire import Step
 
-Subject = Literal["planned", "captured"]
+Statement = Literal["planned", "captured"]
 """The kind of entry whose statement a timestamp is on."""
 Witness = Literal["authority", "calendar"]
 
@@ -48,7 +48,7 @@ class Stamped(Body):
     """An outside timestamp, in the blob `proof`. A calendar gives no time."""
 
     KIND = "stamped"
-    of: Subject
+    of: Statement
     by: Witness
     time: AwareDatetime | None
 
@@ -57,7 +57,7 @@ class Unstamped(Body):
     """An outside timestamp that could not be had."""
 
     KIND = "unstamped"
-    of: Subject
+    of: Statement
     by: Witness
     reason: str
 

@@ -9,9 +9,15 @@ from sieve.records.controls import ControlResult
 from sieve.records.findings import Audit, Sizes, Survival
 from sieve.records.judging import JudgeInfo
 from sieve.records.panels import CheckScore, PanelResults
-from sieve.records.plans import Amendment, Preregistration, StudyCell, Tally
 from sieve.records.probes import Predictions, ProbeResults
-from sieve.records.protocol import Hypothesis, Protocol
+from sieve.records.protocol import (
+    Amendment,
+    Hypothesis,
+    Preregistration,
+    Protocol,
+    StudyCell,
+    Tally,
+)
 from sieve.records.sealed import Hex32
 from sieve.records.words import Genre, Origin
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from rich.console import RenderableType
 
-from sieve.records.plans import Tally
+from sieve.records.protocol import Tally
 from sieve.records.rounds import BeingOverview, BeingStatus, HouseholdStatus, Overview, RoundSummary
 from sieve.reports.charts import Curve, Marker
 from sieve.reports.layout import Bullet, Screen, Section, Tone, line, page, tone_of

@@ -28,7 +28,7 @@ from sieve.records.entries import (
 from sieve.records.errors import ConsolidationError
 from sieve.records.household import Being
 from sieve.records.memory import Snapshot
-from sieve.records.plans import CAPTURE, Capture
+from sieve.records.protocol import CAPTURE, Capture
 from sieve.records.sealed import Blob
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.round import Round

@@ -14,7 +14,7 @@ from sieve.records.probes import Predictions, Probability
 from sieve.rounds.sheets import Desk, next_sheet
 
 OpenDesk = Callable[[], AbstractContextManager[Desk]]
-Text = Annotated[str, Field(max_length=100_000)]
+_Words = Annotated[str, Field(max_length=100_000)]
 
 _NOTHING = "Nothing awaits you now."
 
@@ -23,7 +23,7 @@ class GivenAnswer(BaseModel):
     """The answer to one question."""
 
     number: int = Field(description="7 for Q7.")
-    answer: Text = Field(description='The words, yes or no, or "I don\'t know".')
+    answer: _Words = Field(description='The words, yes or no, or "I don\'t know".')
     confidence: Probability | None = Field(default=None, description="The chance that it is right.")
 
 
@@ -59,7 +59,7 @@ def make_server(open_desk: OpenDesk) -> MCPServer:
         return f"Recorded {recorded} of {len(answers)} answers. {more}"
 
     @server.tool()
-    def register_predictions(text: Text, survival: list[Forecast] | None = None) -> str:
+    def register_predictions(text: _Words, survival: list[Forecast] | None = None) -> str:
         """Say what you expect of your next consolidation, once get_questions has asked for it."""
         with _explained(open_desk) as desk:
             ids = {number: control.id for number, control in enumerate(desk.shown(), 1)}

@@ -15,8 +15,7 @@ from sieve.records.entries import (
 )
 from sieve.records.errors import InputError
 from sieve.records.memory import Snapshot, Version
-from sieve.records.plans import Tally
-from sieve.records.protocol import Protocol
+from sieve.records.protocol import Protocol, Tally
 from sieve.records.rounds import (
     BeingOverview,
     BeingStatus,

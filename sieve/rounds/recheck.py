@@ -13,8 +13,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from sieve.prereg.draw import draw_held, draw_shown
-from sieve.prereg.sample import draw_heard
+from sieve.prereg.draw import draw_heard, draw_held, draw_shown
 from sieve.records.controls import Secret
 from sieve.records.entries import (
     Amended,

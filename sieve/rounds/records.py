@@ -22,17 +22,17 @@ from sieve.records.entries import (
 from sieve.records.errors import InputError, VerificationError
 from sieve.records.ledger import SignedEntry
 from sieve.records.memory import Consolidation, Snapshot
-from sieve.records.plans import (
+from sieve.records.probes import Answers, Predictions, Questions
+from sieve.records.protocol import (
     AMENDMENT,
     CAPTURE,
     PREREGISTRATION,
     Amendment,
     Capture,
     Preregistration,
+    Protocol,
     Setting,
 )
-from sieve.records.probes import Answers, Predictions, Questions
-from sieve.records.protocol import Protocol
 from sieve.records.rounds import Counts
 from sieve.records.sealed import Blob, Envelope, digest_of
 from sieve.records.wire import RECEIPT, Draw, Opening, Receipt, Step, Verdicts

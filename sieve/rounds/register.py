@@ -13,17 +13,17 @@ from sieve.records.entries import Abandoned, Amended, Failed, Planned, Sealed
 from sieve.records.errors import InputError, OrderError, UnavailableError
 from sieve.records.household import Being
 from sieve.records.memory import Snapshot
-from sieve.records.plans import (
+from sieve.records.probes import Predictions
+from sieve.records.protocol import (
     AMENDMENT,
     PREREGISTRATION,
     Amendment,
     Preregistration,
+    Protocol,
     Setting,
     StudyCell,
     Tally,
 )
-from sieve.records.probes import Predictions
-from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob
 from sieve.records.wire import Drawn, Judges, Request, StepReply, round_id
 from sieve.rounds.capture import checkpoint, hand_over

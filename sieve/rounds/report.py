@@ -24,7 +24,7 @@ from sieve.records.entries import (
     Unstamped,
 )
 from sieve.records.panels import PERSON
-from sieve.records.plans import Preregistration
+from sieve.records.protocol import Preregistration
 from sieve.records.rounds import Assurance, Counts, Event, RoundReport, RoundScores, RoundSummary
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.stamps import STATEMENTS

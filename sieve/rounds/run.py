@@ -8,8 +8,7 @@ from sieve.judging.judges import ensure_available, open_judge
 from sieve.records.entries import Abandoned
 from sieve.records.errors import ConsolidationError, InputError, OrderError, SieveError
 from sieve.records.household import Being
-from sieve.records.plans import Amendment, StudyCell
-from sieve.records.protocol import Protocol
+from sieve.records.protocol import Amendment, Protocol, StudyCell
 from sieve.records.rounds import RoundReport
 from sieve.rounds.advance import advance, record_score
 from sieve.rounds.capture import consolidating, run_command

@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 
 from sieve.memory.redact import redact
-from sieve.records.entries import Captured, Planned, Stamped, Subject, Unstamped, Witness
+from sieve.records.entries import Captured, Planned, Stamped, Statement, Unstamped, Witness
 from sieve.records.errors import InputError, SieveError, UnavailableError
 from sieve.records.household import TimestampSettings
 from sieve.records.protocol import Protocol
@@ -12,7 +12,7 @@ from sieve.records.sealed import Blob, payload_of
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.round import Round
 
-STATEMENTS: dict[Subject, str] = {"planned": "preregistration", "captured": "capture"}
+STATEMENTS: dict[Statement, str] = {"planned": "preregistration", "captured": "capture"}
 """What is stamped, by the kind of entry that holds it."""
 _SUFFIXES = {"authority": "tsr", "calendar": "ots"}
 
@@ -26,7 +26,7 @@ def check_can_stamp(settings: TimestampSettings, protocol: Protocol) -> None:
         )
 
 
-def stamp(audited: Round, subject: Subject) -> None:
+def stamp(audited: Round, subject: Statement) -> None:
     """Stamp the statement in the `subject` entry; a stamp that cannot be had is recorded as such.
 
     Where the protocol requires the stamp, that is an error instead.
@@ -55,7 +55,7 @@ def stamp(audited: Round, subject: Subject) -> None:
             audited.append(Stamped(of=subject, by=witness, time=time), {"proof": Blob.of(proof)})
 
 
-def stamped_message(records: RoundRecords, subject: Subject) -> bytes:
+def stamped_message(records: RoundRecords, subject: Statement) -> bytes:
     """Return the bytes that a stamp on the preregistration or on the capture covers."""
     entry = records.state.need(Planned) if subject == "planned" else records.state.need(Captured)
     return payload_of(entry.body.statement)

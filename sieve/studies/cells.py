@@ -44,7 +44,9 @@ class Shares:
             for place in self._rounds:
                 share, claims = np.array(read[place], dtype=float).T[:, :, None]
                 successive = any(each.successive for each in cells[place])
-                series.append(inference.rates(inference.Counts(share * claims, claims, successive)))
+                series.append(
+                    inference.rates(inference.MeshCounts(share * claims, claims, successive))
+                )
             self._fit = inference.cell_means(series, np.ones((1, 1)))
             estimates = inference.estimate(self._fit, np.eye(len(series)))
             for place, estimate in zip(self._rounds, intervals(estimates, SHARE), strict=True):

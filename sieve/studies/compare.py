@@ -20,7 +20,7 @@ from sieve.studies import cells
 from sieve.studies.analysis import grid
 from sieve.studies.analysis.effects import GridAnalysis, analyse, conclude
 from sieve.studies.analysis.grid import CellKey
-from sieve.studies.analysis.inference import Counts
+from sieve.studies.analysis.inference import MeshCounts
 from sieve.studies.cells import Rounds, Shares
 from sieve.studies.evidence import PooledEvidence
 
@@ -122,10 +122,10 @@ def _is_replicated(genre: str, replicated: Rounds) -> bool:
     return min(seen, default=0) > 1
 
 
-def _counts(rounds: Sequence[Observation], genres: Sequence[str]) -> Counts:
+def _counts(rounds: Sequence[Observation], genres: Sequence[str]) -> MeshCounts:
     table = np.array([[each.mesh.get(g, (0, 0)) for g in genres] for each in rounds], dtype=float)
     table = table[table[:, :, 1].any(axis=1)]
-    return Counts(table[:, :, 0], table[:, :, 1], any(each.successive for each in rounds))
+    return MeshCounts(table[:, :, 0], table[:, :, 1], any(each.successive for each in rounds))
 
 
 def _with_measures(effect: Effect, measured: Mapping[str, Shares]) -> Effect:

@@ -13,7 +13,8 @@ from sieve.records.rounds import CLOSED
 from sieve.records.studies import Contribution, Observation, Study
 from sieve.records.words import GENRES, GONE, SURVIVED, Fate
 from sieve.sealing.keys import fingerprint
-from sieve.studies import files, signing, table
+from sieve.studies import files, table
+from sieve.studies.export import opened
 from sieve.system.decoding import read_file, reading
 from sieve.system.limits import MEGABYTE, check_size
 
@@ -45,7 +46,7 @@ def read_evidence(paths: Sequence[Path], *, pool: bool = False) -> PooledEvidenc
             check_size(str(path), path.stat().st_size, _LARGEST_FILE)
         text = read_file(path)
         if text.lstrip().startswith("{"):
-            exports.append(signing.opened(text, str(path)))
+            exports.append(opened(text, str(path)))
         elif path.suffix.lower() == ".toml" or _STUDY.search(text):
             study = files.read_study(path)
             studies[files.digest_of(study)] = study

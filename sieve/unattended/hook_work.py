@@ -1,26 +1,37 @@
-"""The detached process behind a hook. It judges only once the agent has been let go."""
+"""The detached process behind a hook. It judges only once the agent has been let go.
+
+Only one round of a being can await its capture. A compaction that finds another session's in the
+way, or that could not wait to be sealed, is still audited, in a round that is marked compromised.
+"""
 
 import os
 import sys
+import time
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
 from sieve.household.household import Household
 from sieve.memory.redact import redact
-from sieve.records.entries import Announced, Consolidated
+from sieve.records.entries import Announced, Consolidated, SessionNamed
 from sieve.records.errors import InputError, OrderError, SieveError
 from sieve.records.household import Being
+from sieve.records.sealed import Blob
 from sieve.rounds.advance import advance
-from sieve.rounds.register import protocol_for
-from sieve.rounds.round import standing_round
+from sieve.rounds.capture import LONGEST_COMPACTION
+from sieve.rounds.register import protocol_for, register
+from sieve.rounds.round import Round, standing_round
 from sieve.rounds.run import prepare
-from sieve.rounds.sessions import Session, refuse_sessions
+from sieve.rounds.sessions import Session, refuse_sessions, session_of
 from sieve.rounds.state import Stage
-from sieve.unattended import compactions
 from sieve.unattended.hooks import log
 from sieve.unattended.tick import finish_captured
 
 _SECONDS_FOR_TURN = 3600
+LATE = "The consolidation did not wait for the registration to be sealed."
+_SECONDS_FOR_SUMMARY = 30
+_SECONDS_BETWEEN_LOOKS = 0.5
+_RECENT_ROUNDS = 50
 
 
 def before(
@@ -31,12 +42,12 @@ def before(
     `release` lets the agent go on, and tells whether it was still waiting.
     """
     if session:
-        compactions.begin(household, being, session, release)
+        _begin_compaction(household, being, session, release)
         return
     with household.lock(being.name):
         current = prepare(household, being, protocol_for(being))
         if not release():
-            current.compromise(compactions.LATE)
+            current.compromise(LATE)
         current.append(Announced())
 
 
@@ -45,7 +56,7 @@ def after(
 ) -> None:
     """Capture the consolidation that has just ended, let the agent go on, and finish the round."""
     if session:
-        compactions.conclude(household, being, session)
+        _conclude_compaction(household, being, session)
     else:
         _capture(household, being)
     release()
@@ -107,3 +118,89 @@ def _take_pipe() -> Callable[[], bool]:
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+
+
+def _begin_compaction(
+    household: Household, being: Being, session: Session, release: Callable[[], bool]
+) -> None:
+    """Register the compaction that a session is about to begin.
+
+    `release` lets the agent go on, and tells whether it was still waiting.
+    """
+    with household.lock(being.name):
+        current = _catch_up(household, being)
+        if current and not _is_about(current, session):
+            raise OrderError(
+                f"Round {current.id} awaits another session's compaction, so this one's round "
+                "will be registered late."
+            )
+        if current is None:  # Else this session's last try was called off, and its round stands.
+            if session.compacted_at():
+                return
+            current = register(household, session.being(being), protocol_for(being))
+            if not release():
+                current.compromise(LATE)
+        current.append(SessionNamed(), {"session": Blob.of(session)})
+
+
+def _conclude_compaction(household: Household, being: Being, session: Session) -> None:
+    """Capture the compaction that a session has just reported, once its summary is written."""
+    standing = standing_round(household, being.name)
+    announced = session_of(standing.records) if standing and _is_about(standing, session) else None
+    _wait_for((announced or session).compacted_at, _SECONDS_FOR_SUMMARY)
+    # Some agents write the summary before they report, and some after.
+    written = session if session.compacted_at() else session.last_compaction()
+    if written is None:
+        raise InputError(f"No summary has appeared in {session.transcript}.")
+    patience = 2 * LONGEST_COMPACTION.total_seconds()
+    if not _wait_for(lambda: _capture_in_turn(household, being, written), patience):
+        raise OrderError(f"Other sessions left no room for a round on {session.transcript}.")
+
+
+def _catch_up(household: Household, being: Being) -> Round | None:
+    """Capture or close the registered round; return it if its compaction may be under way."""
+    standing = standing_round(household, being.name)
+    return standing if standing and advance(standing, being, until=Stage.CAPTURED) else None
+
+
+def _capture_in_turn(household: Household, being: Being, session: Session) -> bool:
+    """See that a finished compaction has a captured round; False while another is in the way."""
+    with household.lock(being.name):
+        standing = _catch_up(household, being)
+        if _has_round(household, being, session):
+            return True
+        if standing:
+            return False
+        before = session.compaction().before
+        late = register(household, session.being(being), protocol_for(being), memory=before)
+        late.compromise(LATE)
+        late.append(SessionNamed(), {"session": Blob.of(session)})
+        _catch_up(household, being)
+        return True
+
+
+def _is_about(audited: Round, session: Session) -> bool:
+    known = session_of(audited.records)
+    return known is not None and known.transcript == session.transcript
+
+
+def _has_round(household: Household, being: Being, session: Session) -> bool:
+    summary = session.compacted_at()
+    entries = household.ledger.entries(being=being.name, kinds=[SessionNamed.KIND])
+    for signed in reversed(deque(entries, maxlen=_RECENT_ROUNDS)):
+        records = Round(household, str(signed.entry.round)).records
+        known = (
+            None if records.erased or records.state.status == "abandoned" else session_of(records)
+        )
+        if known and known.transcript == session.transcript and known.compacted_at() == summary:
+            return True
+    return False
+
+
+def _wait_for(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    return True

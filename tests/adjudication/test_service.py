@@ -5,13 +5,13 @@ import httpx
 import pytest
 
 from sieve.adjudication.held import hold_phrases
+from sieve.adjudication.steps import STEPS
 from sieve.household.client import AdjudicatorClient
 from sieve.judging.lexical import LexicalJudge
-from sieve.prereg.order import STEPS
 from sieve.records.controls import Secret
 from sieve.records.errors import InputError, OrderError, VerificationError
-from sieve.records.plans import PREREGISTRATION
 from sieve.records.probes import Answers
+from sieve.records.protocol import PREREGISTRATION
 from sieve.records.sealed import Blob
 from sieve.records.wire import REQUEST, Call, Draw, Request
 from sieve.rounds.capture import capture, hand_over, look

@@ -1,7 +1,7 @@
 import pytest
 
 from sieve.records.findings import Survival
-from sieve.records.plans import Tally
+from sieve.records.protocol import Tally
 from sieve.records.rounds import (
     BeingOverview,
     BeingStatus,

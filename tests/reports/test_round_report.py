@@ -1,6 +1,6 @@
 import pytest
 
-from sieve.records.plans import Amendment
+from sieve.records.protocol import Amendment
 from sieve.reports import round as reports
 from tests.support.reports import NOON, open_round, printed, scored_round, words_of
 

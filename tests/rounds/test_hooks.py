@@ -15,7 +15,7 @@ from sieve.rounds.round import Round, latest_round, standing_round
 from sieve.rounds.sessions import Session
 from sieve.rounds.verify import verify_household
 from sieve.system.paths import LOG_FILE
-from sieve.unattended import compactions, hook_work
+from sieve.unattended import hook_work
 from sieve.unattended.tick import tick
 from tests.support.households import ACCRETED, BEFORE, LOST
 from tests.support.memories import ROLLOUT, compaction, turn, write_rows
@@ -129,7 +129,7 @@ def test_probe_text_in_the_live_session_compromises_its_round(keeper, agent, mon
 def test_a_registration_that_the_agent_did_not_wait_for_is_compromised(keeper, agent):
     agent.announce(waits=False)
     agent.report(agent.compact())
-    assert report(keeper).compromises == (compactions.LATE,)
+    assert report(keeper).compromises == (hook_work.LATE,)
 
 
 def test_of_two_sessions_at_once_the_second_is_audited_late(keeper, agent):
@@ -237,7 +237,7 @@ def test_a_hook_that_runs_out_of_patience_lets_go_and_its_round_is_compromised(k
         hook("before", "scout", "--session", "--wait", "1", stdin=event)
     assert "stopped waiting" in logged(keeper)
     until(lambda: keeper.household.ledger.count(kinds=["session"]))
-    assert report(keeper).compromises == (compactions.LATE,)
+    assert report(keeper).compromises == (hook_work.LATE,)
 
 
 def test_an_after_hook_leaves_a_fresh_registration_standing(keeper):

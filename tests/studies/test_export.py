@@ -15,15 +15,14 @@ from sieve.records.errors import InputError, SieveError, VerificationError
 from sieve.records.exports import Disclosed, Report
 from sieve.records.findings import Sizes, Survival
 from sieve.records.judging import JudgeInfo
-from sieve.records.plans import StudyCell
-from sieve.records.protocol import Protocol
+from sieve.records.protocol import Protocol, StudyCell
 from sieve.records.rounds import Assurance, Measure, RoundSummary
 from sieve.reports import compare as pages
 from sieve.sealing.keys import Identity
-from sieve.studies import files, signing
+from sieve.studies import files
 from sieve.studies.compare import compare
 from sieve.studies.evidence import gather
-from sieve.studies.export import Exporter
+from sieve.studies.export import Exporter, json_schema, opened, signed, to_text
 from sieve.studies.trials.subjects import subjects_for
 from sieve.studies.trials.trial import Trial
 from tests.support.households import BEFORE
@@ -92,7 +91,7 @@ def assert_only_allowed(text):
 
 
 def test_the_published_schema_is_that_of_the_record():
-    assert SCHEMA.read_text("utf-8") == signing.json_schema()
+    assert SCHEMA.read_text("utf-8") == json_schema()
 
 
 @settings(max_examples=25)
@@ -125,7 +124,7 @@ def test_nothing_planted_in_any_input_reaches_an_export(word, family):
         signatures={word: 1},
         measures={word: Measure(value=1, low=1, high=1, count=1)},
     )
-    text = signing.to_text(exported(plan, [planted]))
+    text = to_text(exported(plan, [planted]))
     assert word not in text
     assert not re.search(rf"\b(2031|71234|12345|54321|{plan.salt})\b", text)
     assert not [e for e in strings(json.loads(text)) if " " in e and e != "10k to 100k"]
@@ -142,7 +141,7 @@ def test_real_rounds_export_only_what_the_schema_allows(keeper):
     Trial(keeper.household, plan, subjects_for(plan, [give_command(keeper, script)])).run()
     ordinary, in_study = Exporter(keeper.household, None), Exporter(keeper.household, plan)
     for exporter in (ordinary, in_study):
-        assert_only_allowed(signing.to_text(exporter.export()))
+        assert_only_allowed(to_text(exporter.export()))
     assert sorted(each.status for each in in_study.export().report.rounds) == ["failed", "scored"]
     assert [each.protocol for each in ordinary.export().report.rounds] == ["default"]
     assert (
@@ -199,7 +198,7 @@ def test_a_chain_is_one_unit_and_what_came_to_nothing_is_counted():
 def test_older_reports_and_copies_under_another_key_count_once():
     plan, identity = study(rounds=3), Identity.generate()
     older, newer = (exported(plan, full(plan)[:count], identity) for count in (4, 6))
-    copy = signing.signed(newer.report, Identity.generate())
+    copy = signed(newer.report, Identity.generate())
     evidence = gather([older, newer, newer, copy], [], plan, pool=False)
     assert len(evidence.observations) == 6
     assert evidence.caveats[0].endswith(": 3.")
@@ -209,7 +208,7 @@ def test_a_stranger_cannot_push_a_report_out_with_a_longer_copy():
     plan, identity = study(rounds=3), Identity.generate()
     true, longer = (exported(plan, full(plan)[:count], identity) for count in (4, 6))
     with pytest.raises(VerificationError, match="changed copy"):
-        gather([true, signing.signed(longer.report, Identity.generate())], [], plan, pool=False)
+        gather([true, signed(longer.report, Identity.generate())], [], plan, pool=False)
 
 
 @pytest.mark.parametrize("other", ["judge", "study"])
@@ -231,8 +230,8 @@ def report():
 
 
 def test_a_report_opens_however_its_json_is_laid_out(report):
-    again = json.dumps(json.loads(signing.to_text(report)), sort_keys=True)
-    assert signing.opened(again, "r.json") == report
+    again = json.dumps(json.loads(to_text(report)), sort_keys=True)
+    assert opened(again, "r.json") == report
 
 
 @pytest.mark.parametrize(
@@ -252,7 +251,7 @@ def test_a_report_opens_however_its_json_is_laid_out(report):
 )
 def test_a_changed_report_is_refused(old, new, error, report):
     with pytest.raises(error, match=r"r\.json"):
-        signing.opened(signing.to_text(report).replace(old, new), "r.json")
+        opened(to_text(report).replace(old, new), "r.json")
 
 
 VALUES = (
@@ -273,10 +272,8 @@ def test_whatever_a_stranger_signs_is_compared_or_refused(report, data):
         holder = holder[key]
     holder[key] = data.draw(VALUES)
     try:
-        theirs = signing.signed(Report.from_bytes(json.dumps(table).encode()), Identity.generate())
-        comparison = compare(
-            gather([signing.opened(signing.to_text(theirs), "r")], [], None, pool=True)
-        )
+        theirs = signed(Report.from_bytes(json.dumps(table).encode()), Identity.generate())
+        comparison = compare(gather([opened(to_text(theirs), "r")], [], None, pool=True))
     except SieveError:
         return
     assert "<script" not in pages.html(comparison)
@@ -285,7 +282,7 @@ def test_whatever_a_stranger_signs_is_compared_or_refused(report, data):
 def test_disclosed_text_stays_text(report):
     hostile = "</dd><script>alert(1)</script>[x](https://example.invalid)\x1b[2J"
     disclosed = Disclosed(prompts={"prompt-1": hostile})
-    theirs = signing.signed(report.report.replace(disclosed=disclosed), Identity.generate())
+    theirs = signed(report.report.replace(disclosed=disclosed), Identity.generate())
     comparison = compare(gather([theirs], [], None, pool=False))
     assert "&lt;script&gt;" in pages.html(comparison)
     assert "<script" not in pages.html(comparison)

@@ -99,7 +99,7 @@ def test_a_drift_widens_the_error_only_where_rounds_are_successive():
 def test_a_missing_genre_is_filled_from_its_round_and_not_taken_for_a_loss():
     total = np.array([[100, 100], [100, 100], [100, 0.0]])
     survived = np.array([[50, 30], [60, 40], [90, 0.0]])
-    filled = inference.rates(inference.Counts(survived, total, successive=False))
+    filled = inference.rates(inference.MeshCounts(survived, total, successive=False))
     assert filled.values == pytest.approx(np.array([[0.5, 0.3], [0.6, 0.4], [0.9, 0.7]]))
 
 

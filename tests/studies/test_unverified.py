@@ -8,9 +8,10 @@ from sieve.records.exports import ExportedJudge, ExportedRound, Report
 from sieve.reports import compare as pages
 from sieve.reports.study import what_leaves
 from sieve.sealing.keys import Identity
-from sieve.studies import files, signing
+from sieve.studies import files
 from sieve.studies.compare import compare
 from sieve.studies.evidence import gather
+from sieve.studies.export import opened, signed, to_text
 from tests.support.reports import open_round, printed, words_of
 from tests.support.studies import study
 
@@ -37,7 +38,7 @@ def exported(*marks, links=1):
         for number, unverified in enumerate(marks)
     )
     plan = files.outline(study(rounds=len(marks) // links, links=links))
-    return signing.signed(Report(study=plan, rounds=rounds), KEY)
+    return signed(Report(study=plan, rounds=rounds), KEY)
 
 
 def compared(*exports):
@@ -46,11 +47,11 @@ def compared(*exports):
 
 def test_the_mark_is_written_only_where_it_is_true():
     export = exported(False, True)
-    text = signing.to_text(export)
+    text = to_text(export)
     ordinary, marked = json.loads(text)["report"]["rounds"]
     assert "unverified" not in ordinary
     assert marked["unverified"] is True
-    assert signing.opened(text, "r.json") == export
+    assert opened(text, "r.json") == export
 
 
 def test_the_keeper_is_told_of_the_mark():

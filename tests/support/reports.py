@@ -12,8 +12,7 @@ from sieve.records.findings import Diff, Finding, NewClaim, OldClaim, Quote, Siz
 from sieve.records.judging import Extra, JudgeInfo, Label
 from sieve.records.memory import Passage
 from sieve.records.panels import CheckScore
-from sieve.records.plans import Preregistration, Tally
-from sieve.records.protocol import Hypothesis, Protocol
+from sieve.records.protocol import Hypothesis, Preregistration, Protocol, Tally
 from sieve.records.rounds import Assurance, Event, HypothesisResult, RoundReport
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)

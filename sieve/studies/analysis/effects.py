@@ -12,7 +12,7 @@ from sieve.records.errors import InputError
 from sieve.records.studies import Conclusion, Contrast, Effect, Estimate, Factor, RoundsNeeded
 from sieve.studies.analysis import grid, inference
 from sieve.studies.analysis.grid import CellKey
-from sieve.studies.analysis.inference import Array, CellMeans, Counts, Estimates, Profiles
+from sieve.studies.analysis.inference import Array, CellMeans, Estimates, MeshCounts, Profiles
 
 ALPHA = 0.05
 CONFIDENCE = 1 - ALPHA
@@ -40,7 +40,9 @@ class GridAnalysis:
     """The prompts also differ when each being counts once, as a sample of beings."""
 
 
-def analyse(cells: Mapping[CellKey, Counts], genres: Sequence[str], margin: float) -> GridAnalysis:
+def analyse(
+    cells: Mapping[CellKey, MeshCounts], genres: Sequence[str], margin: float
+) -> GridAnalysis:
     """Test and estimate every effect that the cells allow; each has each genre in two rounds."""
     rounds = {place: len(counts.total) for place, counts in cells.items()}
     mix = inference.common_mix(list(cells.values()))

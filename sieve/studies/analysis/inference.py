@@ -1,6 +1,6 @@
 """From each cell's counts to tests and intervals on the cell means.
 
-Counts become one profile a round: survival in each genre. The spread between rounds gives the
+MeshCounts become one profile a round: survival in each genre. The spread between rounds gives the
 error, and cells need not vary alike. The test is the ANOVA-type statistic of Brunner, Dette and
 Munk (1997) with Huynh and Feldt's count of dimensions; for one contrast it is Welch's t test.
 """
@@ -23,7 +23,7 @@ _PRIOR = np.array([0.15, 0.1, 0.15, 0.2, 0.2, 0.15, 0.04, 0.007, 0.002, 0.001])
 
 
 @dataclass(frozen=True)
-class Counts:
+class MeshCounts:
     """One cell's claims: a row for each round, in order, and a column for each genre."""
 
     survived: Array
@@ -76,21 +76,21 @@ class Estimates:
         return reach
 
 
-def rates(counts: Counts) -> Profiles:
+def rates(counts: MeshCounts) -> Profiles:
     """Return the profiles as shares of claims."""
     total = np.maximum(counts.total, 1)
     share = _smoothed_share(counts)
     return _profiles(counts, counts.survived / total, share * (1 - share) / total)
 
 
-def log_odds(counts: Counts) -> Profiles:
+def log_odds(counts: MeshCounts) -> Profiles:
     """Return the profiles as empirical logits, on which a floor or a ceiling bends nothing."""
     share = _smoothed_share(counts)
     values = np.log((counts.survived + 0.5) / (counts.total - counts.survived + 0.5))
     return _profiles(counts, values, 1 / (counts.total * share * (1 - share) + 1))
 
 
-def common_mix(cells: Sequence[Counts]) -> Array:
+def common_mix(cells: Sequence[MeshCounts]) -> Array:
     """Return each genre's mean share of a round's claims.
 
     Every cell's level is taken at this one mix, so that a memory with more rules in it does not
@@ -166,12 +166,12 @@ def correlation_weights(series: Sequence[Array], dimensions: float) -> Array:
     return weights / float(weights.sum())
 
 
-def _smoothed_share(counts: Counts) -> Array:
+def _smoothed_share(counts: MeshCounts) -> Array:
     share: Array = (counts.survived.sum(axis=0) + 0.5) / (counts.total.sum(axis=0) + 1)
     return share
 
 
-def _profiles(counts: Counts, values: Array, chance: Array) -> Profiles:
+def _profiles(counts: MeshCounts, values: Array, chance: Array) -> Profiles:
     present = (counts.total > 0).astype(float)
     seen = present.sum(axis=0)
     complete = values if present.all() else _completed(values, present)

@@ -13,7 +13,7 @@ from sieve.memory.read import copy_memory, read_memory
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.household import Being
-from sieve.records.plans import StudyCell
+from sieve.records.protocol import StudyCell
 from sieve.records.studies import Material, Study
 from sieve.rounds.capture import run_command
 from sieve.studies.consolidators import (

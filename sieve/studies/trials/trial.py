@@ -13,7 +13,7 @@ from sieve.household.household import Household
 from sieve.records.entries import Abandoned, Consolidated, Failed, Paused
 from sieve.records.errors import ConsolidationError, InputError, UnavailableError
 from sieve.records.household import Being
-from sieve.records.plans import StudyCell
+from sieve.records.protocol import StudyCell
 from sieve.records.studies import Study, TrialReport
 from sieve.rounds.round import Round, latest_round
 from sieve.rounds.run import check_judges, finish, run_round

@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from sieve.prereg.order import STEPS, step_after
+from sieve.adjudication.steps import STEPS, step_after
 from sieve.records.errors import OrderError
 
 ALLOWED = {
