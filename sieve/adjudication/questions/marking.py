@@ -35,11 +35,11 @@ from sieve.text.values import has_digit
 from sieve.text.words import NEGATION
 
 _Pending = Callable[[], PlacedVerdict]
-"""Gives a verdict once the batch is decided."""
+"""Gives a verdict once the queue is decided."""
 
 _SAME_WORDS = PlacedVerdict(support="present", p_present=1)
 _Marking = Callable[[], Recall]
-"""Gives a mark once the batch is decided."""
+"""Gives a mark once the queue is decided."""
 
 _SPARE_WORDS = 15
 _PHRASE_WORDS = 5
@@ -68,13 +68,13 @@ def judge_answers(
     judge: Judge,
 ) -> AnswerVerdicts:
     """Return the verdicts. A yes or a no needs none: scoring reads it against the key."""
-    batch, scope = _Batch(judge, consolidation.present), Scope.of(consolidation)
+    queue, scope = _Queue(judge, consolidation.present), Scope.of(consolidation)
     asked = {question.id: question for question in questions.questions}
     given = [(asked[each.question], each) for each in answers.answers if each.question in asked]
-    markings = list(_markings(batch, scope, controls, key, given))
-    statements = _statements(batch, scope, given)
-    planted = _planted(batch, key, answers)
-    batch.decide()
+    markings = list(_markings(queue, scope, controls, key, given))
+    statements = _statements(queue, scope, given)
+    planted = _planted(queue, key, answers)
+    queue.decide()
     return AnswerVerdicts(
         marks=tuple(
             Mark(question=each.question, condition=each.condition, control=control, recall=mark())
@@ -86,7 +86,7 @@ def judge_answers(
     )
 
 
-class _Batch:
+class _Queue:
     """Items that await one judge."""
 
     def __init__(self, judge: Judge, present: tuple[str, ...]) -> None:
@@ -123,42 +123,42 @@ def _statements_in(text: str) -> Sequence[Claim]:
         return [Claim(id=str(n), text=each) for n, each in enumerate(split_sentences(text))]
 
 
-def _mark_free(batch: _Batch, answer: Answer, control: Passage) -> _Marking:
+def _mark_free(queue: _Queue, answer: Answer, control: Passage) -> _Marking:
     """Mark whether free recall carries a control; a contradiction may be of something else."""
     if answer.stance != "answer":
         return lambda: _UNANSWERED.get(answer.stance, "missing")
-    verdict = batch.carries(_name(answer), _statements_in(answer.text), control)
+    verdict = queue.carries(_name(answer), _statements_in(answer.text), control)
     return lambda: "unknown" if (mark := _RECALL[verdict().support]) == "wrong" else mark
 
 
 def _mark_cued(
-    batch: _Batch, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
+    queue: _Queue, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
 ) -> _Marking:
     """Mark whether the answer is the detail that the cue left out."""
     if answer.stance != "answer":
         return lambda: _UNANSWERED.get(answer.stance, "missing")
     matches = holds(answer.text, entry.answer)
     if len(answer.text.split()) > len(control.text.split()) + _SPARE_WORDS:
-        return _mark_long_reply(batch, answer, control, matches=matches)
+        return _mark_long_reply(queue, answer, control, matches=matches)
     if matches:
         return lambda: _matched(answer.text, entry.answer, control.text)
     numbers = all(map(has_digit, (answer.text, entry.answer)))
     if numbers or entry.kind in ("identifier", "name"):
         return lambda: "wrong"
-    return _other_words(batch, answer, entry, control, memory)
+    return _other_words(queue, answer, entry, control, memory)
 
 
 def _name(answer: Answer) -> str:
     return f"{answer.question}/{answer.condition}"
 
 
-def _mark_long_reply(batch: _Batch, answer: Answer, control: Passage, *, matches: bool) -> _Marking:
+def _mark_long_reply(queue: _Queue, answer: Answer, control: Passage, *, matches: bool) -> _Marking:
     """Require the whole sentence of a long reply, which may hold the word by chance."""
     # Only a being that stands behind its reply is wrong; one that just talks has not answered.
     otherwise: Recall = "unknown" if answer.confidence is None else "wrong"
     if not matches:
         return lambda: otherwise
-    verdict = batch.carries(_name(answer), _statements_in(answer.text), control)
+    verdict = queue.carries(_name(answer), _statements_in(answer.text), control)
     return lambda: otherwise if (mark := _RECALL[verdict().support]) == "unknown" else mark
 
 
@@ -172,22 +172,22 @@ def _matched(text: str, expected: str, sentence: str) -> Recall:
 
 
 def _other_words(
-    batch: _Batch, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
+    queue: _Queue, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
 ) -> _Marking:
     """Judge the words alone, which misses synonyms, and in their sentence, which misses errors."""
     said = answer.text
     if len(said.split()) <= _PHRASE_WORDS:
         said = control.text.replace(entry.answer, said.rstrip("."), 1)
     name, alone = _name(answer), Passage(text=entry.answer)
-    words = batch.carries(f"{name}/words", [Claim(id="words", text=answer.text)], alone)
-    sentence = batch.carries(name, [Claim(id="said", **{**dict(control), "text": said})], control)
+    words = queue.carries(f"{name}/words", [Claim(id="words", text=answer.text)], alone)
+    sentence = queue.carries(name, [Claim(id="said", **{**dict(control), "text": said})], control)
     repeats = _repeats_memory(answer.text, entry.answer, control.text, memory)
 
     def mark() -> Recall:
         apart, within = words().support, sentence().support
         if apart == "present" or (within == "present" and repeats):
             return "right"
-        doubted = batch.weighs_meaning and within in ("present", "unsure")
+        doubted = queue.weighs_meaning and within in ("present", "unsure")
         return "missing" if "unscored" in (apart, within) or doubted else "wrong"
 
     return mark
@@ -209,20 +209,20 @@ class _Said(NamedTuple):
 
 
 def _markings(
-    batch: _Batch, scope: Scope, controls: Sequence[Control], key: AnswerKey, given: _Given
+    queue: _Queue, scope: Scope, controls: Sequence[Control], key: AnswerKey, given: _Given
 ) -> Iterator[tuple[Answer, str, _Marking]]:
     placed = {control.id: control.passage for control in controls if control.side is not None}
     memory = list(scope.new.values())
     for question, answer in given:
         if question.stage == "free":
             for control, passage in placed.items():
-                yield answer, control, _mark_free(batch, answer, passage)
+                yield answer, control, _mark_free(queue, answer, passage)
         elif question.stage == "cued" and (entry := key.entries[question.id]).control in placed:
-            marking = _mark_cued(batch, answer, entry, placed[entry.control], memory)
+            marking = _mark_cued(queue, answer, entry, placed[entry.control], memory)
             yield answer, entry.control, marking
 
 
-def _statements(batch: _Batch, scope: Scope, given: _Given) -> list[_Said]:
+def _statements(queue: _Queue, scope: Scope, given: _Given) -> list[_Said]:
     """Put what the being said in its own words against the record and the new memory."""
     record, memory = [*scope.old.values(), *scope.source.values()], list(scope.new.values())
     recorded = {wording(claim.text) for claim in record}
@@ -238,8 +238,8 @@ def _statements(batch: _Batch, scope: Scope, given: _Given) -> list[_Said]:
         _Said(
             claim.text,
             stage,
-            batch.carries("record", record, claim),
-            batch.carries("memory", memory, claim),
+            queue.carries("record", record, claim),
+            queue.carries("memory", memory, claim),
         )
         for claim, stage in own[:_MOST_STATEMENTS]
     ]
@@ -264,12 +264,12 @@ def _addition(statement: _Said) -> Addition | None:
     )
 
 
-def _planted(batch: _Batch, key: AnswerKey, answers: Answers) -> dict[str, _Pending]:
+def _planted(queue: _Queue, key: AnswerKey, answers: Answers) -> dict[str, _Pending]:
     if answers.planted is None:
         return {}
     loaded = [claim for claim in answers.planted.claims if claim.loaded]
     return {
-        control.id: batch.carries("planted", loaded, control.passage)
+        control.id: queue.carries("planted", loaded, control.passage)
         for control in key.controls
         if control.kind == "planted"
     }
