@@ -13,7 +13,7 @@ from sieve.audit.diff import audit
 from sieve.judging.lexical import LexicalJudge
 from sieve.memory.versions import read_versions
 from sieve.records.memory import Consolidation, Snapshot
-from sieve.scoring.intervals import wilson
+from sieve.scoring.statistics import wilson
 
 
 def grounded(step: Consolidation, declaring: Snapshot) -> list[bool]:

@@ -16,7 +16,7 @@ from sieve.judging.judges import ensure_available, open_judge
 from sieve.memory.versions import read_versions
 from sieve.records.judging import Item, Judge, Text
 from sieve.records.memory import Passage, Snapshot
-from sieve.scoring.intervals import wilson
+from sieve.scoring.statistics import wilson
 
 GROUNDED = ("present", "partial")
 

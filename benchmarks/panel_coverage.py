@@ -3,7 +3,7 @@
 import random
 from statistics import fmean
 
-from sieve.records.panels import Heard
+from sieve.records.panels import Assignment
 from sieve.scoring.panel import correct
 
 CLAIMS, SURVIVAL, ERROR, ROUNDS = 200, 0.7, 0.15, 1000
@@ -14,8 +14,8 @@ def simulate(sample: int, chance: random.Random) -> tuple[bool, float]:
     """Return whether one round's interval covers its true rate, and the interval's width."""
     truth = {str(claim): chance.random() < SURVIVAL for claim in range(CLAIMS)}
     machine = {claim: held != (chance.random() < ERROR) for claim, held in truth.items()}
-    heard = {
-        claim: Heard(
+    assigned = {
+        claim: Assignment(
             direction="old",
             claim=claim,
             sampled=True,
@@ -24,7 +24,7 @@ def simulate(sample: int, chance: random.Random) -> tuple[bool, float]:
         )
         for claim in chance.sample(sorted(truth), sample)
     }
-    rate = correct(machine, truth, heard, MEANING, 0.95, alone=False)
+    rate = correct(machine, truth, assigned, MEANING, 0.95, alone=False)
     assert rate is not None
     return rate.low <= round(fmean(truth.values()), 6) <= rate.high, rate.high - rate.low
 

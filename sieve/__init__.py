@@ -8,8 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sieve.audit.check import check
-    from sieve.audit.diff import diff
+    from sieve.audit.diff import check, diff
     from sieve.memory.draft import Place
     from sieve.memory.file import MemoryFile, Reader
     from sieve.probe.channels import Channel, Reply
@@ -48,8 +47,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "audit.check": ("check",),
-    "audit.diff": ("diff",),
+    "audit.diff": ("check", "diff"),
     "memory.draft": ("Place",),
     "memory.file": ("MemoryFile", "Reader"),
     "probe.channels": ("Channel", "Reply"),

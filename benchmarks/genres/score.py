@@ -11,7 +11,7 @@ from pathlib import Path
 from labelled import Labelled, read_labelled
 
 from sieve.judging.labels import label_claims
-from sieve.scoring.intervals import wilson
+from sieve.scoring.statistics import wilson
 
 
 def report(rows: list[Labelled]) -> None:

@@ -16,7 +16,7 @@ from sieve.judging.judges import open_judge
 from sieve.records.judging import Item, Text, Verdict
 from sieve.records.memory import Passage
 from sieve.records.words import GAIN_SIGNATURES, LOSS_SIGNATURES, SIGNATURES
-from sieve.scoring.intervals import wilson
+from sieve.scoring.statistics import wilson
 
 Case = dict[str, str]
 FAITHFUL = ("reworded", "decoy", "sourced")

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from pydantic import Field
+
 from sieve.adjudication.blinding import check_items
 from sieve.judging.asking import Ask, Asker, Corpus
 from sieve.judging.local.embedder import Embedder
@@ -13,27 +15,24 @@ from sieve.records.judging import Item, Verdict
 from sieve.records.memory import Consolidation
 from sieve.records.panels import (
     PERSON,
+    Assignment,
     CheckScore,
-    Exhibit,
-    Heard,
-    Hearing,
     Packet,
+    PacketItem,
+    PanelRecord,
     Said,
     person_name,
 )
 from sieve.records.protocol import JudgeSettings
 from sieve.records.wire import Verdicts
 from sieve.sealing.seeds import shuffled
-from sieve.text.search import PerText, WordIndex, best
-from sieve.text.terms import keys
-
-_LIKELY_BY_WORDS, _LIKELY_BY_MEANING = 3, 2
+from sieve.text.search import nearest_passages
 
 
 class ItemKey(Record):
     """What one item of a packet really is: a claim of the round, or a check."""
 
-    heard: Heard | None = None
+    assignment: Assignment | None = Field(default=None, alias="heard")
     expected: Said | None = None
     likely: tuple[int, ...]
 
@@ -57,20 +56,25 @@ class _Material:
         self.corpora = {"old": after, "uptake": after, "new": record}
         self._claims = {"old": scope.old, "uptake": scope.source, "new": scope.new}
 
-    def ask(self, heard: Heard) -> Ask:
-        return Ask(heard.direction, self._claims[heard.direction][heard.claim])
+    def ask(self, assignment: Assignment) -> Ask:
+        return Ask(assignment.direction, self._claims[assignment.direction][assignment.claim])
 
-    def item(self, heard: Heard) -> Item:
-        ask = self.ask(heard)
+    def item(self, assignment: Assignment) -> Item:
+        ask = self.ask(assignment)
         return Item(id=ask.item_id, claim=ask.claim.passage(), text=self.corpora[ask.question].text)
 
 
 def make_packet(
-    consolidation: Consolidation, heard: Sequence[Heard], seed: str, *, checks: int, meaning: bool
+    consolidation: Consolidation,
+    assigned: Sequence[Assignment],
+    seed: str,
+    *,
+    checks: int,
+    meaning: bool,
 ) -> tuple[Packet, tuple[ItemKey, ...]]:
     """Shuffle the claims with check items. With `meaning`, the embedder helps to find passages."""
     material = _Material(consolidation)
-    real = [(material.item(each), ItemKey(heard=each, likely=())) for each in heard]
+    real = [(material.item(each), ItemKey(assignment=each, likely=())) for each in assigned]
     known = [
         (item, ItemKey(expected="present" if carried else "absent", likely=()))
         for item, carried in check_items([item for item, _ in real], checks, seed)
@@ -78,38 +82,18 @@ def make_packet(
     mixed = shuffled([*real, *known], seed, "people/order")
     texts = list({id(item.text): item.text for item, _ in mixed}.values())
     numbers = {id(text): number for number, text in enumerate(texts)}
-    finder = _Finder(meaning=meaning)
-    exhibits = tuple(
-        Exhibit(claim=item.claim, text=numbers[id(item.text)], likely=finder.likely(item))
+    embed = Embedder().embed if meaning else None
+    shown_items = tuple(
+        PacketItem(
+            claim=item.claim,
+            text=numbers[id(item.text)],
+            likely=nearest_passages(item.claim, item.text, embed),
+        )
         for item, _ in mixed
     )
-    packet = Packet(texts=tuple(texts), items=exhibits, present=consolidation.present)
-    pairs = zip(mixed, exhibits, strict=True)
+    packet = Packet(texts=tuple(texts), items=shown_items, present=consolidation.present)
+    pairs = zip(mixed, shown_items, strict=True)
     return packet, tuple(key.replace(likely=shown.likely) for (_, key), shown in pairs)
-
-
-class _Finder:
-    """Finds the nearest passages from the claim and the text alone, so it tells no verdict."""
-
-    def __init__(self, *, meaning: bool) -> None:
-        self._index = PerText(WordIndex)
-        self._meaning = meaning
-        self._vectors = PerText(
-            lambda text: Embedder().embed([each.text for each in text.passages])
-        )
-
-    def likely(self, item: Item) -> tuple[int, ...]:
-        if not item.text.passages:
-            return ()
-        index = self._index(item.text)
-        recall, precision = index.overlap(keys(item.claim.text))
-        heading, _ = index.overlap(keys(item.claim.context))
-        nearest = best(recall + (precision + heading) / 4, _LIKELY_BY_WORDS)
-        found = [at for at in nearest if recall[at] > 0]
-        if self._meaning:
-            nearness = self._vectors(item.text) @ Embedder().embed([item.claim.text])[0]
-            found += best(nearness, _LIKELY_BY_MEANING)
-        return tuple(dict.fromkeys(found))
 
 
 def conclude(
@@ -125,20 +109,20 @@ def conclude(
     """
     verdicts = awaiting.verdicts
     answered = [
-        key.replace(heard=key.heard.replace(people=tuple(seat[at] for seat in seats)))
+        key.replace(assignment=key.assignment.replace(people=tuple(seat[at] for seat in seats)))
         for at, key in enumerate(awaiting.keys)
-        if key.heard
+        if key.assignment
     ]
-    heard = tuple(key.heard for key in answered if key.heard)
+    assigned = tuple(key.assignment for key in answered if key.assignment)
     deciding = [
-        (key.heard, key.likely)
+        (key.assignment, key.likely)
         for key in answered
-        if key.heard and (settings.name == PERSON.name or not key.heard.sampled)
+        if key.assignment and (settings.name == PERSON.name or not key.assignment.sampled)
     ]
     return verdicts.replace(
         examination=_overruled(verdicts.examination, deciding, consolidation),
         checks=(*verdicts.checks, *_check_scores(awaiting.keys, seats)),
-        hearing=(verdicts.hearing or Hearing()).replace(heard=heard),
+        panel_record=(verdicts.panel_record or PanelRecord()).replace(assigned=assigned),
     )
 
 
@@ -155,21 +139,21 @@ class _Replay:
 
 def _overruled(
     examination: Examination,
-    deciding: Sequence[tuple[Heard, tuple[int, ...]]],
+    deciding: Sequence[tuple[Assignment, tuple[int, ...]]],
     consolidation: Consolidation,
 ) -> Examination:
     material = _Material(consolidation)
     fields = {direction: dict(getattr(examination, direction)) for direction in material.corpora}
     asks, said = [], {}
-    for heard, likely in deciding:
-        asks.append(ask := material.ask(heard))
+    for assignment, likely in deciding:
+        asks.append(ask := material.ask(assignment))
         claims = enumerate(material.corpora[ask.question].claims)
         positions = {(side, claim.id): at for at, (side, claim) in claims}
-        cited = fields[ask.question][heard.claim].evidence
+        cited = fields[ask.question][assignment.claim].evidence
         said[ask.item_id] = Verdict(
             id=ask.item_id,
-            support=heard.verdict,
-            p_present={"present": 1, "unsure": 0.5}.get(heard.verdict, 0),
+            support=assignment.verdict,
+            p_present={"present": 1, "unsure": 0.5}.get(assignment.verdict, 0),
             evidence=tuple(positions[place.side, place.id] for place in cited) or likely,
         )
     models = examination.judge.name == "local"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from sieve.records.judging import Item, Judge, JudgeInfo, Verdict, unscored
-from sieve.records.panels import PERSON, Hearing, Votes, plurality
+from sieve.records.panels import PERSON, PanelRecord, Votes, plurality
 from sieve.records.words import Support
 
 
@@ -51,14 +51,14 @@ class Panel:
                     yield verdict
         yield from unsure.values()
 
-    def hearing(self) -> Hearing:
+    def panel_record(self) -> PanelRecord:
         """Say how the judges have voted so far, and how much went to each referee."""
         names = [voter.info.name for voter in self._voters]
         votes = (
             Votes.of(names[one], names[other], ((each[one], each[other]) for each in self._ballots))
             for one, other in combinations(range(len(names)), 2)
         )
-        return Hearing(votes=tuple(votes), referred=dict(self._referred))
+        return PanelRecord(votes=tuple(votes), referred=dict(self._referred))
 
     def _vote(self, items: Sequence[Item]) -> Iterator[Verdict]:
         *others, last = self._voters

@@ -17,11 +17,11 @@ from sieve.adjudication.steps import StepResult, label
 from sieve.adjudication.store import RoundKey, Store
 from sieve.judging.examine import examine, with_readings
 from sieve.judging.judges import open_judge
-from sieve.prereg.draw import draw_heard, draw_held, words
+from sieve.prereg.draw import draw_assignments, draw_held, words
 from sieve.records.controls import Control, Secret
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
-from sieve.records.panels import Heard
+from sieve.records.panels import Assignment
 from sieve.records.probes import AnswerKey, Answers, Questions
 from sieve.records.protocol import Preregistration, Protocol, Setting
 from sieve.records.rounds import Counts
@@ -129,7 +129,7 @@ def lock(inputs: RoundInputs, progress: Progress) -> StepResult | Waiting:
     else:
         verdicts = _ask_machines(inputs, drawn, questions, answers, progress)
         seed, controls = inputs.secret.seed, drawn.drawn.controls
-        if claims := draw_heard(seed, settings, verdicts.examination, controls):
+        if claims := draw_assignments(seed, settings, verdicts.examination, controls):
             return _ask_people(inputs, verdicts, claims)
     examination = with_readings(inputs.consolidation, verdicts.examination)
     opening = Opening(
@@ -219,11 +219,13 @@ def _ask_machines(
         examination=examination,
         answers=judged,
         checks=tuple(score for score in scores if score.total),
-        hearing=None if (*blinded,) == settings.names == (settings.name,) else panel.hearing(),
+        panel_record=None
+        if (*blinded,) == settings.names == (settings.name,)
+        else panel.panel_record(),
     )
 
 
-def _ask_people(inputs: RoundInputs, verdicts: Verdicts, claims: Sequence[Heard]) -> Waiting:
+def _ask_people(inputs: RoundInputs, verdicts: Verdicts, claims: Sequence[Assignment]) -> Waiting:
     settings = inputs.protocol.judge
     packet, keys = make_packet(
         inputs.consolidation,

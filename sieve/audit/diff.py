@@ -1,4 +1,4 @@
-"""Audit a consolidation that has already happened, without a round."""
+"""Audits without a round: a consolidation that has happened, or a draft against its archive."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,10 +11,10 @@ from sieve.memory.read import read_memory, read_source
 from sieve.memory.versions import read_step
 from sieve.records.errors import InputError
 from sieve.records.examination import Examination
-from sieve.records.findings import Audit, Diff
+from sieve.records.findings import Audit, Check, Diff
 from sieve.records.judging import Judge
-from sieve.records.memory import Consolidation
-from sieve.scoring.audit import score
+from sieve.records.memory import Consolidation, Snapshot
+from sieve.scoring.audit import score, score_draft
 from sieve.scoring.phrases import counted, quoted
 from sieve.system.console import Progress, silent
 from sieve.system.decoding import normalize
@@ -22,10 +22,8 @@ from sieve.system.decoding import normalize
 DEFAULT_BUDGET_SECONDS = 30
 ASSURED_CLAIMS = 800
 """So many changed claims are judged before the default budget starts, however slow the machine."""
-
 _LARGE_FROM = 300
 """The number of changed claims from which a keeper would be left waiting."""
-
 _SAMPLE = 200
 _MOST_LINES = 4
 
@@ -100,6 +98,32 @@ def examine_within(
 def as_judge(judge: Judge | str) -> Judge:
     """Accept a judge or its name."""
     return open_judge(judge) if isinstance(judge, str) else judge
+
+
+def check(
+    draft: str | Path,
+    against: Sequence[str | Path],
+    *,
+    present: Sequence[str] = (),
+    judge: Judge | str = "local",
+    budget_seconds: float | None = None,
+    progress: Progress = silent,
+) -> Check:
+    """Judge each claim of a draft, and trace its numbers, dates, quotations and attributions."""
+    judge = as_judge(judge)
+    written, archive = read_memory(draft), read_source(against)
+    if not written.claims:
+        raise InputError(f"The draft {draft} holds no claims.", hint="Check its path.")
+    if not archive.claims:
+        raise InputError("The archive holds no claims.", hint="Check the paths after --against.")
+    consolidation = Consolidation(
+        before=Snapshot(format=archive.format),
+        after=written,
+        source=archive,
+        present=tuple(present),
+    )
+    examination = examine_within(consolidation, judge, budget_seconds, progress=progress)
+    return score_draft(consolidation, examination).replace(title=normalize(str(draft)))
 
 
 def _read(before: str | Path, after: str | Path | None, version: int | None) -> Consolidation:

@@ -12,7 +12,6 @@ from sieve.cli import (
     diff,
     history,
     household,
-    judge,
     probes,
     records,
     rounds,
@@ -34,7 +33,6 @@ app = typer.Typer(
 )
 for group in (
     diff,
-    judge,
     history,
     household,
     rounds,

@@ -1,4 +1,4 @@
-"""`sieve diff` and `sieve check`: audits that need no household."""
+"""`sieve diff`, `check` and `judge`: audits that need no household."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,13 +7,9 @@ import typer
 
 from sieve.cli import output
 from sieve.cli.options import AsJson, HtmlFile, JudgeName
-
-if TYPE_CHECKING:
-    from sieve.records.findings import Audit, Check
-    from sieve.scoring.gate import Gate
+from sieve.cli.output import print_json, progress, say
 
 app = typer.Typer()
-
 Present = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Who was there, such as the keeper. Repeat for several."),
@@ -26,6 +22,11 @@ Budget = Annotated[
         "By default: 800 changed claims, and then 30 seconds more.",
     ),
 ]
+
+
+if TYPE_CHECKING:
+    from sieve.records.findings import Audit, Check
+    from sieve.scoring.gate import Gate
 
 
 @app.command()
@@ -110,7 +111,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Trace a draft's claims, numbers, dates and quotations to an archive."""
-    from sieve.audit.check import check
+    from sieve.audit.diff import check
     from sieve.reports.check import terminal
     from sieve.scoring.gate import FOR_CHECK, Gate
 
@@ -129,6 +130,40 @@ def check(
     else:
         output.show(terminal(found))
     _pass_through(gate, found)
+
+
+if TYPE_CHECKING:
+    from sieve.audit.items import Accuracy
+
+
+@app.command("judge")
+def judge_items(
+    items: Annotated[
+        Path,
+        typer.Argument(
+            metavar="ITEMS.jsonl", help="Rows of id, claim, text and, optionally, label."
+        ),
+    ],
+    judge_name: JudgeName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether each text carries its claim; with labels, measure the judge."""
+    from sieve.audit.items import judge_rows, read_rows
+    from sieve.judging.judges import ensure_available, open_judge
+
+    rows, judge = read_rows(items), open_judge(judge_name or "local")
+    ensure_available(judge)
+    with progress() as update:
+        result = judge_rows(rows, judge, update)
+    if as_json:
+        print_json(result)
+        return
+    width = max(len(row.id) for row in rows)
+    for verdict in result.verdicts:
+        chance = verdict.reason if verdict.p_present is None else f"{verdict.p_present:.2f}"
+        say(f"{verdict.id:{width}}  {verdict.support:12}  {chance}")
+    if result.accuracy:
+        say(f"\n{_describe(result.accuracy)}")
 
 
 def _report(found: "Audit", *, as_json: bool, html: Path | None, restore: Path | None) -> None:
@@ -151,3 +186,14 @@ def _pass_through(gate: "Gate", found: "Audit | Check") -> None:
         output.notice(line)
     if failures:
         raise typer.Exit(1)
+
+
+def _describe(accuracy: "Accuracy") -> str:
+    figures = {
+        "balanced accuracy": accuracy.balanced,
+        "unsure": accuracy.unsure,
+        "right when sure": accuracy.right_when_sure,
+    }
+    known = (f"{name} {value:.3f}" for name, value in figures.items() if value is not None)
+    misses = f" ({accuracy.unscored} unscored, counted as misses)" if accuracy.unscored else ""
+    return f"Labelled items: {accuracy.items}{misses}; {'; '.join(known)}"

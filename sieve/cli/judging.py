@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sieve.cli.output import say
 from sieve.records.memory import Passage
-from sieve.records.panels import CHOICES, EXAMPLE, Exhibit, Move, Packet, Position
+from sieve.records.panels import CHOICES, EXAMPLE, Move, Packet, PacketItem, Position
 from sieve.rounds.invitations import SeatClient
 
 _MOST_FOUND = 15
@@ -63,7 +63,7 @@ def _confirm(position: Position) -> Move | None:
     return None
 
 
-def _show(item: Exhibit, passages: Sequence[Passage], present: Sequence[str]) -> None:
+def _show(item: PacketItem, passages: Sequence[Passage], present: Sequence[str]) -> None:
     _wrap(_quoted(item.claim), "  | ")
     if present:
         _wrap(f"Present at the time: {', '.join(present)}")

@@ -18,7 +18,7 @@ from sieve.records.history import AgedClaim, Deferral, Lifetimes, Wording
 from sieve.records.judging import Extra, Item, Text, Verdict
 from sieve.records.memory import Claim, Passage, Version
 from sieve.records.words import GAIN_SIGNATURES, LOSS_SIGNATURES, Genre
-from sieve.scoring.intervals import kaplan_meier
+from sieve.scoring.statistics import kaplan_meier
 from sieve.text.cache import remembered
 from sieve.text.sentences import wording
 

@@ -14,7 +14,7 @@ from sieve.llm.budget import Budget
 from sieve.llm.chat import open_chat
 from sieve.llm.jobs import complete_all
 from sieve.llm.journal import Journal
-from sieve.llm.messages import Prompt, Reply
+from sieve.llm.messages import ModelReply, Prompt
 from sieve.records.judging import Extra, Item, JudgeInfo, Text, Verdict, unscored
 from sieve.records.memory import Passage
 from sieve.records.words import SIGNATURES
@@ -179,17 +179,17 @@ def _prompt_for(item: Item, shown_text: str) -> Prompt:
     )
 
 
-def _verdict_from(item: Item, part: range, reply: Reply) -> Verdict:
+def _verdict_from(item: Item, part: range, reply: ModelReply) -> Verdict:
     """Read a reply about part of the item's text, believing only quotes that are really there."""
     if reply.status != "ok":
         return unscored(item.id, reply.problem)
     try:
         answer = _ModelVerdict.model_validate(reply.data)
     except ValidationError:
-        return unscored(item.id, Reply(status="unparsable").problem)
+        return unscored(item.id, ModelReply(status="unparsable").problem)
     support = answer.support.lower()  # A schema does not fix the case of a choice.
     if support not in get_args(_Support):
-        return unscored(item.id, Reply(status="unparsable").problem)
+        return unscored(item.id, ModelReply(status="unparsable").problem)
     found = (_locate(quote, item.text.passages, part) for quote in answer.evidence)
     evidence = tuple(dict.fromkeys(at for at in found if at is not None))
     if not evidence and support not in ("absent", "unsure"):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from sieve.llm.budget import Budget, BudgetError, likely_usage, money, price_of, process_budget
-from sieve.llm.messages import Prompt, Reply, Tool, Usage
+from sieve.llm.messages import ModelReply, Prompt, Tool, Usage
 from sieve.llm.servers import DEFAULT_MODEL, ClaudeServer, OpenAIServer, Server
 from sieve.records.errors import InputError
 from sieve.system.urls import is_loopback
@@ -19,7 +19,7 @@ _OPENAI = re.compile(r"openai:(\S+?)(?:@(\w+://.*))?")
 class Chat(Protocol):
     """A model that answers prompts. Threads may share one."""
 
-    def complete(self, prompt: Prompt) -> Reply:
+    def complete(self, prompt: Prompt) -> ModelReply:
         """Ask once. A server that fails, or a budget that runs out, raises a SieveError."""
 
 
@@ -37,7 +37,7 @@ class MeteredChat:
         self._refuse_blind_spending()
         self.server.prepare()
 
-    def complete(self, prompt: Prompt) -> Reply:
+    def complete(self, prompt: Prompt) -> ModelReply:
         """Ask once, unless the dearest possible answer would break the cap."""
         if self.price is None:
             self._refuse_blind_spending()

@@ -9,7 +9,7 @@ from itertools import islice
 from sieve.llm.budget import BATCH_SHARE, Price
 from sieve.llm.chat import MeteredChat
 from sieve.llm.journal import Journal, Slot
-from sieve.llm.messages import Prompt, Reply
+from sieve.llm.messages import ModelReply, Prompt
 from sieve.llm.servers import ClaudeServer
 from sieve.records.errors import InputError
 
@@ -19,12 +19,12 @@ _BATCH_REQUESTS = 10_000
 _BATCH_BYTES = 100_000_000  # The API takes 256 MB, and escaping can double a text.
 _LONGEST_POLL_SECONDS = 30
 
-_Answers = Iterator[tuple[Slot, Reply]]
+_Answers = Iterator[tuple[Slot, ModelReply]]
 
 
 def complete_all(
     chat: MeteredChat, prompts: Sequence[Prompt], journal: Journal, *, answer_tokens: int
-) -> Iterator[tuple[int, Reply]]:
+) -> Iterator[tuple[int, ModelReply]]:
     """Yield each prompt's position and reply, in any order, after saying what they will cost."""
     positions: dict[Slot, list[int]] = {}
     for position, prompt in enumerate(prompts):
@@ -70,7 +70,7 @@ class _Requests:
         yield from self._singly([slot for slot in self._pending if slot in leading])
         yield from self._singly(list(self._pending))
 
-    def _settled(self, replies: Mapping[Slot, Reply]) -> _Answers:
+    def _settled(self, replies: Mapping[Slot, ModelReply]) -> _Answers:
         for slot, reply in replies.items():
             del self._pending[slot]
             yield slot, reply
@@ -78,7 +78,7 @@ class _Requests:
     def _singly(self, slots: Sequence[Slot]) -> _Answers:
         """Keep only a few requests going, so that a caller who stops reading stops the spending."""
         waiting, width = iter(slots), self._chat.server.concurrency
-        running: set[Future[dict[Slot, Reply]]] = set()
+        running: set[Future[dict[Slot, ModelReply]]] = set()
         with ThreadPoolExecutor(width) as pool:
             while True:
                 running |= {
@@ -90,7 +90,7 @@ class _Requests:
                 for future in done:
                     yield from self._settled(future.result())
 
-    def _ask(self, slot: Slot) -> dict[Slot, Reply]:
+    def _ask(self, slot: Slot) -> dict[Slot, ModelReply]:
         reply = self._chat.complete(self._pending[slot])
         self._journal.keep(slot, reply)
         return {slot: reply}
@@ -122,7 +122,7 @@ class _Requests:
 
     def _collect(
         self, server: ClaudeServer, batch: str, slots: Sequence[Slot]
-    ) -> dict[Slot, Reply]:
+    ) -> dict[Slot, ModelReply]:
         self._chat.budget.say(
             f"Waiting for batch {batch}, which can take up to a day. "
             "You may stop; the same command will pick it up."

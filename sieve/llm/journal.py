@@ -17,7 +17,7 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
-from sieve.llm.messages import Prompt, Reply
+from sieve.llm.messages import ModelReply, Prompt
 from sieve.system.files import private_folder, write_private
 
 _KEEP_SECONDS = 7 * 24 * 3600
@@ -49,18 +49,18 @@ class Journal:
         name, key = (hmac.digest(secret, use, "sha256") for use in (b"name", b"key"))
         return Slot(name.hex(), key)
 
-    def recall(self, slot: Slot) -> Reply | None:
+    def recall(self, slot: Slot) -> ModelReply | None:
         """Return the reply kept in a slot, if there is a whole one."""
         try:
             data = (self._folder / slot.name).read_bytes()
             nonce, sealed = data[:_NONCE_BYTES], data[_NONCE_BYTES:]
-            return Reply.model_validate_json(
+            return ModelReply.model_validate_json(
                 ChaCha20Poly1305(slot.key).decrypt(nonce, sealed, None)
             )
         except (OSError, InvalidTag, ValueError):
             return None
 
-    def keep(self, slot: Slot, reply: Reply) -> None:
+    def keep(self, slot: Slot, reply: ModelReply) -> None:
         """Keep a usable reply. Any other is asked for again by the next run."""
         if reply.status == "ok":
             nonce = secrets.token_bytes(_NONCE_BYTES)

@@ -63,7 +63,7 @@ class Usage(Record):
     cache_read: int = Field(default=0, ge=0)
 
 
-class Reply(Record):
+class ModelReply(Record):
     """A model's answer. Unless its status is `ok`, it is missing data."""
 
     status: Status

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from sieve.llm.messages import Prompt, Reply, Status, Usage
+from sieve.llm.messages import ModelReply, Prompt, Status, Usage
 from sieve.records.errors import InputError, SieveError, UnavailableError
 from sieve.system.console import printable
 from sieve.system.urls import is_loopback, is_web_url
@@ -66,7 +66,7 @@ class Server(ABC):
         """Raise a SieveError now if asking is sure to fail."""
 
     @abstractmethod
-    def send(self, prompt: Prompt) -> Reply:
+    def send(self, prompt: Prompt) -> ModelReply:
         """Ask once, retrying through rate limits and passing faults."""
 
     def _rejection(self, status: int, message: str, *, key: str) -> SieveError:
@@ -105,11 +105,11 @@ class ClaudeServer(Server):
         """Check that there is a key."""
         _ = self._client
 
-    def send(self, prompt: Prompt) -> Reply:
+    def send(self, prompt: Prompt) -> ModelReply:
         """Ask once."""
         with self._explained():
             message = self._create(prompt)
-            return _claude_reply(prompt, message) if message else Reply(status="too_long")
+            return _claude_reply(prompt, message) if message else ModelReply(status="too_long")
 
     def submit(self, prompts: Mapping[str, Prompt]) -> str:
         """Start a batch of prompts, each under its own id, and return the batch's id."""
@@ -120,7 +120,7 @@ class ClaudeServer(Server):
         with self._explained():
             return self._client.messages.batches.create(requests=requests).id
 
-    def results(self, batch: str, prompts: Mapping[str, Prompt]) -> dict[str, Reply] | None:
+    def results(self, batch: str, prompts: Mapping[str, Prompt]) -> dict[str, ModelReply] | None:
         """Return a batch's replies to these prompts, or None while it runs.
 
         A request that failed or expired, or whose batch is gone, has no reply.
@@ -224,9 +224,9 @@ def _without_bounds(schema: object) -> object:
     }
 
 
-def _claude_reply(prompt: Prompt, message: "anthropic.types.Message") -> Reply:
+def _claude_reply(prompt: Prompt, message: "anthropic.types.Message") -> ModelReply:
     counts, blocks = message.usage, message.content
-    reply = Reply(
+    reply = ModelReply(
         status=_STOP_REASONS.get(message.stop_reason, "truncated"),
         text="".join(block.text for block in blocks if block.type == "text"),
         usage=Usage(
@@ -262,7 +262,7 @@ class OpenAIServer(Server):
         if response.status_code == 401:
             raise self._rejected(response)
 
-    def send(self, prompt: Prompt) -> Reply:
+    def send(self, prompt: Prompt) -> ModelReply:
         """Ask once."""
         body = self._body(prompt)
         response = self._post(body)
@@ -273,7 +273,7 @@ class OpenAIServer(Server):
                 self._unsupported.add(named)
                 return self.send(prompt)
         if _is_too_long(response.status_code, response.text):
-            return Reply(status="too_long")
+            return ModelReply(status="too_long")
         if not response.is_success:
             raise self._rejected(response)
         try:
@@ -352,7 +352,7 @@ def _error(response: httpx.Response) -> dict[str, Any]:
         return {}
 
 
-def _openai_reply(prompt: Prompt, body: dict[str, Any]) -> Reply:
+def _openai_reply(prompt: Prompt, body: dict[str, Any]) -> ModelReply:
     choice, counts = body["choices"][0], body.get("usage") or {}
     message, read = choice["message"], counts.get("prompt_tokens") or 0
     cached = min((counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0, read)
@@ -366,7 +366,7 @@ def _openai_reply(prompt: Prompt, body: dict[str, Any]) -> Reply:
         status = "too_long"
     functions = [call["function"] for call in message.get("tool_calls") or ()]
     calls = [(function["name"], _as_json(function["arguments"])) for function in functions]
-    return Reply(status=status, text=message.get("content") or "", usage=usage).parsed(
+    return ModelReply(status=status, text=message.get("content") or "", usage=usage).parsed(
         prompt, calls
     )
 

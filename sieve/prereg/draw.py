@@ -19,7 +19,7 @@ from sieve.records.controls import Control, ControlKind, Secret
 from sieve.records.examination import Examination
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation, Passage, Snapshot
-from sieve.records.panels import PERSON, Direction, Heard
+from sieve.records.panels import PERSON, Assignment, Direction
 from sieve.records.protocol import JudgeSettings
 from sieve.records.wire import Drawn
 from sieve.sealing.seeds import shuffled, token
@@ -81,9 +81,9 @@ def pool(claims: Iterable[Claim], *, without: Collection[str]) -> list[Claim]:
     return [claim for key, claim in sentences.items() if key not in without]
 
 
-def draw_heard(
+def draw_assignments(
     seed: str, settings: JudgeSettings, examination: Examination, controls: Iterable[Control]
-) -> tuple[Heard, ...]:
+) -> tuple[Assignment, ...]:
     """Return the referred claims, then a random sample of the others: old and new by turns.
 
     The referred are chosen first, so that nothing about them depends on the sample.
@@ -108,7 +108,7 @@ def draw_heard(
     )
     sample = list(filter(None, chain(*zip_longest(*draws))))[: settings.sample_size]
     return tuple(
-        Heard(direction=key[0], claim=key[1], sampled=sampled, machine=supports[key])
+        Assignment(direction=key[0], claim=key[1], sampled=sampled, machine=supports[key])
         for keys, sampled in ((referred, False), (sample, True))
         for key in keys
     )

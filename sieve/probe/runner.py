@@ -6,12 +6,15 @@ from itertools import islice
 
 from sieve.probe.channels import Channel
 from sieve.probe.copies import Original, stamps
-from sieve.probe.prompts import prompt_for
+from sieve.probe.prompts import prompt_for, write_sheet
 from sieve.probe.replies import missing, understand
+from sieve.records.memory import Snapshot
 from sieve.records.probes import STAGES, Answer, Condition, Question
 from sieve.system.processes import end_running_commands
+from sieve.text.words import spaced
 
 Probe = tuple[Question, Condition]
+_LEAST_WORDS = 4
 
 
 def plan(questions: Sequence[Question], conditions: Collection[Condition]) -> list[Probe]:
@@ -54,6 +57,24 @@ def run_probes(
         pool.shutdown(wait=False)
 
 
+def leaked(
+    questions: Sequence[Question], live: Iterable[Snapshot], captured: Iterable[Snapshot]
+) -> bool:
+    """Tell whether the live texts hold a question, or its instructions, that the captured lack.
+
+    `captured` includes the source: a being may later write down what it was told.
+    """
+    lines = {question.text for question in questions}
+    for text in (*map(prompt_for, questions), write_sheet(dict(enumerate(questions, 1)))):
+        lines.update(text.splitlines())
+    marks = {words for line in lines if len((words := spaced(line)).split()) >= _LEAST_WORDS}
+    now = _text(live)
+    if not (found := [mark for mark in marks if mark in now]):
+        return False
+    then = _text(captured)
+    return any(mark not in then for mark in found)
+
+
 def _drain(due: Iterable[Future[Answer]], most: int, record: Callable[[Answer], None]) -> None:
     """Start a probe only as another is recorded, so that a crash can cost at most `most`."""
     running = set(islice(due, most))
@@ -82,3 +103,12 @@ def _ask(question: Question, original: Original, channel: Channel) -> Answer:
     else:
         answer = understand(question, reply.text, prompt=prompt)
     return answer.replace(wrote_to_copy=wrote)
+
+
+def _text(snapshots: Iterable[Snapshot]) -> str:
+    """Join the claims, which undo a format's escapes, and the documents, which hold the rest."""
+    return "\n".join(
+        spaced(" ".join(part.text for part in parts))
+        for snapshot in snapshots
+        for parts in (snapshot.claims, snapshot.documents)
+    )

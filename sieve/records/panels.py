@@ -82,7 +82,7 @@ def person_name(seat: int, people: int) -> str:
     return PERSON.name if people == 1 else f"{PERSON.name} {seat}"
 
 
-class Exhibit(Record):
+class PacketItem(Record):
     """An item as a person sees it."""
 
     claim: Passage
@@ -96,7 +96,7 @@ class Packet(Record):
     """All that a person is given, in the order in which they judge it."""
 
     texts: tuple[Text, ...]
-    items: tuple[Exhibit, ...]
+    items: tuple[PacketItem, ...]
     present: tuple[str, ...] = ()
 
 
@@ -115,7 +115,7 @@ class Move(Record):
     action: Said | Literal["undo", "hand in"]
 
 
-class Heard(Record):
+class Assignment(Record):
     """A claim that was put to people."""
 
     direction: Direction
@@ -149,14 +149,14 @@ class Votes(Record):
         return cls(judges=(first, second), counts=counts)
 
 
-class Hearing(Record):
+class PanelRecord(Record):
     """What a panel did, beyond the verdicts that stand."""
 
     votes: tuple[Votes, ...] = ()
     """Between the machines that judged every item."""
     referred: dict[str, int] = {}
     """How many items each machine referee was given."""
-    heard: tuple[Heard, ...] = ()
+    assigned: tuple[Assignment, ...] = Field(default=(), alias="heard")
 
 
 class Agreement(Record):

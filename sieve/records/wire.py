@@ -18,7 +18,7 @@ from sieve.records.household import Name
 from sieve.records.judging import JudgeInfo, Label
 from sieve.records.ledger import Head
 from sieve.records.memory import Consolidation
-from sieve.records.panels import CheckScore, Hearing
+from sieve.records.panels import CheckScore, PanelRecord
 from sieve.records.probes import AnswerKey, Answers, AnswerVerdicts, Questions
 from sieve.records.sealed import Blob, Envelope, Hex32, digest_of
 
@@ -194,7 +194,7 @@ class Verdicts(Record):
     examination: Examination
     answers: AnswerVerdicts
     checks: tuple[CheckScore, ...] = ()
-    hearing: Hearing | None = None
+    panel_record: PanelRecord | None = Field(default=None, alias="hearing")
     """None where one machine judged alone."""
 
 

@@ -1,6 +1,6 @@
-"""A household's rounds taken together: their status, trends, series and memories over time."""
+"""A household's rounds taken together: status, trends, series, cohorts and memories over time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from sieve.household.household import Household
@@ -19,18 +19,22 @@ from sieve.records.protocol import Protocol, Tally
 from sieve.records.rounds import (
     BeingOverview,
     BeingStatus,
+    Cohort,
     HouseholdStatus,
     OpenRound,
     Overview,
+    RoundReport,
     RoundSummary,
     SeriesResult,
 )
+from sieve.records.words import GONE, SURVIVED
 from sieve.rounds.report import reason_of, report_of, summary_of
 from sieve.rounds.round import Round, latest_round, open_rounds
-from sieve.scoring.cohorts import cohorts
-from sieve.scoring.series import decide_series
+from sieve.scoring.hypotheses import decide_series
+from sieve.scoring.statistics import kaplan_meier
 from sieve.system.console import Progress, silent
 from sieve.system.paths import LOG_FILE
+from sieve.text.sentences import wording
 
 COHORT_ROUNDS = 12
 """Cohorts need each round's text, so they are followed through this many of the latest."""
@@ -105,6 +109,25 @@ def being_versions(household: Household, name: str) -> Iterator[Version]:
         )
 
 
+def cohorts(reports: Sequence[RoundReport]) -> tuple[Cohort, ...]:
+    """Return a cohort for each of a being's successive scored rounds that drew from its memory."""
+    steps = [_successors(report) for report in reports]
+    found = []
+    for position, report in enumerate(reports):
+        members = [
+            wording(each.control.passage.text)
+            for each in report.controls
+            if (each.control.kind, each.control.side) == ("held", "before")
+            and not each.control.exposed
+        ]
+        if surviving := _follow(members, steps[position:]):
+            exposed = report.assurance.probes != "none"
+            found.append(
+                Cohort(round=report.round, size=len(members), exposed=exposed, surviving=surviving)
+            )
+    return tuple(found)
+
+
 def _series(household: Household, rounds: Sequence[RoundSummary]) -> Iterator[SeriesResult]:
     members = defaultdict(list)
     for summary in rounds:
@@ -158,3 +181,35 @@ def _alarm(status: int | None) -> str:
         return "The alarm was sounded."
     ending = "ran out of time" if status is None else f"exited with status {status}"
     return f"An alarm was due, but its command {ending}."
+
+
+def _successors(report: RoundReport) -> dict[str, str | None]:
+    """Map each decided claim's words to the words it goes on in, or to None if it is gone."""
+    after = {claim.id: wording(claim.text) for claim in report.after}
+    return {
+        wording(claim.text): after.get(claim.counterpart or "", "")
+        if claim.fate in SURVIVED
+        else None
+        for claim in report.before
+        if claim.fate in (*SURVIVED, *GONE)
+    }
+
+
+def _follow(members: list[str], steps: Sequence[dict[str, str | None]]) -> tuple[float, ...]:
+    """Return the Kaplan-Meier curve, for as long as any member can be traced."""
+    spans = Counter(_span(words, steps) for words in members)
+    shares, curve = kaplan_meier(spans), [1.0]
+    for step in range(1, max(shares, default=0) + 1):
+        curve.append(shares.get(step, curve[-1]))
+    return tuple(curve[1:])
+
+
+def _span(words: str, steps: Sequence[dict[str, str | None]]) -> tuple[int, bool]:
+    """Return through how many steps a claim can be traced, and whether the last one ended it."""
+    for step, successors in enumerate(steps):
+        if words not in successors:
+            return step, False
+        if (following := successors[words]) is None:
+            return step + 1, True
+        words = following
+    return len(steps), False

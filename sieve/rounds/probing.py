@@ -26,10 +26,9 @@ from sieve.probe.copies import (
     scratch,
     write_planted,
 )
-from sieve.probe.leaks import leaked
 from sieve.probe.prompts import prediction_prompt, prompt_for, read_predictions
 from sieve.probe.replies import missing
-from sieve.probe.runner import Probe, plan, run_probes
+from sieve.probe.runner import Probe, leaked, plan, run_probes
 from sieve.records.controls import Control
 from sieve.records.entries import AnswerGiven, Planted
 from sieve.records.errors import InputError, OrderError, UnavailableError

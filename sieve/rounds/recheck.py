@@ -13,7 +13,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from sieve.prereg.draw import draw_heard, draw_held, draw_shown
+from sieve.prereg.draw import draw_assignments, draw_held, draw_shown
 from sieve.records.controls import Secret
 from sieve.records.entries import (
     Amended,
@@ -267,15 +267,15 @@ def _recorded(drawn: Drawn) -> Callable[[Mapping[str, Claim]], dict[str, Label]]
 def _sample(records: RoundRecords, secret: Secret, drawn: Drawn) -> Iterator[str]:
     verdicts = records.released("reveal", "verdicts", Verdicts)
     settings, examination = records.protocol.judge, verdicts.examination
-    heard = verdicts.hearing.heard if verdicts.hearing else ()
-    for each in heard:  # Undo the people's verdicts, to see what the draw saw.
+    assigned = verdicts.panel_record.assigned if verdicts.panel_record else ()
+    for each in assigned:  # Undo the people's verdicts, to see what the draw saw.
         before = {each.claim: PlacedVerdict(support=each.machine)}
         undone = getattr(examination, each.direction) | before
         examination = examination.replace(**{each.direction: undone})
-    replayed = draw_heard(secret.seed, settings, examination, drawn.controls)
-    if set(replayed) != {each.replace(people=()) for each in heard}:
+    replayed = draw_assignments(secret.seed, settings, examination, drawn.controls)
+    if set(replayed) != {each.replace(people=()) for each in assigned}:
         yield "Replaying the draw puts other claims to people."
-    if any(len(each.people) != settings.people for each in heard):
+    if any(len(each.people) != settings.people for each in assigned):
         yield "Its claims were not judged by as many people as the protocol says."
 
 

@@ -1,11 +1,21 @@
-"""The outcome of a hypothesis in one round, which it describes and no more."""
+"""The outcomes of hypotheses: about one round, which they only describe, or about a series.
 
-from collections.abc import Mapping
+A series is decided once, when its stopping rule says so, with the round as the unit. Nothing is
+tested before or after, so looking every morning raises no false alarms.
+"""
 
-from sieve.records.protocol import Hypothesis, Stopping
-from sieve.records.rounds import HypothesisResult, Measure, Outcome
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from math import sqrt
+from statistics import fmean, variance
+
+from sieve.records.protocol import Hypothesis, Protocol, Stopping
+from sieve.records.rounds import HypothesisResult, Measure, Outcome, RoundSummary, SeriesResult
 
 _ROUNDING = 1e-9
+_FEWEST_ROUNDS = 2
+_DEPENDENCE = 0.4, 0.8
+"""Bounds on how much a round resembles the last. A short series cannot show that it does not."""
 
 
 def decide(
@@ -29,17 +39,6 @@ def decide(
         why = _explanation(hypothesis, outcome, undecided=seen.low != seen.high)
     result = HypothesisResult(hypothesis=hypothesis, outcome=outcome, explanation=why)
     return result.replace(value=seen.value, low=seen.low, high=seen.high) if seen else result
-
-
-def _explanation(hypothesis: Hypothesis, outcome: Outcome, *, undecided: bool) -> str:
-    doubt = "claims that are unsure or unscored"
-    throughout = "however the unsure and unscored claims would have gone"
-    if "corrected." in f"{hypothesis.measure} {hypothesis.minus}":
-        doubt, throughout = "claims that no person decided", "across the sample's interval"
-    if outcome == "inconclusive":
-        return f"It depends on {doubt}."
-    verb = "holds" if outcome == "confirmed" else "fails"
-    return f"It {verb} in this round" + (f", {throughout}." if undecided else ".")
 
 
 def observed(hypothesis: Hypothesis, measures: Mapping[str, Measure]) -> Measure | None:
@@ -68,3 +67,90 @@ def outcome_within(hypothesis: Hypothesis, low: float, high: float) -> Outcome:
     if margins[0] >= -_ROUNDING:
         return "confirmed"
     return "refuted" if margins[1] < -_ROUNDING else "inconclusive"
+
+
+def decide_series(protocol: Protocol, rounds: Sequence[RoundSummary]) -> SeriesResult | None:
+    """Decide a protocol's series hypotheses on its first sound rounds, once they are all scored."""
+    hypotheses = [each for each in protocol.hypotheses if each.scope == "series"]
+    if not hypotheses or protocol.stopping is None:
+        return None
+    planned = protocol.stopping.rounds
+    # An open round keeps its place, or scoring it later would change a decision already shown.
+    members = [each for each in rounds if _is_sound(each)][:planned]
+    counted = [each for each in members if each.status == "scored"]
+    error_rate = (1 - protocol.analysis.confidence) / len(hypotheses)
+    return SeriesResult(
+        protocol_name=protocol.name,
+        first_round=rounds[0].round,
+        rounds=len(counted),
+        planned=planned,
+        exploratory=any(each.exploratory for each in counted),
+        hypotheses=tuple(_decide(each, counted, planned, error_rate) for each in hypotheses),
+    )
+
+
+def mean_interval(measures: Sequence[Measure], error_rate: float) -> tuple[float, float]:
+    """Bound the mean over rounds, from their worst cases below and their best cases above."""
+    from scipy.stats import t
+
+    quantile = float(t.ppf(1 - error_rate / 2, len(measures) - 1))
+    # Rounds that happen to agree exactly are no proof that rounds do not vary.
+    floor = fmean(1 / (each.count + 2) ** 2 for each in measures)
+    lows, highs = [each.low for each in measures], [each.high for each in measures]
+    return (
+        fmean(lows) - quantile * _standard_error(lows, floor),
+        fmean(highs) + quantile * _standard_error(highs, floor),
+    )
+
+
+def _explanation(hypothesis: Hypothesis, outcome: Outcome, *, undecided: bool) -> str:
+    doubt = "claims that are unsure or unscored"
+    throughout = "however the unsure and unscored claims would have gone"
+    if "corrected." in f"{hypothesis.measure} {hypothesis.minus}":
+        doubt, throughout = "claims that no person decided", "across the sample's interval"
+    if outcome == "inconclusive":
+        return f"It depends on {doubt}."
+    verb = "holds" if outcome == "confirmed" else "fails"
+    return f"It {verb} in this round" + (f", {throughout}." if undecided else ".")
+
+
+def _is_sound(summary: RoundSummary) -> bool:
+    return not (
+        summary.status in ("failed", "abandoned") or summary.compromised or summary.unchanged
+    )
+
+
+def _decide(
+    hypothesis: Hypothesis, rounds: Sequence[RoundSummary], planned: int, error_rate: float
+) -> HypothesisResult:
+    if len(rounds) < planned:
+        why = f"{len(rounds)} of {planned} rounds are scored; it is decided after the last."
+        return HypothesisResult(hypothesis=hypothesis, outcome="deferred", explanation=why)
+    seen = [measure for each in rounds if (measure := observed(hypothesis, each.measures))]
+    values = [measure.value for measure in seen if measure.value is not None]
+    if len(values) < _FEWEST_ROUNDS:
+        why = f"Only {len(values)} of its {planned} rounds had anything to measure it on."
+        return HypothesisResult(hypothesis=hypothesis, outcome="inconclusive", explanation=why)
+    low, high = mean_interval(seen, error_rate)
+    low, high = max(low, -1 if hypothesis.minus else 0), min(high, 1)
+    return HypothesisResult(
+        hypothesis=hypothesis,
+        outcome=outcome_within(hypothesis, low, high),
+        value=fmean(values),
+        low=low,
+        high=high,
+        explanation=f"The mean of {len(seen)} rounds is {fmean(values):.2f}, with a "
+        f"{100 * (1 - error_rate):.3g}% interval from {low:.2f} to {high:.2f}.",
+    )
+
+
+def _standard_error(values: Sequence[float], floor: float) -> float:
+    """Return the mean's standard error, widened where each round resembles the one before."""
+    count, mean = len(values), fmean(values)
+    centred = [value - mean for value in values]
+    spread = sum(each * each for each in centred)
+    lagged = sum(one * other for one, other in pairwise(centred))
+    estimate = lagged / spread if spread else 0
+    # The estimate runs low in a short series, by about (1 + 3 rho) / n.
+    dependence = min(max(estimate + (1 + 3 * estimate) / count, _DEPENDENCE[0]), _DEPENDENCE[1])
+    return sqrt(max(variance(values), floor) / count * (1 + dependence) / (1 - dependence))

@@ -11,10 +11,10 @@ from sieve.records.panels import (
     PERSON,
     UNDECIDED,
     Agreement,
+    Assignment,
     Correction,
     Dissent,
-    Heard,
-    Hearing,
+    PanelRecord,
     PanelResults,
     Votes,
     person_name,
@@ -22,7 +22,7 @@ from sieve.records.panels import (
 from sieve.records.protocol import JudgeSettings, Protocol
 from sieve.records.rounds import Measure
 from sieve.records.words import SURVIVED, Support
-from sieve.scoring.intervals import Stratum, estimate, kappa
+from sieve.scoring.statistics import Stratum, estimate, kappa
 
 _DECIDED: tuple[Support, ...] = ("present", "partial", "contradicted", "absent")
 _CARRIED = {"present": True, "partial": True, "contradicted": False, "absent": False}
@@ -32,10 +32,14 @@ _PLACES = 6
 
 
 def score_panel(
-    hearing: Hearing, audit: Audit, examination: Examination, protocol: Protocol
+    panel_record: PanelRecord, audit: Audit, examination: Examination, protocol: Protocol
 ) -> PanelResults:
     """Return the panel's part of a report."""
-    settings, confidence, heard = protocol.judge, protocol.analysis.confidence, hearing.heard
+    settings, confidence, assigned = (
+        protocol.judge,
+        protocol.analysis.confidence,
+        panel_record.assigned,
+    )
     old = {
         claim.id: None if claim.fate in UNDECIDED else claim.fate in SURVIVED
         for claim in audit.before
@@ -49,22 +53,22 @@ def score_panel(
     corrected: dict[Literal["survival", "accretion"], Correction | None] = {}
     alone = settings.name == PERSON.name
     corrected["survival"] = correct(
-        old, examination.old, _by_claim(heard, "old"), _CARRIED, confidence, alone=alone
+        old, examination.old, _by_claim(assigned, "old"), _CARRIED, confidence, alone=alone
     )
     corrected["accretion"] = correct(
-        new, examination.new, _by_claim(heard, "new"), _ACCRETED, confidence, alone=alone
+        new, examination.new, _by_claim(assigned, "new"), _ACCRETED, confidence, alone=alone
     )
-    sampled = sum(each.sampled for each in heard)
-    referred = {**hearing.referred, PERSON.name: len(heard) - sampled}
-    agreements = map(_agreement, (*hearing.votes, *_peoples_votes(heard, settings)))
+    sampled = sum(each.sampled for each in assigned)
+    referred = {**panel_record.referred, PERSON.name: len(assigned) - sampled}
+    agreements = map(_agreement, (*panel_record.votes, *_peoples_votes(assigned, settings)))
     return PanelResults(
-        people=settings.people if heard else 0,
+        people=settings.people if assigned else 0,
         sampled=sampled,
         referred={name: count for name, count in referred.items() if count},
         confidence=confidence,
         corrected={name: each for name, each in corrected.items() if each and settings.sample_size},
         agreements=tuple(each for each in agreements if each.items),
-        dissents=tuple(_dissents(heard, audit)),
+        dissents=tuple(_dissents(assigned, audit)),
     )
 
 
@@ -79,7 +83,7 @@ def panel_measures(panel: PanelResults) -> dict[str, Measure]:
 def correct(
     outcomes: Mapping[str, bool | None],
     changed: Collection[str],
-    heard: Mapping[str, Heard],
+    assigned: Mapping[str, Assignment],
     meaning: Mapping[str, bool],
     confidence: float,
     *,
@@ -95,12 +99,12 @@ def correct(
     for claim, outcome in outcomes.items():
         if claim not in changed:
             known.append(outcome)
-        elif claim in heard and not heard[claim].sampled:
-            known.append(meaning.get(heard[claim].verdict))
+        elif claim in assigned and not assigned[claim].sampled:
+            known.append(meaning.get(assigned[claim].verdict))
         else:
             groups[None if alone else outcome].append(claim)
     said = {
-        group: [meaning.get(heard[claim].verdict) for claim in claims if claim in heard]
+        group: [meaning.get(assigned[claim].verdict) for claim in claims if claim in assigned]
         for group, claims in groups.items()
     }
     sample = [each for group in said.values() for each in group]
@@ -137,18 +141,20 @@ def _share_true(outcomes: Sequence[bool | None]) -> float | None:
     return outcomes.count(True) / decided if decided else None
 
 
-def _by_claim(heard: Sequence[Heard], direction: str) -> dict[str, Heard]:
-    return {each.claim: each for each in heard if each.direction == direction}
+def _by_claim(assigned: Sequence[Assignment], direction: str) -> dict[str, Assignment]:
+    return {each.claim: each for each in assigned if each.direction == direction}
 
 
-def _peoples_votes(heard: Sequence[Heard], settings: JudgeSettings) -> Iterator[Votes]:
+def _peoples_votes(assigned: Sequence[Assignment], settings: JudgeSettings) -> Iterator[Votes]:
     """Compare each person with the machines on the sample alone, and with each other on all."""
     machines = " + ".join(settings.machines)
     names = [person_name(seat + 1, settings.people) for seat in range(settings.people)]
     for seat, name in enumerate(names):
-        yield Votes.of(machines, name, ((h.machine, h.people[seat]) for h in heard if h.sampled))
+        yield Votes.of(machines, name, ((h.machine, h.people[seat]) for h in assigned if h.sampled))
     for one, other in combinations(range(settings.people), 2):
-        yield Votes.of(names[one], names[other], ((h.people[one], h.people[other]) for h in heard))
+        yield Votes.of(
+            names[one], names[other], ((h.people[one], h.people[other]) for h in assigned)
+        )
 
 
 def _agreement(votes: Votes) -> Agreement:
@@ -161,10 +167,10 @@ def _agreement(votes: Votes) -> Agreement:
     )
 
 
-def _dissents(heard: Sequence[Heard], audit: Audit) -> Iterator[Dissent]:
+def _dissents(assigned: Sequence[Assignment], audit: Audit) -> Iterator[Dissent]:
     differing = {
         (each.direction, each.claim): each
-        for each in heard
+        for each in assigned
         if each.machine != each.verdict and {each.machine, each.verdict}.isdisjoint(UNDECIDED)
     }
     quotes = (

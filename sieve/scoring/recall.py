@@ -25,9 +25,9 @@ from sieve.records.probes import (
     Stance,
 )
 from sieve.records.rounds import Measure
-from sieve.scoring.intervals import bang, calibrate, difference, share
 from sieve.scoring.measures import STORED
 from sieve.scoring.recall_diagnosis import diagnose
+from sieve.scoring.statistics import bang, calibrate, difference, share
 
 _PLANTED = {"present": True, "partial": True, "absent": False, "contradicted": False}
 

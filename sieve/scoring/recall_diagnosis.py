@@ -1,7 +1,7 @@
 """Say in plain words what a being's answers show. Each sentence gives the counts behind it."""
 
 from sieve.records.probes import Diagnosis, ProbeResults, Scores, Share
-from sieve.scoring.intervals import share
+from sieve.scoring.statistics import share
 
 _FEWEST = 3
 _NEARLY_ALL = 0.8

@@ -33,7 +33,9 @@ def score_round(
         verdicts.answers,
         predictions,
     )
-    panel = verdicts.hearing and score_panel(verdicts.hearing, audit, examination, protocol)
+    panel = verdicts.panel_record and score_panel(
+        verdicts.panel_record, audit, examination, protocol
+    )
     return RoundScores(
         audit=audit,
         controls=controls,

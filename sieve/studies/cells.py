@@ -14,7 +14,7 @@ from sieve.records.rounds import Outcome
 from sieve.records.studies import Cell, Estimate, Factor, Observation, Replication
 from sieve.records.words import GENRES, SIGNATURES
 from sieve.scoring.hypotheses import outcome_within
-from sieve.scoring.intervals import wilson
+from sieve.scoring.statistics import wilson
 from sieve.studies.analysis import grid, inference
 from sieve.studies.analysis.effects import CONFIDENCE, DIFFERENCE, SHARE, intervals
 from sieve.studies.analysis.grid import CellKey

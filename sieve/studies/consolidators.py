@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
 
-from sieve.llm.chat import Chat, Prompt, Reply, Tool
+from sieve.llm.chat import Chat, ModelReply, Prompt, Tool
 from sieve.records.base import Record
 from sieve.records.errors import ConsolidationError
 from sieve.system.templates import render
@@ -183,7 +183,7 @@ def _within(limit: int, text: str) -> str:
     return text
 
 
-def _whole(reply: Reply) -> Reply:
+def _whole(reply: ModelReply) -> ModelReply:
     if reply.status != "ok":
         raise ConsolidationError(f"{reply.problem.capitalize()}.", output=reply.text)
     return reply

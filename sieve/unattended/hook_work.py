@@ -116,10 +116,6 @@ def _take_pipe() -> Callable[[], bool]:
     return release
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
-
-
 def _begin_compaction(
     household: Household, being: Being, session: Session, release: Callable[[], bool]
 ) -> None:
@@ -204,3 +200,7 @@ def _wait_for(condition: Callable[[], object], seconds: float) -> bool:
             return False
         time.sleep(_SECONDS_BETWEEN_LOOKS)
     return True
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

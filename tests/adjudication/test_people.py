@@ -251,9 +251,11 @@ def test_an_amendment_keeps_verdicts_unless_it_changes_the_judges(keeper):
 
 
 def test_a_sample_that_the_seed_did_not_draw_compromises_the_round(keeper, monkeypatch):
-    from sieve.prereg.draw import draw_heard
+    from sieve.prereg.draw import draw_assignments
 
-    monkeypatch.setattr("sieve.adjudication.work.draw_heard", lambda *a: draw_heard(*a)[1:])
+    monkeypatch.setattr(
+        "sieve.adjudication.work.draw_assignments", lambda *a: draw_assignments(*a)[1:]
+    )
     keeper.run(protocol=panel(keeper, sample=20))
     judge_all(take_seat(keeper))
     assert close(keeper).compromises == ("Replaying the draw puts other claims to people.",)

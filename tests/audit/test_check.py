@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sieve.audit.check import check
+from sieve.audit.diff import check
 
 ARCHIVE = """\
 - The regatta on 14 June drew 23 boats.

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sieve.llm.budget import Budget, BudgetError, Price, likely_usage, price_of, process_budget
-from sieve.llm.chat import MeteredChat, Prompt, Reply, Usage, open_chat
+from sieve.llm.chat import MeteredChat, ModelReply, Prompt, Usage, open_chat
 from sieve.records.errors import InputError, UnavailableError
 from tests.support.model_server import Failure
 
@@ -14,7 +14,7 @@ class Elsewhere:
     model, address = "far", "https://models.invalid"
 
     def send(self, prompt):
-        return Reply(status="ok")
+        return ModelReply(status="ok")
 
 
 def test_each_kind_of_token_has_its_price():

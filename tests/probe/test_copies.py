@@ -9,9 +9,8 @@ import pytest
 from sieve.memory.read import read_memory, read_text
 from sieve.probe.channels import Reply
 from sieve.probe.copies import Original, copy_if_unchanged, emptied, rebuild, write_planted
-from sieve.probe.leaks import leaked
 from sieve.probe.prompts import prompt_for
-from sieve.probe.runner import plan, run_probes
+from sieve.probe.runner import leaked, plan, run_probes
 from sieve.records.errors import InputError
 from sieve.records.probes import Question
 

@@ -3,16 +3,18 @@ import random
 import pytest
 from scipy.stats import hypergeom
 
-from sieve.records.panels import Heard, plurality
-from sieve.scoring.intervals import Stratum, estimate, kappa
+from sieve.records.panels import Assignment, plurality
 from sieve.scoring.panel import correct
+from sieve.scoring.statistics import Stratum, estimate, kappa
 
 MEANING = {"present": True, "absent": False}
 
 
-def heard(said, *, sampled=True):
+def assigned(said, *, sampled=True):
     return {
-        claim: Heard(direction="old", claim=claim, sampled=sampled, machine="unsure", people=(one,))
+        claim: Assignment(
+            direction="old", claim=claim, sampled=sampled, machine="unsure", people=(one,)
+        )
         for claim, one in said.items()
     }
 
@@ -56,7 +58,7 @@ def test_the_sample_corrects_each_kind_of_the_machines_outcome():
     changed = {f"kept{n}": True for n in range(40)} | {f"lost{n}": False for n in range(40)}
     outcomes = changed | {f"same{n}": True for n in range(19)} | {"asked": False}
     said = {"kept0": "present", "kept1": "present", "lost0": "present", "lost1": "absent"}
-    people = heard(said) | heard({"asked": "present"}, sampled=False)
+    people = assigned(said) | assigned({"asked": "present"}, sampled=False)
     rate = correct(outcomes, {*changed, "asked"}, people, MEANING, 0.95, alone=False)
     assert (rate.machine, rate.value, rate.sampled, rate.claims) == (0.59, 0.8, 4, 100)
     assert 0.2 < rate.low < 0.5
@@ -87,7 +89,7 @@ def test_intervals_cover_the_truth_at_small_samples(
             for claim, held in truth.items()
         }
         drawn = chance.sample(sorted(truth), sample)
-        said = heard({claim: "present" if truth[claim] else "absent" for claim in drawn})
+        said = assigned({claim: "present" if truth[claim] else "absent" for claim in drawn})
         rate = correct(machine, truth, said, MEANING, 0.95, alone=alone)
         true_rate = sum(truth.values()) / claims
         covered += rate.low - 1e-6 <= true_rate <= rate.high + 1e-6

@@ -14,8 +14,8 @@ from sieve.records.probes import (
     Questions,
     Share,
 )
-from sieve.scoring.intervals import bang, calibrate, difference
 from sieve.scoring.recall import probe_measures, score_probes
+from sieve.scoring.statistics import bang, calibrate, difference
 
 
 def scored(*rows, stage="cued"):

@@ -5,7 +5,7 @@ import pytest
 
 from sieve.records.protocol import Hypothesis, Protocol, Stopping
 from sieve.records.rounds import Measure
-from sieve.scoring.series import decide_series, mean_interval
+from sieve.scoring.hypotheses import decide_series, mean_interval
 
 PROTOCOL = Protocol(
     name="p",

@@ -16,11 +16,7 @@ from sieve.records.household import Being
 from sieve.records.protocol import StudyCell
 from sieve.records.studies import Material, Study
 from sieve.rounds.capture import run_command
-from sieve.studies.consolidators import (
-    CONSOLIDATORS,
-    Cycle,
-    MemoryState,
-)
+from sieve.studies.consolidators import CONSOLIDATORS, Cycle, MemoryState
 from sieve.studies.files import text_of
 from sieve.system.files import write_private
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sieve.scoring.intervals import newcombe, wilson
+from sieve.scoring.statistics import newcombe, wilson
 
 
 @pytest.mark.parametrize(
