@@ -90,7 +90,7 @@ def _moved(
 
 
 def moved_on(old: list[Claim], new: list[Claim]) -> dict[str, str]:
-    """_Ids changed old claims with the new claims that give their next reading.
+    """Pair changed old claims with the new claims that give their next reading.
 
     Only claims that say they are running are paired: a budget or a date that changes is altered.
     The exception is a claim whose only change is the very one that a counter made.
@@ -104,14 +104,14 @@ def moved_on(old: list[Claim], new: list[Claim]) -> dict[str, str]:
 
 
 def _same_slots(old: list[Claim], new: list[Claim]) -> list[tuple[Claim, Claim]]:
-    """_Ids the claims that stand under the same key or label, in the same place."""
+    """Pair the claims that stand under the same key or label, in the same place."""
     return _pairs(old, new, _slot)
 
 
 def _pairs(
     old: list[Claim], new: list[Claim], key: Callable[[Claim], _Shape]
 ) -> list[tuple[Claim, Claim]]:
-    """_Ids the claims whose key occurs once on each side."""
+    """Pair the claims whose key occurs once on each side."""
     old_counts, new_counts = Counter(map(key, old)), Counter(map(key, new))
     others = {key(claim): claim for claim in new}
     return [

@@ -10,7 +10,7 @@ from sieve.llm.servers import DEFAULT_MODEL, ClaudeServer, OpenAIServer, Server
 from sieve.records.errors import InputError
 from sieve.system.urls import is_loopback
 
-__all__ = ["Chat", "MeteredChat", "Prompt", "Reply", "Tool", "Usage", "open_chat"]
+__all__ = ["Chat", "MeteredChat", "ModelReply", "Prompt", "Tool", "Usage", "open_chat"]
 
 _CLAUDE = re.compile(r"claude(?::([^\s@]+))?")
 _OPENAI = re.compile(r"openai:(\S+?)(?:@(\w+://.*))?")
