@@ -1,7 +1,7 @@
 """Score a consolidation or a draft: a pure function of what was recorded, which reads no text."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sieve.records.examination import ClaimReading, Examination, NewReading, OldReading
@@ -16,12 +16,12 @@ from sieve.records.findings import (
     Sizes,
     Survival,
 )
-from sieve.records.judging import OUT_OF_TIME, Label
+from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation
 from sieve.records.words import FATES, GENRES, GONE, ORIGINS, SURVIVED, Fate, Genre, Origin
 from sieve.scoring import findings
+from sieve.scoring.caveats import left_out, unjudged
 from sieve.scoring.harms import FACTORS, STANDS_OUT_FROM
-from sieve.scoring.phrases import counted, were
 from sieve.scoring.ranking import rank
 
 
@@ -53,7 +53,7 @@ def score(consolidation: Consolidation, examination: Examination) -> Audit:
         sizes=Sizes(before=before.size, after=after.size, source=source.size if source else None),
         judge=examination.judge,
         record_complete=complete,
-        caveats=(*_unjudged([*old, *new]), *_left_out(consolidation, readings.source_claims)),
+        caveats=(*unjudged([*old, *new]), *left_out(consolidation, readings.source_claims)),
     )
 
 
@@ -76,7 +76,7 @@ def score_draft(consolidation: Consolidation, examination: Examination) -> Check
         findings=rank(found, readings),
         origins=_origins(new),
         judge=examination.judge,
-        caveats=(*_unjudged(new), *_left_out(consolidation, readings.source_claims)),
+        caveats=(*unjudged(new), *left_out(consolidation, readings.source_claims)),
     )
 
 
@@ -207,27 +207,3 @@ def _mesh(claims: Sequence[OldClaim]) -> dict[Genre, Survival]:
 def _origins(claims: Iterable[NewClaim]) -> dict[Origin, int]:
     counts = Counter(claim.origin for claim in claims if claim.counted)
     return {origin: counts[origin] for origin in ORIGINS if counts[origin]}
-
-
-def _unjudged(claims: Iterable[JudgedClaim]) -> Iterator[str]:
-    """Count the unscored claims, by their reason."""
-    reasons = Counter(claim.reason for claim in claims if claim.reason and claim.counted)
-    for reason, number in reasons.most_common():
-        hint = " To judge them all, use --budget inf." if reason == OUT_OF_TIME else ""
-        yield f"{were(number, 'claim')} not judged: {reason}.{hint}"
-
-
-def _left_out(consolidation: Consolidation, usable_source: int) -> Iterator[str]:
-    """Say what of the record is missing, and what was set aside."""
-    source = consolidation.source
-    if not usable_source:
-        yield "There is no source, so a claim that is not in the available record may have had one."
-    elif source and source.gaps:
-        yield "The source has gaps, so a claim that is not in the available record may be in them."
-    if source and (later := len(source.claims) - usable_source):
-        yield f"{were(later, 'source claim')} ignored, being dated after the consolidation."
-    if unloaded := sum(not claim.loaded for claim in consolidation.after.claims):
-        yield f"The new memory stores {counted(unloaded, 'claim')} that the being is not given."
-    snapshots = consolidation.before, consolidation.after, source
-    if secrets := sum(snapshot.redactions for snapshot in snapshots if snapshot):
-        yield f"{were(secrets, 'secret')} redacted first, so a change to a secret does not show."

@@ -1,0 +1,33 @@
+"""Plain sentences on what limits an audit: what was not judged, not read or not there."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from sieve.records.findings import JudgedClaim
+from sieve.records.judging import OUT_OF_TIME
+from sieve.records.memory import Consolidation
+from sieve.scoring.phrases import counted, were
+
+
+def unjudged(claims: Iterable[JudgedClaim]) -> Iterator[str]:
+    """Count the unscored claims, by their reason."""
+    reasons = Counter(claim.reason for claim in claims if claim.reason and claim.counted)
+    for reason, number in reasons.most_common():
+        hint = " To judge them all, use --budget inf." if reason == OUT_OF_TIME else ""
+        yield f"{were(number, 'claim')} not judged: {reason}.{hint}"
+
+
+def left_out(consolidation: Consolidation, usable_source: int) -> Iterator[str]:
+    """Say what of the record is missing, and what was set aside."""
+    source = consolidation.source
+    if not usable_source:
+        yield "There is no source, so a claim that is not in the available record may have had one."
+    elif source and source.gaps:
+        yield "The source has gaps, so a claim that is not in the available record may be in them."
+    if source and (later := len(source.claims) - usable_source):
+        yield f"{were(later, 'source claim')} ignored, being dated after the consolidation."
+    if unloaded := sum(not claim.loaded for claim in consolidation.after.claims):
+        yield f"The new memory stores {counted(unloaded, 'claim')} that the being is not given."
+    snapshots = consolidation.before, consolidation.after, source
+    if secrets := sum(snapshot.redactions for snapshot in snapshots if snapshot):
+        yield f"{were(secrets, 'secret')} redacted first, so a change to a secret does not show."
