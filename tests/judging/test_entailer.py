@@ -101,7 +101,7 @@ def test_a_damaged_download_is_named(tiny, file):
 
 
 def test_a_failed_download_offers_the_lexical_judge(monkeypatch):
-    def refuse(name, file, revision):
+    def refuse(name, file, revision, token):
         raise OSError(f"no route for {revision}")
 
     monkeypatch.delenv("SIEVE_MODELS", raising=False)

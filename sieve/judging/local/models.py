@@ -20,6 +20,10 @@ _MOST_THREADS = 8
 _MOST_ROWS = 500_000
 _SECONDS_TO_WAIT = 2
 
+# Each library reads its switch once, as it is imported. Without it, ONNX Runtime at once makes a
+# device id and starts an uploader, and the hub's client tells which agent is running it.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+
 
 @dataclass(frozen=True)
 class Model:
@@ -64,7 +68,8 @@ class Model:
         if isinstance(cached, str):
             return Path(cached)
         try:
-            return Path(hf_hub_download(self.name, file, revision=self.revision))
+            # The models are public, so the hub is not told who the user is.
+            return Path(hf_hub_download(self.name, file, revision=self.revision, token=False))
         except Exception as error:  # The hub's client lets its transport's own errors through.
             cause = str(error).partition("\n")[0] or type(error).__name__
             raise UnavailableError(
