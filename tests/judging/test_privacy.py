@@ -16,7 +16,7 @@ EMBED = """
 import time
 from sieve.judging.local.embedder import Embedder
 Embedder().embed(["Never deploy on a Friday."])
-time.sleep(2)  # An uploader would start in the background.
+time.sleep(10)  # The uploader would first try after about eight seconds.
 print(open("/proc/net/snmp").read())
 """
 FETCH = "from sieve.judging.local.models import Model; Model('a/b', 'c', ('config.json',)).fetch()"
@@ -51,11 +51,11 @@ def test_a_model_runs_without_writing_to_the_home_or_trying_the_network(tmp_path
 
 
 class EmptyHub(Handler):
-    def do_HEAD(self):
+    def do_GET(self):  # noqa: N802
         self.server.owner.requests.append(f"{self.path}\n{self.headers}")
         self.send_error(404)
 
-    do_GET = do_HEAD  # noqa: N815
+    do_HEAD = do_GET  # noqa: N815
 
 
 def test_a_download_names_neither_the_user_nor_their_agent():
