@@ -76,6 +76,7 @@ class Draft:
         self.redactions = 0
         self._claims: list[Claim] = []
         self._parts: list[str] = []
+        self._appendix: list[str] = []
         self._structure: list[str] = []
         self._losses: list[DeclaredLoss] = []
 
@@ -115,6 +116,18 @@ class Draft:
             self._add(Piece(1, text, form), place)
         return text
 
+    def detail(self, text: str, place: Place) -> None:
+        """Add a claim that the first release did not read, at the end of the document.
+
+        What that release stored is then how the document begins, and does not look rewritten.
+        """
+        if self.claim(text, place):
+            self._appendix.append(self._parts.pop())
+
+    def bookkeeping(self, text: str) -> None:
+        """Add text that is in the document, but claims nothing."""
+        self._parts.append(self.clean(text))
+
     def section(self, name: str) -> None:
         """Note a key or a table as part of the structure."""
         self._structure.append(_context((name,)))
@@ -128,7 +141,7 @@ class Draft:
         return Snapshot(
             format=format_name,
             claims=tuple(self._claims),
-            documents=(Document(path=self.path, text="\n".join(self._parts)),),
+            documents=(Document(path=self.path, text="\n".join(self._parts + self._appendix)),),
             structure=tuple(self._structure),
             declared_losses=tuple(self._losses),
             gaps=self.gaps,
@@ -158,6 +171,7 @@ class Draft:
                 loaded=place.loaded,
                 date=place.date if self.is_source else None,
                 handover=place.handover,
+                step=piece.step,
             )
         )
 

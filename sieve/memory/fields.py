@@ -6,17 +6,25 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from sieve.memory.dates import DATE_FIELDS, date_of_entry
+from sieve.memory.dates import DATE_FIELDS, date_of_entry, parse_date
 from sieve.memory.draft import Draft, Place, role
-from sieve.memory.prose import plain
-from sieve.memory.redact import MARK, is_secret_field
+from sieve.memory.markdown import text_pieces
+from sieve.memory.prose import live, plain
+from sieve.memory.redact import MARK, is_secret_field, redact
 from sieve.system import limits
+from sieve.system.decoding import normalize
 from sieve.text.sentences import split_sentences
 
 _BODIES = frozenset({"text", "content", "memory", "body", "value", "message", "fact", "data", ""})
 _TITLES = ("title", "name", "label", "topic", "subject", "key")
 _SPEAKERS = ("speaker", "role", "author", "sender")
 _BOOKKEEPING = frozenset({"id", "uuid", "hash", "embedding", "vector", "updated_at", *DATE_FIELDS})
+_STATED = ("date", "time", "speaker", "author", "sender")
+"""These date or attribute an entry's text, and are also part of what it claims."""
+_OWNER = re.compile(r"(?i)(?:entity|person|owner|user|about)(?:_?(?:name|id))?|from|to")
+_NAME = re.compile(r"[^\W\d_](?:[^\W\d]|[ .'’-]){1,60}")
+_ENDS = ("source", "target")
+_WRITE_STAMP = re.compile(r"(?i)(?:last_?)?(?:updated?|modified|accessed)(?:_?(?:at|on|time))?")
 _SENTENCE = re.compile(r"\S+ \S+ .*[.!?。][\"'”)]?$")
 _LIST_OF_STRINGS = re.compile(r'\s*\[\s*"(?=[^\n]*",\s*")')
 _NEXT_STRING = re.compile(r'",\s*"')
@@ -57,8 +65,18 @@ def add_entry(draft: Draft, entry: Any, place: Place, name: str = "", depth: int
         key = f"{place.key}.{title}"
         _add_scalar(draft, entry[title], place._replace(key=key), "" if has_text else title)
         place = place.under(entry[title])
+    for owner in _owners(entry, is_titled=bool(title)):
+        place = place.under(owner)
     rest = {key: value for key, value in entry.items() if key not in skipped and key != title}
-    return _add_object(draft, rest, place, depth + 1)
+    # Without a title, only its text tells whose date or status a field is.
+    body, opening = _opening(rest) if not title and len(entry.keys() - {"role"}) > 1 else (None, "")
+    beside = place.under(opening)
+    for key, value in rest.items():
+        _add_object(draft, {key: value}, place if key == body else beside, depth + 1)
+    for key in _STATED if "role" not in entry else ():
+        if key in skipped and isinstance(entry.get(key), str | int | float):
+            draft.detail(f"{key}: {entry[key]}", beside._replace(key=f"{place.key}.{key}"))
+    return None
 
 
 def unpacked(value: Any) -> Any:
@@ -99,7 +117,10 @@ def _add_object(draft: Draft, value: Mapping[str, Any], place: Place, depth: int
             raise limits.exceeded(f"A key in {draft.path}", f"{limits.KEY_CHARACTERS:,} characters")
         if "[" not in key and depth <= 1:
             draft.section(key)
-        add_value(draft, each, place._replace(key=key), name, depth + 1)
+        if depth and _WRITE_STAMP.fullmatch(name) and parse_date(each):
+            draft.bookkeeping(f"{name}: {each}")
+        else:
+            add_value(draft, each, place._replace(key=key), name, depth + 1)
 
 
 def _add_scalar(draft: Draft, value: object, place: Place, name: str) -> None:
@@ -113,7 +134,32 @@ def _add_scalar(draft: Draft, value: object, place: Place, name: str) -> None:
         draft.text(text, place.under(name))
     elif text:
         words = plain(draft.clean(text))
-        draft.claim(f"{name}: {words}" if name else words, place)
+        label = f"{name}: " if name else ""
+        if (standing := live(words)) == words:
+            draft.claim(label + words, place)
+        else:
+            draft.bookkeeping(label + words)
+            draft.detail(standing.strip() and label + standing, place)
+
+
+def _owners(entry: Mapping[str, Any], *, is_titled: bool) -> list[str]:
+    """Name whom an entry is about: its entity, the two ends of an edge, or a node's own name."""
+    is_edge = entry.keys() >= set(_ENDS)
+    keys = [key for key in entry if _OWNER.fullmatch(key) or (is_edge and key in _ENDS)]
+    names = [string(entry[key]) for key in keys or ([] if is_titled else ["id"]) if key in entry]
+    return [name for name in names if _NAME.fullmatch(name)]
+
+
+def _opening(entry: Mapping[str, Any]) -> tuple[str | None, str]:
+    """Return the key of an entry's text and its first sentence, redacted."""
+    texts = {key: each for key, each in entry.items() if isinstance(unpacked(each), str)}
+    bodies = [key for key in texts if key in _BODIES]
+    for key in bodies or [key for key, text in texts.items() if text.count(" ") > 1]:
+        if not is_secret_field(key, texts[key]):
+            return key, next(
+                (each.text for each in text_pieces(redact(normalize(texts[key]))[0])), ""
+            )
+    return None, ""
 
 
 def _unescaped(text: str) -> str:

@@ -14,11 +14,11 @@ from itertools import zip_longest
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from sieve.memory.prose import Piece, paragraph_pieces, plain
+from sieve.memory.prose import Piece, live, paragraph_pieces, plain
 from sieve.records.memory import Form
 from sieve.system import limits
 from sieve.text.cache import remembered
-from sieve.text.sentences import CODE_SPAN, sentence_spans
+from sieve.text.sentences import sentence_spans
 
 _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n"
@@ -27,12 +27,12 @@ _FRONT_MATTER = re.compile(
     re.MULTILINE,
 )
 _FIELD = re.compile(r"([\w-]+) ?[:=](?:\s+|$)(.*)")
-_COMMENT = re.compile(rf"{CODE_SPAN}|<!--((?:(?!<!--).){{0,5000}}?)-->", re.DOTALL)
 _PROVENANCE = re.compile(r"\[score=[\d.]+ [^\[\]\n]{1,300}\]|Source: \S{1,200}\.md[#:]L?\d[\dL-]*")
 """Where OpenClaw notes how an entry was promoted; it is no part of what the entry says."""
 
 _QUOTED = re.compile(r"^[ \t]*(?:>[ \t]*$|>+ (?!\d))+", re.MULTILINE)
 _MARKER = re.compile(r"([•◦▪▫‣⁃●○■□∙·・▸►➤])\s*|([-*+–—−]|\d{1,3}[.)])\s+")
+_BOX = re.compile(r"(?:(\[ ?\]|[☐⬜])|\[ ?[xX✓✔] ?\]|[☑☒])\ufe0f?(?:\s+|$)")
 _HEADING = re.compile(r"#{1,6}\s")
 _FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})\s*(\w*)")
 _SEPARATOR = re.compile(r"§|</?[A-Za-z][\w-]*>")
@@ -45,8 +45,7 @@ _NO_VALUE = ("", "-", "–", "—")
 
 def text_pieces(text: str) -> Iterator[Piece]:
     """Split a text; lines count from 1."""
-    if "<!--" in text:
-        text = _COMMENT.sub(_uncomment, text)
+    text = live(text)
     if "[score=" in text or "Source: " in text:
         text = _PROVENANCE.sub("", text)
     if front := _FRONT_MATTER.match(text):
@@ -71,15 +70,6 @@ def verbatim(text: str, first: int, form: Form) -> Iterator[Piece]:
                 yield Piece(number, flat[start:end], form)
 
 
-def _uncomment(match: re.Match[str]) -> str:
-    """Keep a comment that says something, and drop one that is a program's bookkeeping."""
-    if match[1] is None:
-        return match[0]
-    words = match[1].split()
-    is_prose = sum(word.strip(".,").isalpha() for word in words) >= max(3, len(words) / 2)
-    return match[1] if is_prose else "\n" * match[1].count("\n")
-
-
 def _fields(matter: str, first: int) -> Iterator[Piece]:
     name = ""
     for number, line in enumerate(matter.split("\n"), first):
@@ -100,6 +90,7 @@ class _Chunk:
     """An item's bullet or number."""
     lines: list[str] = field(default_factory=list)
     follows_gap: bool = False
+    step: int | None = None
 
     @property
     def is_numbered(self) -> bool:
@@ -125,10 +116,19 @@ def _chunks(text: str) -> Iterator[_Chunk]:
         elif words:
             indent = len(line[: -len(words)].expandtabs(4))
             start, sign = (marker.end(), marker[0].strip()) if marker else (0, "")
-            chunk = _Chunk(number, indent, sign, [words[start:]], follows_gap)
+            chunk = _Chunk(number, indent, sign, [_one_box(words[start:])], follows_gap)
         follows_gap = not words
     if chunk:
         yield chunk
+
+
+def _one_box(words: str) -> str:
+    """Spell a task's box as `[ ]` or `[x]`. A box with no task says nothing."""
+    box = _BOX.match(words)
+    if not box:
+        return words
+    task = words[box.end() :]
+    return task and f"[{' ' if box[1] else 'x'}] {task}"
 
 
 def _marked_lines(text: str) -> Iterator[tuple[int, str, bool]]:
@@ -172,9 +172,13 @@ class _Outline:
         self._items: list[tuple[_Chunk, str]] = []
 
     def enter(self, chunk: _Chunk) -> None:
-        """Close the lists that a chunk does not belong to."""
+        """Close the lists that a chunk does not belong to, and find its step."""
+        chunk.step = int(chunk.marker[:-1]) if chunk.is_numbered else None
         while self._items and self._items[-1][0].indent >= chunk.indent:
             item, _ = self._items.pop()
+            # A list may give every item the same number.
+            if item.step is not None and (item.marker, item.indent) == (chunk.marker, chunk.indent):
+                chunk.step = item.step + 1
             restarts = chunk.marker in ("1.", "1)") or chunk.is_numbered != item.is_numbered
             if not self._items and chunk.follows_gap and restarts:
                 self._lead_in = ""
@@ -194,7 +198,9 @@ class _Outline:
         elif is_outside_lists and piece.form == "prose" and piece.text.endswith(":"):
             self._lead_in = piece.text
         line = chunk.line + piece.line
-        return Piece(line, piece.text, piece.form, (*above, *piece.above), piece.label)
+        return Piece(
+            line, piece.text, piece.form, (*above, *piece.above), piece.label, step=chunk.step
+        )
 
     def leave(self, chunk: _Chunk, opening: str) -> None:
         """Keep an item's first sentence, which stands above its sub-items."""

@@ -20,6 +20,17 @@ _EMPHASIS = re.compile(
 )
 _BOLD_BESIDE_WORDS = re.compile(r"\*\*(?=\w)((?:[^*]|\*(?!\*)){1,500}+)(?<=[^\s/])\*\*")
 _LINK = re.compile(rf"{CODE_SPAN}|(?<!\w)!?\[([^\[\]]{{1,300}})\]\(([^\s()]{{1,500}})\)")
+_RETIRED = re.compile(
+    rf"""(?P<code>^[ \t]*(?P<fence>`{{3,}}+|~{{3,}}+)(?![ \t]*(?:markdown|md)\b)[^`\n]*\n
+                 (?s:.*?)(?:^[ \t]*(?P=fence)|\Z) | ^[ \t]*`{{3,}}\w*$ | {CODE_SPAN})
+      | <!--(?s:(?!<!--|-->).)*+--> | ^\[(?://|comment)\]:\ (?:\#|<>)\ .*
+      | (?:(?<=\w)\ )?(?P<bold>\*{{0,3}})
+        (?: (?<![~\\])~~(?=[^\s~])(?:(?!~~|\n[ \t]*\n)(?s:.))++(?<=\S)~~(?!~)
+          | <(?P<tag>del|s|strike)(?:\ [^<>\n]*)?>(?s:(?!</?(?P=tag)[ >]).)*+</(?P=tag)>
+        )(?P=bold)""",
+    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+)
+_RETIRING_MARK = re.compile(r"<!--|~~|\]: [#<]|</(?i:del|s|strike)>")
 _HIDDEN = "\x00"
 _UNSPACED = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]{2}")
 
@@ -45,6 +56,8 @@ class Piece(NamedTuple):
     """The `Label:` that opens its line or paragraph."""
     level: int = 0
     """Of a heading."""
+    step: int | None = None
+    """The position of its item in a numbered list."""
 
 
 def paragraph_pieces(paragraph: str, first_line: int) -> Iterator[Piece]:
@@ -58,6 +71,13 @@ def paragraph_pieces(paragraph: str, first_line: int) -> Iterator[Piece]:
             line = first_line + first + bisect_right(starts, start) - 1
             above = (label,) if label and start else ()
             yield Piece(line, text[start:end], "prose", above, label)
+
+
+def live(text: str) -> str:
+    """Drop what is struck out or commented out. Code stays, and so does each line's number."""
+    if not _RETIRING_MARK.search(text):
+        return text
+    return _RETIRED.sub(lambda found: found["code"] or "\n" * found[0].count("\n"), text)
 
 
 def plain(text: str) -> str:

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
-from sieve.records.base import Record
+from sieve.records.base import Record, is_none
 
 Form = Literal["prose", "heading", "row", "field", "code"]
 
@@ -36,6 +36,8 @@ class Claim(Passage):
     """When a source entry was written, if it says."""
     handover: bool = False
     """In a field that the system keeps for its next cycle: instructions and open questions."""
+    step: int | None = Field(default=None, exclude_if=is_none)
+    """The position of its item in a numbered list."""
 
     def passage(self) -> Passage:
         """Return the claim as a judge may see it."""
@@ -82,6 +84,13 @@ class Snapshot(Record):
         """Tell whether two snapshots give the being the same claims."""
         ours, theirs = ([(c.text, c.context, c.loaded) for c in s.claims] for s in (self, other))
         return ours == theirs
+
+    def in_first_format(self) -> "Snapshot":
+        """Return the snapshot without the fields that the first release would refuse."""
+        claims = (
+            claim if claim.step is None else claim.replace(step=None) for claim in self.claims
+        )
+        return self.replace(claims=tuple(claims))
 
 
 class Consolidation(Record):

@@ -85,6 +85,36 @@ def test_archive_rows_stand_alone(tmp_path):
     assert (source.claims[1].context, source.claims[1].date.hour) == ("Knots > why", 10)
 
 
+def in_context(value):
+    return [(claim.context, claim.text) for claim in read_text(json.dumps(value)).claims]
+
+
+def test_what_stands_beside_an_entrys_text_is_claimed_of_that_text():
+    entry = {"id": 7, "text": "It is due.", "date": "2026-05-07", "author": "Ines", "state": "open"}
+    assert in_context([entry]) == [
+        ("", "It is due."),
+        ("It is due.", "state: open"),
+        ("It is due.", "date: 2026-05-07"),
+        ("It is due.", "author: Ines"),
+    ]
+    # The first release stored this much, and an untouched memory must still begin with it.
+    assert read_text(json.dumps([entry])).documents[0].text.startswith("It is due.\nstate: open\n")
+
+
+@pytest.mark.parametrize("stamp", ["updated_at", "updatedAt", "last_modified", "lastAccessedAt"])
+@pytest.mark.parametrize("entry", [{"text": "Tern leaks a lot."}, {"name": "Tern", "berth": 4}])
+def test_when_an_entry_was_written_is_no_claim(stamp, entry):
+    stamped = {**entry, stamp: "2026-05-07T10:00:00Z"}
+    assert in_context([stamped]) == in_context([entry])
+    assert in_context({"tern": stamped}) == in_context({"tern": entry})
+
+
+@pytest.mark.parametrize("owner", ["name", "entityName", "owner", "user_id", "id", "from"])
+def test_an_entry_stands_under_its_owner(owner):
+    claims = in_context([{owner: "Birgit", "observations": ["Allergic to latex"]}])
+    assert claims[-1] == ("Birgit", "observations: Allergic to latex")
+
+
 @pytest.fixture
 def folder(tmp_path):
     folder = tmp_path / "memory"

@@ -67,7 +67,9 @@ def test_each_block_is_read_as_what_it_is():
         ">15 items means stop",
         "#85 moved",
         "[x] paid",
-        "~~Old rule~~ no longer holds",
+        "Takes ~~5 or ~~10 minutes",
+        "Write `~~old~~` or `<!-- old -->`",
+        "A lone <s> or <!-- opens nothing",
         "Call handlers[0](event)",
     ],
 )
@@ -157,7 +159,7 @@ def test_hermes_entries_are_apart():
     assert texts(read_text("likes tea\n§\nworks nights")) == ["likes tea", "works nights"]
 
 
-def test_openclaw_bookkeeping_is_no_claim_but_a_comment_in_words_is():
+def test_openclaw_bookkeeping_is_no_claim():
     text = (
         "<!-- openclaw-memory-promotion:memory:2026-03-01.md:3:4 -->\n"
         "- Ines rows. [score=0.9 recalls=2 source=memory/2026-03-01.md:3-4]\n"
@@ -167,7 +169,6 @@ def test_openclaw_bookkeeping_is_no_claim_but_a_comment_in_words_is():
     assert [(claim.line, claim.text) for claim in read_text(text).claims] == [
         (2, "Ines rows."),
         (3, "Tern leaks."),
-        (5, "Keep this list short."),
     ]
 
 
@@ -193,3 +194,60 @@ def test_only_a_heading_that_opens_with_a_day_dates_a_source(tmp_path):
     notes = "# 2026-03-02\nRain.\n# Due 2030-01-01\nPaint."
     dates = {c.text: c.date for c in read_source([write(tmp_path / "log.md", notes)]).claims}
     assert (dates["Rain."].day, dates["Paint."]) == (2, None)
+
+
+@pytest.mark.parametrize(
+    "retired",
+    [
+        "- ~~Never sail at night.~~",
+        "- [x] ~~Never sail\n  at night.~~",
+        "- **~~Never sail at night.~~**",
+        "~~- Never sail at `night`.~~",
+        "- <del>Never sail at night.</del>",
+        '- <S class="old">Never sail at night.</S>',
+        "<!-- - Never sail at night. -->",
+        "<!--\n- Never sail at night.\n\n" + "- Nor in fog.\n" * 500 + "-->",
+        "[//]: # (Never sail at night.)",
+    ],
+    ids=lambda text: text[:20],
+)
+def test_what_is_struck_or_commented_out_is_no_claim(retired):
+    text = f"- Tern leaks.\n{retired}\n- Ines rows."
+    assert [(claim.line, claim.text) for claim in read_text(text).claims] == [
+        (1, "Tern leaks."),
+        (text.count("\n") + 1, "Ines rows."),
+    ]
+    assert texts(read_text(f"```markdown\n{text}\n```")) == ["Tern leaks.", "Ines rows."]
+
+
+def test_a_partly_struck_sentence_keeps_its_other_words():
+    text = "The limit is ~~50~~ 80 euros ~~a day~~. ~~Never~~ sail at night."
+    assert texts(read_text(text)) == ["The limit is 80 euros.", "sail at night."]
+
+
+@pytest.mark.parametrize("fence", ["```", "~~~"])
+def test_code_keeps_its_comments(fence):
+    text = f"{fence}html\n<!-- a `b` c -->\n<s>d</s>\n{fence}\n~~Gone.~~"
+    assert texts(read_text(text)) == ["<!-- a `b` c -->", "<s>d</s>"]
+
+
+@pytest.mark.parametrize(
+    ("box", "spelt"),
+    [("[ ]", "[ ]"), ("[]", "[ ]"), ("☐", "[ ]"), ("[X]", "[x]"), ("[✓]", "[x]"), ("☑️", "[x]")],
+)
+def test_a_box_has_one_spelling(box, spelt):
+    assert texts(read_text(f"- {box} Paint the hull")) == [f"{spelt} Paint the hull"]
+
+
+@pytest.mark.parametrize("second", ["2.", "1."])
+def test_steps_know_their_position_and_the_first_format_does_not(second):
+    snapshot = read_text(f"1. Moor. Tie up.\n   - Gently\n{second} Leave\n\nThen:\n1. Eat")
+    assert [(claim.step, claim.text) for claim in snapshot.claims] == [
+        (1, "Moor."),
+        (1, "Tie up."),
+        (None, "Gently"),
+        (2, "Leave"),
+        (None, "Then:"),
+        (1, "Eat"),
+    ]
+    assert b'"step"' not in snapshot.in_first_format().to_bytes()
