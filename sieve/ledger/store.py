@@ -2,7 +2,6 @@
 
 import heapq
 import sqlite3
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -27,6 +26,7 @@ from sieve.sealing.envelopes import sign, signer_of
 from sieve.sealing.keys import Identity, fingerprint
 from sieve.system.database import reading, run_alone, scrub, writing
 from sieve.system.files import replacing
+from sieve.system.processes import scratch
 
 _PAGE = 256
 _SEQ = tables.entries.c.seq
@@ -179,8 +179,8 @@ class Ledger:
     def restore(self, path: Path) -> None:
         """Fill this empty ledger from a backup, which must verify under this ledger's key."""
         with (
-            _scratch_copy(path) as scratch,
-            Ledger(scratch, self._identity) as backup,
+            _scratch_copy(path) as copy,
+            Ledger(copy, self._identity) as backup,
             reading(backup.engine) as source,
         ):
             if _is_empty(source):
@@ -269,17 +269,17 @@ def _tally(connection: sa.Connection, being: str, kind: str) -> None:
 @contextmanager
 def _scratch_copy(path: Path) -> Iterator[Path]:
     """Lend a copy of a backup, since opening an older one upgrades it."""
-    with tempfile.TemporaryDirectory(prefix="sieve-") as folder:
-        scratch = Path(folder, "ledger.db")
+    with scratch() as folder:
+        copy = folder / "ledger.db"
         try:
             with (
                 closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as source,
-                closing(sqlite3.connect(scratch)) as target,
+                closing(sqlite3.connect(copy)) as target,
             ):
                 source.backup(target)
         except sqlite3.Error as error:
             raise InputError(f"Cannot read the backup {path}: {error}.") from error
-        yield scratch
+        yield copy
 
 
 def _is_empty(connection: sa.Connection) -> bool:

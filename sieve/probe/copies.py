@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ from sieve.records.errors import InputError
 from sieve.records.household import Being
 from sieve.records.memory import Document, Snapshot
 from sieve.system.processes import run_shell
+from sieve.system.processes import scratch as scratch
 
 _BULLET = re.compile(r"[-*+] ")
 
@@ -65,13 +65,6 @@ class Original:
                 for variable, copy in self.copies.items()
             }
             yield Fork(self.memory, self.notes, paths), folder
-
-
-@contextmanager
-def scratch() -> Iterator[Path]:
-    """Yield a folder that only its owner can read, and remove it afterwards."""
-    with tempfile.TemporaryDirectory(prefix="sieve-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
 
 
 def stamps(folder: Path | str | None) -> dict[str, tuple[int, int]]:

@@ -10,11 +10,13 @@ from sieve.probe.prompts import prompt_for, write_sheet
 from sieve.probe.replies import missing, understand
 from sieve.records.memory import Snapshot
 from sieve.records.probes import STAGES, Answer, Condition, Question
-from sieve.system.processes import end_running_commands
+from sieve.system.processes import end_running_commands, stops_as_interrupts
 from sieve.text.words import spaced
 
 Probe = tuple[Question, Condition]
 _LEAST_WORDS = 4
+_PATIENCE = 2
+"""Seconds to wait, after an interrupt, for the probes that cannot be ended: those to a model."""
 
 
 def plan(questions: Sequence[Question], conditions: Collection[Condition]) -> list[Probe]:
@@ -46,15 +48,20 @@ def run_probes(
         return _ask(question, originals[condition], channel).replace(condition=condition)
 
     pool = ThreadPoolExecutor(concurrency)
-    try:
-        for stage in STAGES:
-            due = (pool.submit(ask, probe) for probe in probes if probe[0].stage == stage)
-            _drain(due, concurrency, record)
-    except BaseException:
-        end_running_commands()
-        raise
-    finally:
-        pool.shutdown(wait=False)
+    asked: list[Future[Answer]] = []
+
+    def submit(probe: Probe) -> Future[Answer]:
+        asked.append(pool.submit(ask, probe))
+        return asked[-1]
+
+    with stops_as_interrupts():
+        try:
+            for stage in STAGES:
+                due = (submit(probe) for probe in probes if probe[0].stage == stage)
+                _drain(due, concurrency, record)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            end_running_commands(until=lambda: all(map(Future.done, asked)), patience=_PATIENCE)
 
 
 def leaked(

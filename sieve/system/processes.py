@@ -1,7 +1,9 @@
-"""Start and end child processes.
+"""Start and end child processes, and lend them scratch folders.
 
-Each child leads a session of its own, so that ending it ends its children too. `start` and `end`
-are the only way in and out; `running`, `run_program` and `run_shell` pair them.
+Each child leads a session of its own, so that ending it ends its children too. What `running`,
+`run_program`, `run_shell` and `scratch` begin is made known to a `watchdog`, which clears it up if
+this process dies first. So only a child from a bare `start` outlives Sieve, except on Windows,
+which has no watchdog.
 """
 
 import contextlib
@@ -11,11 +13,13 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from sieve.records.errors import InputError
+from sieve.system import watchdog
 
 Process = subprocess.Popen[bytes]
 
@@ -23,7 +27,16 @@ OUTPUT_LIMIT = 1 << 20
 """How many bytes of each stream of a shell command are kept."""
 
 _DRAIN_SECONDS = 0.5
+_SCRATCH = "sieve-scratch-"
+# The shell tells the watchdog of itself, so that there is no moment at which it runs unknown.
+_ANNOUNCED = 'echo "+$$" >&0; exec /bin/sh -c "$1" <"$2"'
+
 _shell_commands: set[Process] = set()
+_interrupted: set[Process] = set()
+
+
+class Stopped(KeyboardInterrupt):
+    """An interrupt that is no Ctrl-C: nobody is there to wait, or to ask again."""
 
 
 class ShellResult(NamedTuple):
@@ -64,9 +77,11 @@ def running(command: Sequence[str], *, grace: float = 0, **options: Any) -> Iter
     """Keep a child running for the length of a block."""
     with start(command, **options) as process:
         try:
+            _WATCHDOG.tell(watchdog.BEGIN + b"%d" % process.pid)
             yield process
         finally:
             end(process, grace=grace)
+            _WATCHDOG.tell(watchdog.DONE + b"%d" % process.pid)
 
 
 def run_program(
@@ -93,40 +108,66 @@ def run_shell(
 
     What a command that ends by itself leaves running is left alone, and is not waited for.
     """
-    from tempfile import TemporaryFile  # Slow enough to matter to a hook, which never needs it.
-
     if folder is not None and not Path(folder).is_dir():
         raise InputError(
             f"The folder {folder}, where the being's commands run, does not exist.",
             hint="Restore it, or add the being again from where it lives now.",
         )
-    # A file, since a pipe would block on a command that never reads its input.
-    with TemporaryFile() as given:
-        given.write(stdin.encode(errors="replace"))
-        given.seek(0)
-        variables = {**os.environ, **environment}
-        process = start(command, shell=True, bufsize=0, cwd=folder, env=variables, stdin=given)
-    _shell_commands.add(process)
-    try:
-        stdout, stderr = _Tail(process.stdout), _Tail(process.stderr)
-        with _stops_as_interrupts():
+    with scratch() as private:
+        # A file, since a pipe would block on a command that never reads its input.
+        given = private / "input"
+        given.write_bytes(stdin.encode(errors="replace"))
+        process = _start_shell(command, given, cwd=folder, env={**os.environ, **environment})
+        try:
+            _shell_commands.add(process)
+            stdout, stderr = _Tail(process.stdout), _Tail(process.stderr)
             status = _wait(process, timeout)
-    finally:
-        _shell_commands.discard(process)
-        end(process)
+        finally:
+            _shell_commands.discard(process)
+            if process.returncode is None or process.returncode < 0:  # It did not end by itself.
+                _kill(process)
+                process.wait()
+            _WATCHDOG.tell(watchdog.DONE + b"%d" % process.pid)
+    if process in _interrupted:
+        _interrupted.discard(process)
+        raise Stopped
     deadline = time.monotonic() + _DRAIN_SECONDS
     return ShellResult(status, stdout.text(deadline), stderr.text(deadline), stdout.truncated)
 
 
-def end_running_commands() -> None:
-    """End the shell commands of other threads, which an interrupt does not reach."""
-    for process in list(_shell_commands):
-        _kill(process)
+def end_running_commands(*, until: Callable[[], bool], patience: float = float("inf")) -> None:
+    """Interrupt the shell commands of other threads, and any that they start, until they are done.
+
+    In each such thread, `run_shell` raises `Stopped`.
+    """
+    deadline = time.monotonic() + patience
+    while not until() and time.monotonic() < deadline:
+        for process in _shell_commands - _interrupted:
+            _interrupted.add(process)
+            _kill(process)
+        time.sleep(0.02)
 
 
 @contextlib.contextmanager
-def _stops_as_interrupts() -> Iterator[None]:
-    """Take `kill` and a closed terminal as Ctrl-C: neither reaches a command's own session."""
+def scratch() -> Iterator[Path]:
+    """Lend a folder that only its owner can read, and remove it afterwards."""
+    import tempfile  # Slow enough to matter to a hook, which never needs it.
+
+    _remove_abandoned(tempfile.gettempdir())
+    with stops_as_interrupts(), contextlib.ExitStack() as stack:
+        folder = tempfile.mkdtemp(prefix=_SCRATCH)
+        name = watchdog.FOLDER + os.fsencode(folder).hex().encode()
+        stack.callback(_WATCHDOG.tell, watchdog.DONE + name)
+        stack.callback(watchdog.remove_folder, folder)
+        _WATCHDOG.tell(watchdog.BEGIN + name)
+        with contextlib.suppress(OSError):  # Where nobody can lock it, nobody else removes it.
+            stack.enter_context(_locked(folder, wait=True))
+        yield Path(folder)
+
+
+@contextlib.contextmanager
+def stops_as_interrupts() -> Iterator[None]:
+    """Raise `Stopped` on the first `kill` or closed terminal; a second ends the process at once."""
     stops: list[signal.Signals] = []
     if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
         # Under nohup, or in a program that has handlers of its own, the choice is already made.
@@ -135,13 +176,51 @@ def _stops_as_interrupts() -> Iterator[None]:
             for stop in (signal.SIGTERM, signal.SIGHUP)
             if signal.getsignal(stop) == signal.SIG_DFL
         ]
+
+    def interrupt(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        raise Stopped
+
     try:
         for stop in stops:
-            signal.signal(stop, signal.default_int_handler)
+            signal.signal(stop, interrupt)
         yield
     finally:
         for stop in stops:
             signal.signal(stop, signal.SIG_DFL)
+
+
+def _start_shell(command: str, given: Path, **options: Any) -> Process:
+    if sys.platform == "win32":
+        with given.open("rb") as file:
+            return start(command, shell=True, bufsize=0, stdin=file, **options)
+    shell = ["/bin/sh", "-c", _ANNOUNCED, "sh", command, str(given)]
+    return start(shell, bufsize=0, stdin=_WATCHDOG.pipe(), **options)
+
+
+@cache
+def _remove_abandoned(parent: str) -> None:
+    """Remove the scratch folders that a power cut left, or a kill that took the watchdog too."""
+    for folder in Path(parent).glob(f"{_SCRATCH}*"):
+        with contextlib.suppress(OSError), _locked(str(folder), wait=False):
+            # An empty one may be so new that it is not yet locked.
+            if folder.stat().st_uid == os.getuid() and any(folder.iterdir()):
+                watchdog.remove_folder(str(folder))
+
+
+@contextlib.contextmanager
+def _locked(folder: str, *, wait: bool) -> Iterator[None]:
+    """Hold the lock that shows a scratch folder to be in use, or raise OSError."""
+    if sys.platform == "win32":
+        raise OSError("A folder cannot be locked.")
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _wait(process: Process, timeout: float) -> int | None:
@@ -156,8 +235,34 @@ def _kill(process: Process) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
     else:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+        watchdog.kill_tree(process.pid)
+
+
+class _Watchdog:
+    """This process's watchdog, which is started when it is first needed."""
+
+    def __init__(self) -> None:
+        self._process: Process | None = None
+        self._starting = threading.Lock()
+
+    def pipe(self) -> IO[bytes]:
+        """Return its standard input."""
+        with self._starting:
+            if self._process is None or self._process.poll() is not None:
+                command = [sys.executable, "-I", "-S", watchdog.__file__]
+                quiet = subprocess.DEVNULL
+                self._process = start(command, bufsize=0, cwd="/", stdout=quiet, stderr=quiet)
+            assert self._process.stdin is not None
+            return self._process.stdin
+
+    def tell(self, line: bytes) -> None:
+        """Say that something has begun, or is done."""
+        if sys.platform != "win32":
+            with contextlib.suppress(BrokenPipeError):
+                self.pipe().write(line + b"\n")
+
+
+_WATCHDOG = _Watchdog()
 
 
 class _Tail:

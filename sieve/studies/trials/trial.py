@@ -3,16 +3,16 @@
 import shutil
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
 from sieve.household.household import Household
 from sieve.records.entries import Abandoned, Consolidated, Failed, Paused
-from sieve.records.errors import ConsolidationError, InputError, UnavailableError
-from sieve.records.household import Being
+from sieve.records.errors import ConsolidationError, InputError
 from sieve.records.protocol import StudyCell
 from sieve.records.studies import Study, TrialReport
 from sieve.rounds.round import Round, latest_round
@@ -22,7 +22,7 @@ from sieve.studies.files import digest_of, has_joined
 from sieve.studies.trials.subjects import Link, Subject, load_being, save_being
 from sieve.system.console import Progress, silent
 from sieve.system.files import private_folder, write_private
-from sieve.system.processes import end_running_commands
+from sieve.system.processes import Stopped, end_running_commands, stops_as_interrupts
 
 _FAILURES_TO_STOP = 3
 
@@ -50,7 +50,6 @@ class Trial:
         self._digest = digest_of(study)
         self._chains = self._in_random_order()
         self._stopping = threading.Event()
-        self._interrupted = False
 
     def announce(self, most: int | None = None) -> None:
         """Say what the chains that are left will cost, and refuse what is over the cap."""
@@ -149,9 +148,10 @@ class Trial:
         self._stopping.clear()
         progress("Running the trial", 0, len(chains))
         ended: dict[str, list[Round]] = defaultdict(list)
-        with ThreadPoolExecutor(jobs) as pool:
-            running = {pool.submit(self._run_chain, chain): chain for chain in chains}
+        running: dict[Future[None], _Chain] = {}
+        with stops_as_interrupts(), ThreadPoolExecutor(jobs) as pool:
             try:
+                running.update((pool.submit(self._run_chain, chain), chain) for chain in chains)
                 for done, future in enumerate(as_completed(running), 1):
                     future.result()
                     progress("Running the trial", done, len(chains))
@@ -159,20 +159,21 @@ class Trial:
                         its = ended[running[future].subject.name]
                         its.append(last)
                         _refuse_to_squander(its, left=len(chains) - done)
-            except KeyboardInterrupt:
-                self._wind_down(running, notice)
+            except KeyboardInterrupt as interrupt:
+                self._wind_down(running, notice, at_once=isinstance(interrupt, Stopped))
                 raise
             finally:
                 self._stopping.set()
 
-    def _wind_down(self, running: Iterable[Future[None]], notice: Callable[[str], None]) -> None:
+    def _wind_down(
+        self, running: Collection[Future[None]], notice: Callable[[str], None], *, at_once: bool
+    ) -> None:
         self._stopping.set()
-        notice("Finishing the rounds under way. Interrupt again to end their commands.")
-        try:
-            wait(running)
-        except KeyboardInterrupt:
-            self._interrupted = True
-            end_running_commands()
+        if not at_once:
+            notice("Finishing the rounds under way. Interrupt again to end their commands.")
+            with suppress(KeyboardInterrupt):
+                wait(running)
+        end_running_commands(until=lambda: all(map(Future.done, running)))
 
     def _run_chain(self, chain: _Chain) -> None:
         try:
@@ -197,18 +198,10 @@ class Trial:
             self._household,
             being,
             protocol=self._study.protocol,
-            consolidate=lambda: self._consolidate(subject, link, being),
+            consolidate=lambda: subject.consolidate(link, being),
             study=link.cell,
         )
         return report.status == "scored"
-
-    def _consolidate(self, subject: Subject, link: Link, being: Being) -> None:
-        try:
-            subject.consolidate(link, being)
-        except ConsolidationError as error:
-            if self._interrupted:  # Sieve ended the command, so the being did not fail.
-                raise UnavailableError("The trial was interrupted.") from error
-            raise
 
 
 def _refuse_to_squander(ended: Sequence[Round], *, left: int) -> None:
