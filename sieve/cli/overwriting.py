@@ -1,10 +1,12 @@
 """Keep a report from being written over, or into, a memory or a being's other files."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from sieve.household.beings import Beings
+from sieve.memory.loading import companions, telling_folders
 from sieve.memory.read import memory_files
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
@@ -12,31 +14,40 @@ from sieve.records.household import Being
 from sieve.system.paths import household_home
 
 
-def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[str | None]) -> None:
-    """Raise InputError if a file to be written is one that is read, or is written twice."""
+def refuse_overwriting(
+    outputs: Iterable[Path | None], inputs: Iterable[str | None], consulted: Iterable[str] = ()
+) -> None:
+    """Raise InputError if a file to be written is written twice, or is read, or would then be.
+
+    A new file may join what is only `consulted`. Every being's files are protected too.
+    """
     targets = [path.resolve() for path in outputs if path]
     if len(set(targets)) < len(targets):
         raise InputError(f"Two reports would go to {targets[0]}.", hint="Name a file for each.")
-    for spec in filter(None, inputs) if targets else ():
+    if not targets:
+        return
+    memories = {spec: spec for spec in inputs if spec}
+    specs = [*memories, *consulted]
+    for being in _beings():
+        memories[being.memory] = f"{being.name}'s memory"
+        specs += filter(None, [being.memory, being.notes, being.prompt, *being.source])
+    for spec in specs:
         read = {Path(spec).resolve(), *(path.resolve() for path in _files(spec))}
         if clash := read.intersection(targets):
             raise InputError(
                 f"{min(clash)} is part of {spec}, and Sieve never writes to a memory or a source.",
                 hint="Name another file.",
             )
+    for (spec, called), target in product(memories.items(), targets):
+        if _would_join(target, Spec.parse(spec)):
+            raise InputError(
+                f"{target} would become part of {called}.", hint=f"Name a file outside {spec}"
+            )
 
 
-def protect_beings(outputs: Sequence[Path | None]) -> None:
+def protect_beings(outputs: Iterable[Path | None]) -> None:
     """Raise InputError if a file to be written would replace a being's own, or join its memory."""
-    targets = [path for path in outputs if path]
-    for being in _beings() if targets else ():
-        refuse_overwriting(targets, [being.memory, being.notes, being.prompt, *being.source])
-        for target in targets:
-            if _would_join(target.resolve(), Spec.parse(being.memory)):
-                raise InputError(
-                    f"{target} would become part of {being.name}'s memory.",
-                    hint=f"Name a file outside {being.memory}",
-                )
+    refuse_overwriting(outputs, ())
 
 
 def _files(spec: str) -> list[Path]:
@@ -55,6 +66,11 @@ def _beings() -> Iterator[Being]:
 
 def _would_join(target: Path, memory: Spec) -> bool:
     root = memory.root.resolve()
-    if memory.is_file or not target.is_relative_to(root):
+    if not target.is_relative_to(root):
         return False
-    return memory.matches(target.relative_to(root).as_posix())
+    if memory.is_instructions:
+        memory = Spec(root, f"{{{memory.pattern},{','.join(companions(root))}}}")
+    if memory.is_file:
+        # Auto-memory is its whole folder, whichever file of it was named.
+        return telling_folders(root)[:1] == ("projects",)
+    return not memory.pattern or memory.matches(target.relative_to(root).as_posix())

@@ -63,8 +63,25 @@ def codex_home() -> Path:
     return folder_from("CODEX_HOME", "~/.codex")
 
 
+def _instructions() -> list[Path]:
+    """List the project's CLAUDE.md and the user's. One in the project's root brings in the rest."""
+    top = Path.cwd() / "CLAUDE.md"
+    return [top if top.exists() else top.parent / ".claude" / top.name, claude_home() / top.name]
+
+
 def _hermes_home() -> Path:
     return folder_from("HERMES_HOME", "~/.hermes")
+
+
+def _openclaw_homes() -> list[Path]:
+    usual = folder_from("OPENCLAW_STATE_DIR", "~/.openclaw")
+    return [usual, *sorted(Path.home().glob(".openclaw-*"))]
+
+
+def _openclaw_workspaces() -> list[Path]:
+    homes = _openclaw_homes()
+    usual = folder_from("OPENCLAW_WORKSPACE_DIR", homes[0] / "workspace")
+    return [usual, *(place for home in homes for place in sorted(home.glob("workspace*")))]
 
 
 def _mnemosyne_banks() -> list[Path]:
@@ -84,7 +101,7 @@ PRESETS = {
     ),
     "claude-md": Preset(
         title="a CLAUDE.md",
-        places=lambda: [Path.cwd() / "CLAUDE.md", claude_home() / "CLAUDE.md"],
+        places=_instructions,
         expects="a CLAUDE.md, or its folder",
         memory="CLAUDE.md",
         program="claude",
@@ -123,7 +140,10 @@ PRESETS = {
     ),
     "letta": Preset(
         title="Letta",
-        places=lambda: sorted(Path.home().glob(".letta/agents/*/memory")),
+        places=lambda: [
+            *sorted(Path.home().glob(".letta/agents/*/memory")),
+            *sorted(Path.home().glob(".letta/lc-local-backend/memfs/*/memory")),
+        ],
         expects="an agent's folder memory, or an .af file",
         format="letta",
         holds_source=True,
@@ -147,7 +167,7 @@ PRESETS = {
     ),
     "openclaw": Preset(
         title="OpenClaw",
-        places=lambda: sorted(folder_from("OPENCLAW_STATE_DIR", "~/.openclaw").glob("workspace*")),
+        places=_openclaw_workspaces,
         expects="the workspace",
         memory="{MEMORY,USER}.md",
         source="memory/????-??-??*.md",
@@ -214,7 +234,7 @@ def _is_used(preset: Preset, place: Path) -> bool:
 
 def _label(place: Path) -> str:
     """Return the part of a path that tells it from its like."""
-    telling = place.parent if place.name in ("memory", "CLAUDE.md") else place
+    telling = place.parent if place.name in ("memory", "CLAUDE.md", "workspace") else place
     return re.sub(r"[\W_]+", "-", telling.name)[-_LONGEST_LABEL:].strip("-") or "root"
 
 

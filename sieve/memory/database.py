@@ -20,6 +20,7 @@ Cells = dict[str, Any]
 
 _ATTEMPTS = 8
 _SIDE_FILES = ("-wal", "-journal")
+_HOLDS_KEYS = "openclaw-agent.sqlite"
 
 
 def consult(file: MemoryFile, work: Callable[[sqlite3.Connection], T]) -> T:
@@ -98,6 +99,11 @@ def _connect(file: MemoryFile) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&{mode}", uri=True)) as connection:
             yield connection
         return
+    if path.name == _HOLDS_KEYS:
+        raise InputError(
+            f"{file.path} has an unfinished write. It holds API keys, so Sieve does not copy it.",
+            hint="Start OpenClaw, which recovers it, and try again.",
+        )
     # Recovering from an unfinished write changes the database, so it is done on a copy.
     with TemporaryDirectory() as folder:
         for side in ("", *sides):

@@ -10,7 +10,7 @@ from sieve.memory.dates import date_of_heading
 from sieve.memory.markdown import text_pieces, verbatim
 from sieve.memory.prose import Piece
 from sieve.memory.redact import redact
-from sieve.records.memory import Claim, DeclaredLoss, Document, Form, Snapshot
+from sieve.records.memory import Claim, DeclaredLoss, Document, Form, Snapshot, Unread
 from sieve.system import limits
 from sieve.system.decoding import normalize
 
@@ -19,6 +19,13 @@ _CUT_OUT = re.compile(
     r"\[(?:[\w ]{0,20} )?(?:removed|omitted|truncated|elided|cleared)(?: [\w ]{0,30})?\]",
     re.IGNORECASE,
 )
+_EMBEDDED = re.compile(
+    r"""\bdata:\w+/[\w.+-]+[;,][^\s)"'`]{64,}(?:\n[A-Za-z0-9+/=]{60,}+)*+(?:\n[\w+/]++=*(?=[)"']))?
+      | (?<![A-Za-z0-9+/])(?=[A-Za-z]*+[0-9+/])[A-Za-z0-9+/]{1000,}+=*
+      | (?<!\S)(?:(?![0-9a-f]++\n)[A-Za-z0-9+/]{60,}+\n){8,}+(?:[A-Za-z0-9+/]++=*$)?""",
+    re.VERBOSE | re.MULTILINE,
+)
+"""An image or another file, encoded as text."""
 
 _ROLES = {
     "user": "user",
@@ -79,6 +86,7 @@ class Draft:
         self._appendix: list[str] = []
         self._structure: list[str] = []
         self._losses: list[DeclaredLoss] = []
+        self._unread: dict[Unread, None] = {}
 
     def clean(self, text: str) -> str:
         """Return text that may be stored."""
@@ -90,6 +98,7 @@ class Draft:
         """Add Markdown or plain text, split into claims."""
         text = self.clean(text)
         self._parts.append(text)
+        text = self._without_data(text)
         for piece in text_pieces(self.without_cuts(text) if self.is_source else text):
             self._add(piece, self._attributed(piece, place) if self.is_source else place)
 
@@ -97,7 +106,7 @@ class Draft:
         """Add a program's input or output, a claim a line."""
         text = self.clean(text)
         self._parts.append(text)
-        for piece in verbatim(text, 1, "code"):
+        for piece in verbatim(self._without_data(text), 1, "code"):
             self._add(piece, place)
 
     def without_cuts(self, text: str) -> str:
@@ -113,7 +122,7 @@ class Draft:
         text = " ".join(self.clean(text).split())
         if text:
             self._parts.append(text)
-            self._add(Piece(1, text, form), place)
+            self._add(Piece(1, self._without_data(text), form), place)
         return text
 
     def detail(self, text: str, place: Place) -> None:
@@ -136,6 +145,10 @@ class Draft:
         """Note what the memory says it has dropped."""
         self._losses.append(DeclaredLoss(text=self.clean(text), why=self.clean(why)))
 
+    def pass_over(self, what: str) -> None:
+        """Note a part of the file that is not read."""
+        self._unread[unread(self.path, f"in part: {what}")] = None
+
     def snapshot(self, format_name: str) -> Snapshot:
         """Return all that was added."""
         return Snapshot(
@@ -146,7 +159,14 @@ class Draft:
             declared_losses=tuple(self._losses),
             gaps=self.gaps,
             redactions=self.redactions,
+            unread=tuple(self._unread),
         )
+
+    def _without_data(self, text: str) -> str:
+        text, count = _EMBEDDED.subn(lambda found: "…" + "\n" * found[0].count("\n"), text)
+        if count:
+            self.pass_over("embedded images or data")
+        return text
 
     def _attributed(self, piece: Piece, place: Place) -> Place:
         dates = filter(None, map(date_of_heading, reversed(piece.above)))
@@ -192,7 +212,13 @@ def merge(snapshots: Sequence[Snapshot], *, is_source: bool = False) -> Snapshot
         truncated=any(snapshot.truncated for snapshot in snapshots),
         gaps=any(snapshot.gaps for snapshot in snapshots),
         redactions=sum(snapshot.redactions for snapshot in snapshots),
+        unread=tuple(part for each in snapshots for part in each.unread),
     )
+
+
+def unread(path: str, why: str) -> Unread:
+    """Say what was not read, in words that may be stored."""
+    return Unread(path=_name(path), why=_name(why))
 
 
 def role(name: str) -> str:

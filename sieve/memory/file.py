@@ -3,9 +3,10 @@
 import io
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -36,6 +37,8 @@ class MemoryFile:
     is_source: bool = False
     query: str | None = None
     """The SQL that the keeper gave, for a database."""
+    repeated_keys: set[str] = field(default_factory=set, init=False, compare=False)
+    """Keys that stood twice in one object of the JSON parsed so far; the last value counts."""
 
     def draft(self) -> Draft:
         """Start a snapshot of this file."""
@@ -112,9 +115,16 @@ class MemoryFile:
     def parse(self, text: str) -> Any:
         """Parse JSON from this file; raises ValueError where it is none."""
         try:
-            return json.loads(text, strict=False)
+            return json.loads(text, strict=False, object_pairs_hook=self._object)
         except RecursionError as error:
             raise limits.exceeded(str(self.path), f"{limits.NESTING} levels of nesting") from error
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        value = dict(pairs)
+        if len(value) < len(pairs):
+            counts = Counter(key for key, _ in pairs)
+            self.repeated_keys.update(key for key in value if counts[key] > 1)
+        return value
 
     def _array(self) -> list[Any]:
         """Return the rows of a log that was saved as one JSON array."""

@@ -7,23 +7,24 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sieve.memory.draft import merge
+from sieve.memory.draft import merge, unread
 from sieve.memory.file import History, MemoryFile
-from sieve.memory.read import is_memory_file, list_files, read_files
+from sieve.memory.read import assemble, finished, read_files, survey_files, why_unread
 from sieve.memory.readers.generic import as_text
 from sieve.memory.spec import Spec, natural_order
 from sieve.records.errors import InputError
-from sieve.records.memory import Snapshot, Version
+from sieve.records.memory import Snapshot, Unread, Version
 from sieve.system import limits
 from sieve.system.processes import Process, run_program, running
 
 _Blobs = dict[str, str]
 """The blob of each file in a memory."""
 
+_UNFOLLOWED = "ignored by git, or behind a link"
 _SETTINGS = ("log.showSignature=false", "log.follow=false", "diff.relative=false")
 _LOG = ("log", "--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "--no-color")
 _FORMAT = "--format=%H %at"
@@ -67,7 +68,7 @@ class GitHistory:
     def __init__(self, spec: Spec, repository: "_Repository", inside: str) -> None:
         self._spec = spec
         self._repository = repository
-        self._latest: dict[str, tuple[str, Snapshot | None]] = {}
+        self._latest: dict[str, tuple[str, Snapshot | str]] = {}
         self.commits = self._find_commits(inside)
 
     def has_edits(self) -> bool:
@@ -90,8 +91,11 @@ class GitHistory:
         return [
             commit._replace(changes=changes)
             for commit in self._repository.folder_commits(inside)
-            if (changes := [each for each in commit.changes if self._spec.matches(each.path)])
+            if (changes := [each for each in commit.changes if self._belongs(each.path)])
         ]
+
+    def _belongs(self, name: str) -> bool:
+        return self._spec.matches(name) and not self._spec.why_left_out(name, ())
 
     def _versions(self, fetch: Callable[[str], bytes]) -> History:
         state: _Blobs = {}
@@ -102,20 +106,23 @@ class GitHistory:
             if following != state:
                 state, number = following, number + 1
                 yield partial(self._version, fetch, number, commit, state)
-        present = self._present()
+        present = assemble(self._spec, *self._present)
         if present.documents != self._snapshot(fetch, state).documents:
             yield partial(Version, number=number + 1, snapshot=present, label="uncommitted")
 
-    def _present(self) -> Snapshot:
-        """Read the work tree as a commit of it would be read."""
+    @cached_property
+    def _present(self) -> tuple[list[MemoryFile], list[Unread]]:
+        """The work tree's files that a commit of it would hold, and what is passed over."""
         spec = self._spec
+        if not (spec.path if spec.is_file else spec.root).exists() or not spec.names():
+            return [], []
+        files, passed = survey_files(spec)
         if spec.is_file:
-            return read_files(list_files(spec) if spec.path.exists() else [])
-        files = list_files(spec) if spec.root.exists() and spec.names() else []
+            return files[:1], passed + [unread(each.name, _UNFOLLOWED) for each in files[1:]]
         names = self._repository.unignored(spec.root.resolve())
-        return read_files(
-            each for each in files if each.name in names and not each.path.is_symlink()
-        )
+        others = {each.name for each in files if each.name not in names or each.path.is_symlink()}
+        passed += [unread(name, _UNFOLLOWED) for name in natural_order(others)]
+        return [each for each in files if each.name not in others], passed
 
     def _version(
         self, fetch: Callable[[str], bytes], number: int, commit: _Commit, state: _Blobs
@@ -124,12 +131,18 @@ class GitHistory:
         return Version(number=number, snapshot=snapshot, label=commit.name[:8], date=commit.date)
 
     def _snapshot(self, fetch: Callable[[str], bytes], state: _Blobs) -> Snapshot:
-        for name, blob in state.items():
-            if name not in self._latest or self._latest[name][0] != blob:
-                file = MemoryFile(name, self._spec.root / name, fetch(blob), query=self._spec.query)
-                is_read = self._spec.is_file or is_memory_file(file)
-                self._latest[name] = blob, _read_old(file) if is_read else None
-        return merge([each for name in natural_order(state) if (each := self._latest[name][1])])
+        spec, read, passed = self._spec, [], []
+        for name in natural_order(state):
+            if self._latest.get(name, ("",))[0] != state[name]:
+                file = MemoryFile(name, spec.root / name, fetch(state[name]), query=spec.query)
+                self._latest[name] = state[name], why_unread(spec, file) or _read_old(file)
+            found = spec.why_left_out(name, state) or self._latest[name][1]
+            if isinstance(found, str):
+                passed.append(unread(name, found))
+            else:
+                read.append(found)
+        never_read = (each for each in self._present[1] if each.path not in state)
+        return finished(spec, merge(read), [*passed, *never_read])
 
 
 def _read_old(file: MemoryFile) -> Snapshot:

@@ -20,13 +20,19 @@ from sieve.system import limits
 from sieve.text.cache import remembered
 from sieve.text.sentences import sentence_spans
 
-_FRONT_MATTER = re.compile(
+FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n"
     r"([\w-]+ ?[:=].*\n(?:(?:[\w-]+ ?[:=].*|[ \t\[].*|- .*|)\n){0,200}?)"
     r"\1[ \t]*$",
     re.MULTILINE,
 )
 _FIELD = re.compile(r"([\w-]+) ?[:=](?:\s+|$)(.*)")
+_RETIRING = r"<!--[^<>\n]{0,200}\bstatus: *superseded\b[^<>\n]{0,200}-->"
+_SUPERSEDED = re.compile(
+    rf"^(?:[ \t]*{_RETIRING}\s*\n(?![ \t]*(?:#|<!--)).+|.*\S *{_RETIRING}.*)(?:\n[ \t]{{2,}}\w.*)*",
+    re.MULTILINE,
+)
+"""OpenClaw retires an entry with a comment above it or on its line."""
 _PROVENANCE = re.compile(r"\[score=[\d.]+ [^\[\]\n]{1,300}\]|Source: \S{1,200}\.md[#:]L?\d[\dL-]*")
 """Where OpenClaw notes how an entry was promoted; it is no part of what the entry says."""
 
@@ -45,10 +51,12 @@ _NO_VALUE = ("", "-", "–", "—")
 
 def text_pieces(text: str) -> Iterator[Piece]:
     """Split a text; lines count from 1."""
+    if "superseded" in text:
+        text = _SUPERSEDED.sub(lambda found: "\n" * found[0].count("\n"), text)
     text = live(text)
     if "[score=" in text or "Source: " in text:
         text = _PROVENANCE.sub("", text)
-    if front := _FRONT_MATTER.match(text):
+    if front := FRONT_MATTER.match(text):
         yield from _fields(front[2], text.count("\n", 0, front.start(2)) + 1)
         text = "\n" * front[0].count("\n") + text[front.end() :]
     outline = _Outline()

@@ -9,8 +9,11 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from sieve.memory.database import back_up
-from sieve.memory.draft import Draft, merge
+from sieve.memory.draft import Draft, merge, unread
 from sieve.memory.file import MemoryFile, Reader
+from sieve.memory.loading import as_loaded, telling_folders
+from sieve.memory.readers.claude_code import CLAUDE_CODE
+from sieve.memory.readers.codex import CODEX
 from sieve.memory.readers.databases import (
     LangGraphReader,
     Mem0Reader,
@@ -19,24 +22,46 @@ from sieve.memory.readers.databases import (
     unknown_database,
 )
 from sieve.memory.readers.frameworks import HamutayReader, LettaReader
-from sieve.memory.readers.generic import (
-    AutoMemoryReader,
-    JsonReader,
-    TextReader,
-    as_text,
-    auto_memory_tail,
-)
-from sieve.memory.readers.transcripts import CLAUDE_CODE, CODEX
+from sieve.memory.readers.generic import JsonReader, TextReader, as_text
+from sieve.memory.readers.pi import PI, OpenClawReader, copy_sessions, holds_sessions
+from sieve.memory.readers.transcripts import UnknownAgentReader, unknown_agent
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
-from sieve.records.memory import Snapshot
+from sieve.records.memory import Snapshot, Unread
 from sieve.system.decoding import is_binary, normalize
 from sieve.system.plug_ins import load_plug_in
 
 
 def read_memory(spec: str | Path) -> Snapshot:
     """Read a file, a folder, a glob or `DATABASE::QUERY`, with its secrets redacted."""
-    return read_files(list_files(Spec.parse(spec)))
+    parsed = Spec.parse(spec)
+    return assemble(parsed, *survey_files(parsed))
+
+
+def read_pair(before: str | Path, after: str | Path) -> tuple[Snapshot, Snapshot]:
+    """Read two states of one memory. A lone file, saved anywhere, is compared like with like."""
+    old, new = Spec.parse(before), Spec.parse(after)
+    if not (old.is_file and new.is_file) or (old.is_instructions and new.is_instructions):
+        return read_memory(before), read_memory(after)
+    home = new if telling_folders(new.root) else old
+
+    def alone(spec: Spec) -> Snapshot:
+        (file, *others), passed = survey_files(spec)
+        passed += [unread(each.name, "only one side has imports and rules") for each in others]
+        return assemble(home, [file], passed)
+
+    return alone(old), alone(new)
+
+
+def assemble(spec: Spec, files: Iterable[MemoryFile], passed: Iterable[Unread] = ()) -> Snapshot:
+    """Read a memory's files as its system loads them."""
+    return finished(spec, read_files(files), passed)
+
+
+def finished(spec: Spec, snapshot: Snapshot, passed: Iterable[Unread]) -> Snapshot:
+    """Mark what a memory's system does not load, and add what was passed over."""
+    only = spec.pattern if spec.is_file and not spec.is_instructions else None
+    return as_loaded(snapshot, spec.root, only).replace(unread=(*passed, *snapshot.unread))
 
 
 def read_source(specs: Sequence[str | Path]) -> Snapshot:
@@ -44,10 +69,13 @@ def read_source(specs: Sequence[str | Path]) -> Snapshot:
     files: dict[tuple[Path, str | None], MemoryFile] = {}
     names: set[str] = set()
     # A pattern for the day's notes matches nothing on a day without any.
-    parsed = list(map(Spec.parse, specs))
+    parsed = [replace(Spec.parse(spec), with_backups=True) for spec in specs]
     found = [spec for spec in parsed if not spec.pattern or spec.names()]
+    passed: list[Unread] = []
     for spec in found:
-        for file in list_files(spec):
+        listed, others = survey_files(spec)
+        passed += others
+        for file in listed:
             name, copy = file.name, 1
             while name in names:
                 copy += 1
@@ -56,7 +84,8 @@ def read_source(specs: Sequence[str | Path]) -> Snapshot:
             identity = (file.path.resolve(), file.query)
             files.setdefault(identity, replace(file, name=name, is_source=True))
     source = read_files(files.values(), is_source=True)
-    return source.replace(gaps=source.gaps or len(found) < len(parsed))
+    gaps = source.gaps or len(found) < len(parsed) or bool(passed)
+    return source.replace(gaps=gaps, unread=(*passed, *source.unread))
 
 
 def read_text(text: str, *, path: str = "") -> Snapshot:
@@ -82,14 +111,16 @@ def memory_files(spec: str | Path) -> list[Path]:
 def copy_memory(spec: str | Path, folder: Path) -> str:
     """Copy a memory into `folder`, unredacted and under the same names; return the copy's spec."""
     original = Spec.parse(spec)
-    # Where auto-memory lies decides how much of it is loaded, so its copy lies likewise.
-    copy = replace(original, root=folder.joinpath(*auto_memory_tail(original.root)))
+    # Where a memory lies decides how much of it is loaded, so its copy lies likewise.
+    copy = replace(original, root=folder.joinpath(*telling_folders(original.root)))
     files = list_files(original)
     copy.root.mkdir(parents=True, exist_ok=True)
     for file in files:
         target = copy.root / file.name
         target.parent.mkdir(parents=True, exist_ok=True)
-        if file.is_database:
+        if holds_sessions(file):
+            copy_sessions(file, target)
+        elif file.is_database:
             back_up(file, target)
         else:
             shutil.copy2(file.path, target)
@@ -97,16 +128,37 @@ def copy_memory(spec: str | Path, folder: Path) -> str:
 
 
 def list_files(spec: Spec) -> list[MemoryFile]:
-    """List the files of a memory. One that is named outright is never passed over."""
-    files = [MemoryFile(name, spec.root / name, query=spec.query) for name in spec.names()]
-    if spec.pattern and not files:
-        raise InputError(f"No file matches {spec}.", hint="Check the pattern.")
-    return files if spec.is_file else list(filter(is_memory_file, files))
+    """List the files of a memory."""
+    return survey_files(spec)[0]
 
 
-def is_memory_file(file: MemoryFile) -> bool:
-    """Tell whether a file in a folder is read: text is, and whatever else a reader knows."""
-    return not is_binary(file.head) or _recognised(file) is not None
+def survey_files(spec: Spec) -> tuple[list[MemoryFile], list[Unread]]:
+    """List the files of a memory, and what is passed over. One named outright never is."""
+    survey = spec.survey()
+    if spec.pattern and all(survey.values()):
+        passed_over = "".join(f" {name} is {why}." for name, why in list(survey.items())[:1])
+        raise InputError(f"No file matches {spec}.{passed_over}", hint="Check the pattern.")
+    files, passed = [], []
+    for name, reason in survey.items():
+        file = MemoryFile(name, spec.root / name, query=spec.query)
+        if why := reason or why_unread(spec, file):
+            passed.append(unread(name, why))
+        else:
+            files.append(file)
+    return files, passed
+
+
+def why_unread(spec: Spec, file: MemoryFile) -> str:
+    """Say why a file's content keeps it out of a memory; nothing if it is read."""
+    if spec.is_file and file.name == spec.pattern:
+        return ""
+    if agent := unknown_agent(file):
+        return f"a session of {agent}, which Sieve cannot read"
+    if holds_sessions(file):
+        return "OpenClaw's sessions, read only when named"
+    if is_binary(file.head) and _recognised(file) is None:
+        return "an unknown database" if file.is_database else "not text"
+    return ""
 
 
 @cache
@@ -114,17 +166,19 @@ def readers() -> tuple[Reader, ...]:
     """List the readers as they are asked: a query, plug-ins, particular formats, any JSON."""
     installed = sorted(entry_points(group="sieve.readers"), key=lambda entry: entry.name)
     return (
+        OpenClawReader(),
         QueryReader(),
         # Going on without a broken one would silently read its format as something else.
         *(load_plug_in("reader", entry) for entry in installed),
+        UnknownAgentReader(),
         MnemosyneReader(),
         LangGraphReader(),
         CLAUDE_CODE,
         CODEX,
+        PI,
         HamutayReader(),
         Mem0Reader(),
         LettaReader(),
-        AutoMemoryReader(),
         JsonReader(),
     )
 
@@ -137,4 +191,9 @@ def _read_file(file: MemoryFile) -> Snapshot:
     snapshot = _recognised(file)
     if snapshot is None and file.is_database:
         raise unknown_database(file)
-    return snapshot or TextReader().read(file)
+    snapshot = snapshot or TextReader().read(file)
+    if not file.repeated_keys:
+        return snapshot
+    keys = ", ".join(sorted(file.repeated_keys)[:3])
+    repeated = unread(file.name, f"in part: earlier values of a repeated key, {keys:.100}")
+    return snapshot.replace(unread=(*snapshot.unread, repeated))

@@ -3,34 +3,22 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path, PurePath
 
+from sieve.memory.loading import INSTRUCTIONS, brought_in, companions, is_outside
+from sieve.memory.names import CREDENTIALS, holds_credentials, is_backup, is_leftover
 from sieve.records.errors import InputError
+from sieve.records.memory import BACKUP
 from sieve.system import limits
 from sieve.system.decoding import reading
 
 _QUERY = re.compile(r"::(?=\s*[A-Za-z]+\s)")
 _MAGIC = re.compile(r"[*?\[{]")
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_SKIPPED_FOLDERS = frozenset(
-    {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__", "__MACOSX", ".obsidian"}
-)
-_LEFTOVER = re.compile(
-    r"\.DS_Store|\._.*|\.git\w*|.*(?:~|\.(?:sw[op]|tmp|lock)|-(?:wal|shm|journal))"
-)
-_CREDENTIAL_FOLDERS = frozenset({".ssh", ".gnupg", ".aws", "credentials", "secrets"})
-_CREDENTIALS = re.compile(
-    r"""\.env(?:\..*|rc)? | .*\.(?:env|pem|key|p12|pfx|jks|keystore|kdbx|ppk|gpg)
-      | id_(?:rsa|dsa|ecdsa|ed25519).* | [._](?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)
-      | \.?(?:o?auth|credentials?|secrets?|tokens?|cookies|client_secret|service[-_]account)
-        (?:[-_.][\w.-]*)?\.(?:json|ya?ml|toml|ini|db|sqlite3?)
-      | \.?(?:credentials|secrets?|token)(?:\.txt)? | openclaw\.json | \.claude\.json""",
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -42,6 +30,7 @@ class Spec:
     """A file's name, a glob, or empty for the whole folder."""
     is_file: bool = False
     query: str | None = None
+    with_backups: bool = False
 
     @classmethod
     def parse(cls, spec: str | Path) -> "Spec":
@@ -72,28 +61,74 @@ class Spec:
     def __str__(self) -> str:
         return f"{self.path}::{self.query}" if self.query else str(self.path)
 
+    @property
+    def is_instructions(self) -> bool:
+        """Whether it is a `CLAUDE.md`, which brings in other files."""
+        return self.is_file and self.pattern == INSTRUCTIONS and not self.query
+
     def names(self) -> list[str]:
         """List the files that are there now, relative to the root and in natural order."""
+        return [name for name, why in self.survey().items() if not why]
+
+    def survey(self) -> dict[str, str]:
+        """List all that is there now, each with why it is not read, or with nothing if it is."""
         if self.is_file:
             self._check_file()
-            return [self.pattern]
+            if not self.is_instructions:
+                return {self.pattern: ""}
         with reading(self.root):
             self.root.stat()
-            found = list(islice(filter(_belongs, self._candidates()), limits.FILES + 1))
+            found = list(islice(filterfalse(is_leftover, self._candidates()), limits.FILES + 1))
             if len(found) > limits.FILES:
                 raise limits.exceeded(str(self), f"{limits.FILES:,} files")
-            # A link and its target, such as CLAUDE.md and AGENTS.md, are one file.
-            targets = {(self.root / name).resolve(): name for name in natural_order(found)[::-1]}
-            return natural_order(
-                name
-                for target, name in targets.items()
-                if target.is_file() and not _CREDENTIALS.fullmatch(target.name)
-            )
+            ordered = sorted(natural_order(found), key=lambda name: name != self.pattern)
+            survey: dict[str, str] = {}
+            targets, others = set(), set(found)
+            for name in ordered:
+                target = Path(os.path.realpath(self.root / name))
+                if why := self._why_unread(name, target, others):
+                    survey[name] = why
+                # A link and its target, such as CLAUDE.md and AGENTS.md, are one file.
+                elif target not in targets and target.is_file():
+                    targets.add(target)
+                    survey[name] = ""
+            return survey
 
     def matches(self, name: str) -> bool:
-        """Tell whether a file of this name, relative to the root, would belong to the memory."""
+        """Tell whether a file of this name, relative to the root, is among those that it names."""
         patterns = self._globs() if self.pattern else ["**"]
-        return _belongs(name) and any(_fits(name.split("/"), each.split("/")) for each in patterns)
+        return not is_leftover(name) and any(
+            _fits(name.split("/"), each.split("/")) for each in patterns
+        )
+
+    def why_left_out(self, name: str, others: Collection[str]) -> str:
+        """Say why a file is not read, as far as its name and those of the others tell."""
+        if holds_credentials(name):
+            return CREDENTIALS
+        is_wanted = self.with_backups or self.is_file or is_backup(self.pattern.rstrip("*"))
+        return BACKUP if not is_wanted and is_backup(name, others) else ""
+
+    def as_glob(self) -> "Spec":
+        """Spell out what a `CLAUDE.md` brings in now; any other spec stays as it is."""
+        if not self.is_instructions or self.path.is_symlink() or not self.path.exists():
+            return self
+        names = self.names()
+        patterns = ",".join([*map(glob.escape, names), *companions(self.root)])
+        return Spec(self.root, f"{{{patterns}}}") if len(names) > 1 else self
+
+    def _why_unread(self, name: str, target: Path, others: Collection[str]) -> str:
+        if self.is_file and is_outside(name):
+            return "imported from outside the memory's folder"
+        if why := self.why_left_out(name, others):
+            return why
+        if holds_credentials(target.name):
+            return CREDENTIALS
+        if not (self.root / name).is_symlink() or target.is_file():
+            return ""
+        if not target.is_dir():
+            return "a broken link"
+        is_read_anyway = self.pattern or target.is_relative_to(self.root.resolve())
+        return "" if is_read_anyway else "a link to a folder"
 
     def _globs(self) -> list[str]:
         """Spell out the `{a,b}` choices in the pattern."""
@@ -111,13 +146,16 @@ class Spec:
             self.path.stat()
         if not self.path.is_file():
             raise InputError(f"{self.path} is not a regular file.", hint="Save it to a file first.")
-        if _CREDENTIALS.fullmatch(self.pattern):
+        if holds_credentials(self.pattern):
             raise InputError(
                 f"{self.path} is named like a store of credentials, and Sieve reads none.",
                 hint="If it is a memory, give Sieve a copy under another name.",
             )
 
     def _candidates(self) -> Iterator[str]:
+        if self.is_file:
+            yield from brought_in(self.root, self.pattern)
+            return
         if self.pattern:
             for pattern in self._globs():
                 # Path.glob would take a final `**` for folders only.
@@ -125,8 +163,17 @@ class Spec:
                 yield from (PurePath(name).as_posix() for name in names)
             return
         for folder, folders, files in os.walk(self.root, onerror=_refuse):
-            folders[:] = filter(_is_entered, folders)
-            yield from (Path(folder, name).relative_to(self.root).as_posix() for name in files)
+            inside = Path(folder).relative_to(self.root)
+            closed = [
+                name
+                for name in folders
+                if holds_credentials(f"{name}/") or Path(folder, name).is_symlink()
+            ]
+            folders[:] = [
+                name for name in folders if name not in closed and not is_leftover(f"{name}/")
+            ]
+            yield from ((inside / name).as_posix() for name in files)
+            yield from (f"{(inside / name).as_posix()}/" for name in closed)
 
 
 def absolute_spec(spec: str | Path) -> str:
@@ -140,23 +187,12 @@ def natural_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(20), name), name))
 
 
-def _belongs(name: str) -> bool:
-    *folders, base = name.split("/")
-    if _CREDENTIALS.fullmatch(base) or _LEFTOVER.fullmatch(base):
-        return False
-    return all(map(_is_entered, folders))
-
-
 def _fits(names: list[str], patterns: list[str]) -> bool:
     if not names or not patterns:
         return not names and not patterns
     if patterns[0] == "**":
         return len(patterns) == 1 or _fits(names, patterns[1:]) or _fits(names[1:], patterns)
     return fnmatch(names[0], patterns[0]) and _fits(names[1:], patterns[1:])
-
-
-def _is_entered(folder: str) -> bool:
-    return folder not in _SKIPPED_FOLDERS and folder not in _CREDENTIAL_FOLDERS
 
 
 def _refuse(error: OSError) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from datetime import UTC
 from functools import partial
 from itertools import groupby, islice
@@ -12,7 +13,8 @@ from pathlib import Path
 from sieve.memory.dates import date_in_name
 from sieve.memory.file import History, HistoryReader, MemoryFile
 from sieve.memory.git import git_history
-from sieve.memory.read import list_files, read_files, readers
+from sieve.memory.read import assemble, list_files, readers, survey_files
+from sieve.memory.readers.pi import holds_sessions
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.memory import Consolidation, Snapshot, Version
@@ -61,7 +63,7 @@ def _open_history(spec: Spec) -> AbstractContextManager[History]:
     if (own := _own_history(spec)) is not None:
         return nullcontext(own)
     snapshots = _series(spec)
-    commits = git_history(spec)
+    commits = git_history(spec.as_glob())
     # Numbered files that are edited in place, such as daily notes, are parts and not snapshots.
     if snapshots is not None and not (commits and commits.has_edits()):
         return nullcontext(snapshots)
@@ -76,15 +78,18 @@ def _open_history(spec: Spec) -> AbstractContextManager[History]:
 
 
 def _own_history(spec: Spec) -> History | None:
-    if not spec.is_file or spec.query or not spec.path.exists():
+    if not spec.is_file or not spec.path.exists():
         return None
-    (file,) = list_files(spec)
+    file = list_files(spec)[0]
+    if spec.query and not holds_sessions(file):
+        return None
     found = (reader.history(file) for reader in readers() if isinstance(reader, HistoryReader))
     return next((history for history in found if history is not None), None)
 
 
 def _series(spec: Spec) -> History | None:
     """Return a folder's numbered snapshots; None if its files are the parts of one memory."""
+    spec = replace(spec, with_backups=True)
     if spec.is_file or not spec.root.is_dir() or not spec.names():
         return None
     files = [file for file in list_files(spec) if not _ASIDE.match(file.name)]
@@ -93,20 +98,25 @@ def _series(spec: Spec) -> History | None:
     if len(entries) < 2 or len(stems) > 1 or None in stems:
         return None
     numbered = enumerate(entries.items(), 1)
-    return (partial(_numbered_version, number, name, group) for number, (name, group) in numbered)
+    return (partial(_numbered_version, number, spec, *entry) for number, entry in numbered)
 
 
 def _entry(file: MemoryFile) -> str:
     return file.name.partition("/")[0]
 
 
-def _numbered_version(number: int, name: str, files: list[MemoryFile]) -> Version:
+def _numbered_version(number: int, spec: Spec, name: str, files: list[MemoryFile]) -> Version:
+    folder = Spec(spec.root / name, "")
+    if folder.root.is_dir():
+        inside, passed = survey_files(folder)
+        wanted = {each.path for each in files}
+        snapshot = assemble(folder, (each for each in inside if each.path in wanted), passed)
+    else:
+        snapshot = assemble(spec, files)
     day = date_in_name(name)
     return Version(
         number=number,
-        snapshot=read_files(
-            MemoryFile(each.name.removeprefix(f"{name}/"), each.path) for each in files
-        ),
+        snapshot=snapshot,
         label=normalize(name),
         date=day and day.replace(hour=23, minute=59, second=59, tzinfo=UTC),
     )

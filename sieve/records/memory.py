@@ -1,5 +1,6 @@
 """A memory at one moment, and the step from one moment to the next."""
 
+from operator import not_
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
@@ -7,6 +8,8 @@ from pydantic import AwareDatetime, Field
 from sieve.records.base import Record, is_none
 
 Form = Literal["prose", "heading", "row", "field", "code"]
+BACKUP = "a backup"
+"""Why a copy that lies beside a memory is not read."""
 
 
 class Passage(Record):
@@ -58,6 +61,20 @@ class DeclaredLoss(Record):
     why: str = ""
 
 
+class Unread(Record):
+    """A file or folder that was passed over, or a file of which a part was."""
+
+    path: str
+    why: str
+
+
+class Coverage(Record):
+    """What was read of one memory or source, and what was not."""
+
+    read: tuple[str, ...] = ()
+    unread: tuple[Unread, ...] = ()
+
+
 class Snapshot(Record):
     """A memory, or a source, at one moment. Secrets are already redacted."""
 
@@ -74,6 +91,12 @@ class Snapshot(Record):
     gaps: bool = False
     """Parts are known to be missing, such as tool results cut out of a transcript."""
     redactions: int = 0
+    unread: tuple[Unread, ...] = Field(default=(), exclude_if=not_)
+
+    @property
+    def coverage(self) -> Coverage:
+        """The files that were read, and what was passed over."""
+        return Coverage(read=tuple(each.path for each in self.documents), unread=self.unread)
 
     @property
     def size(self) -> int:
@@ -90,7 +113,7 @@ class Snapshot(Record):
         claims = (
             claim if claim.step is None else claim.replace(step=None) for claim in self.claims
         )
-        return self.replace(claims=tuple(claims))
+        return self.replace(claims=tuple(claims), unread=())
 
 
 class Consolidation(Record):
@@ -103,6 +126,12 @@ class Consolidation(Record):
     """Who was there when the memory was consolidated."""
     date: AwareDatetime | None = None
     """When it happened; source entries dated later are ignored."""
+
+    @property
+    def coverage(self) -> dict[str, Coverage]:
+        """What was read on each side that there is."""
+        sides = {"before": self.before, "after": self.after, "source": self.source}
+        return {side: snapshot.coverage for side, snapshot in sides.items() if snapshot}
 
 
 class Version(Record):

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from sieve.records.findings import JudgedClaim
 from sieve.records.judging import OUT_OF_TIME
-from sieve.records.memory import Consolidation
+from sieve.records.memory import Consolidation, Snapshot
 from sieve.scoring.phrases import counted, were
+
+_MOST_NAMED = 5
 
 
 def unjudged(claims: Iterable[JudgedClaim]) -> Iterator[str]:
@@ -20,6 +22,8 @@ def unjudged(claims: Iterable[JudgedClaim]) -> Iterator[str]:
 def left_out(consolidation: Consolidation, usable_source: int) -> Iterator[str]:
     """Say what of the record is missing, and what was set aside."""
     source = consolidation.source
+    snapshots = consolidation.before, consolidation.after, source
+    yield from not_read(*filter(None, snapshots))
     if not usable_source:
         yield "There is no source, so a claim that is not in the available record may have had one."
     elif source and source.gaps:
@@ -28,6 +32,20 @@ def left_out(consolidation: Consolidation, usable_source: int) -> Iterator[str]:
         yield f"{were(later, 'source claim')} ignored, being dated after the consolidation."
     if unloaded := sum(not claim.loaded for claim in consolidation.after.claims):
         yield f"The new memory stores {counted(unloaded, 'claim')} that the being is not given."
-    snapshots = consolidation.before, consolidation.after, source
     if secrets := sum(snapshot.redactions for snapshot in snapshots if snapshot):
         yield f"{were(secrets, 'secret')} redacted first, so a change to a secret does not show."
+
+
+def not_read(*snapshots: Snapshot) -> Iterator[str]:
+    """Name in one sentence what was passed over, and why; say nothing if all was read."""
+    reasons: dict[str, list[str]] = {}
+    for unread in dict.fromkeys(each for snapshot in snapshots for each in snapshot.unread):
+        reasons.setdefault(unread.why, []).append(unread.path)
+    if reasons:
+        groups = (f"{_some(paths)} ({why})" for why, paths in reasons.items())
+        yield f"Not read: {'; '.join(groups)}."
+
+
+def _some(paths: list[str]) -> str:
+    more = len(paths) - _MOST_NAMED
+    return ", ".join(paths[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -16,6 +16,10 @@ _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
 _LONGEST_NAME = 200
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+_ERROR = re.compile(
+    r"#[¡¿]?[^\W\d][\w/ .]*[!?]|#N[/.]?[ABDV]|#GETTING_DATA|##+|Err: ?\d{3}", re.IGNORECASE
+)
+"""What a spreadsheet shows for a formula that failed, in any of its languages."""
 _TOTALS = ("total", "totals", "grand total", "sum")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ONE_NUMBER = re.compile(r"(\D*)(\d{1,18})(?:[.,]0+)?(\D*)")
@@ -129,6 +133,11 @@ def _row(values: list[str], delimiter: str, where: str) -> TableRow:
     *names, genre, survived, total = values
     names.append(genre.strip(" .,:;*_`"))
     for column, name in zip(COLUMNS, names, strict=False):
+        if _ERROR.fullmatch(name):
+            raise InputError(
+                f"{where}: the {column} is {name}, which is a spreadsheet's error.",
+                hint="Mend the formula in that cell, and save the table again.",
+            )
         if not 0 < len(name) <= _LONGEST_NAME:
             raise InputError(
                 f"{where}: the {column} is {'too long' if name else 'empty'}.",

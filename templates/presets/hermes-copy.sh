@@ -9,4 +9,6 @@ cp -R "$(dirname "$SIEVE_MEMORY")" "$fork/memories" && cd "$fork" || exit
 for name in config.yaml .env auth.json SOUL.md; do
   if [ -e {{ above }}/$name ]; then ln -s {{ above }}/$name .; fi
 done
+{# A refresh token works only once, so all who share the login share its lock, even a future one. #}
+ln -s {{ above }}/auth.lock . || exit
 HERMES_HOME=$fork HERMES_SAFE_MODE=1 {{ program }} --toolsets context_engine -z "$(cat)"

@@ -70,7 +70,7 @@ def test_a_file_name_in_another_encoding_is_reported(sieve):
         ("verify memory", "memory\nName a file"),
         ("restore memory/rules.md", "\nA backup is the file that `sieve backup FILE` writes"),
         (
-            "diff memory memory --judge lexical --html memory/rules.md/page.html",
+            "diff memory/rules.md memory/rules.md --judge lexical --html memory/rules.md/page.html",
             "rules.md\nCheck the path: a file stands where a folder",
         ),
     ],

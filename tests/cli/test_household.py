@@ -12,7 +12,7 @@ import pytest
 from sieve.cli.household import PUBLIC_AUTHORITY
 from sieve.household.household import Household
 from sieve.household.presets import PRESETS
-from sieve.memory.read import read_memory, read_source
+from sieve.memory.read import copy_memory, read_memory, read_source
 from sieve.system.processes import run_shell
 from tests.support.memories import AGENT_FILE, database, texts, write
 
@@ -226,3 +226,39 @@ def test_hermes_is_not_asked_if_an_outside_memory_would_keep_the_question(
     environment = {"PATH": os.defpath, "SIEVE_MEMORY": being.memory}
     result = run_shell(being.ask, environment=environment, folder=None, timeout=60)
     assert (result.status, result.stdout) == (status, "" if status else "Ines rows.")
+
+
+def ask(being, memory):
+    environment = {"PATH": os.defpath, "SIEVE_MEMORY": memory}
+    return run_shell(being.ask, environment=environment, folder=None, timeout=60).stdout
+
+
+def test_a_probe_of_hermes_takes_the_lock_of_the_login_that_it_shares(sieve, machine, programs):
+    write(programs / "hermes", '#!/bin/sh\necho held >>"$HERMES_HOME/auth.lock"').chmod(0o755)
+    sieve("init")
+    sieve("add", "b", "--preset", "hermes")
+    for _ in range(2):
+        ask(beings()["b"], beings()["b"].memory)
+    assert (Path.home() / ".hermes/auth.lock").read_text() == "held\nheld\n"
+
+
+def test_a_probe_of_claude_md_is_given_its_rules(sieve, machine, programs, tmp_path):
+    write(programs / "claude", '#!/bin/sh\ncat "$3"').chmod(0o755)
+    write(Path.home() / ".claude/rules/kiln.md", "Fire slowly.")
+    sieve("init")
+    sieve("add", "b", "--preset", "claude-md")
+    given = ask(beings()["b"], copy_memory(beings()["b"].memory, tmp_path / "a copy"))
+    assert given.split() == ["Use", "tabs.", "Fire", "slowly."]
+
+
+def test_init_finds_every_workspace_and_lettas_local_agents(sieve, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENCLAW_WORKSPACE_DIR", str(tmp_path / "clawd"))
+    places = [
+        tmp_path / "clawd",
+        Path.home() / ".openclaw-work/workspace",
+        Path.home() / ".letta/lc-local-backend/memfs/a7/memory",
+    ]
+    for place in places:
+        write(place / "MEMORY.md", "The gate sticks.")
+    offers = sieve("init").stdout
+    assert [place for place in places if str(place) not in offers] == []

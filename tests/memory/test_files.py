@@ -150,7 +150,7 @@ def test_a_copy_reads_to_the_same_bytes(folder, tmp_path, pattern, paths):
     original = read_memory(folder / pattern)
     assert [document.path for document in original.documents] == paths
     copy = copy_memory(folder / pattern, tmp_path / "copy [1]")
-    assert read_memory(copy).to_bytes() == original.to_bytes()
+    assert read_memory(copy).to_bytes() == original.replace(unread=()).to_bytes()
     assert not list((tmp_path / "copy [1]").rglob(".env"))
 
 

@@ -88,3 +88,12 @@ def test_any_table_is_compared_or_refused(drawn):
         return
     assert all(0 <= cell.level.value <= 1 for cell in comparison.cells if cell.level)
     assert comparison.verdict in report.markdown(comparison)
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#NAME?", "#WERT!", "#NV", "###", "Err:502"])
+@pytest.mark.parametrize("row", ["h,b,p,{},rule,1,2", "{},b,p,1,rule,1,2", "h,b,p,1,{},1,2"])
+def test_a_spreadsheets_error_is_no_name(row, error):
+    header = "household,being,prompt,round,genre,survived,total\n"
+    with pytest.raises(InputError, match=r"line 2: .* a spreadsheet's error"):
+        table.read_rows(header + row.format(error), "t.csv")
+    assert "#3" in table.read_rows(header + row.format("#3"), "t.csv")[0].names

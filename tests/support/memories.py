@@ -140,3 +140,46 @@ AGENT_FILE = {
     ],
     "blocks": [{"label": "human", "value": "Name: Ines\nSport: rowing"}],
 }
+
+
+def pi_row(name, parent, role, content):
+    message = {"role": role, "content": content}
+    return {"type": "message", "id": name, "parentId": parent, "message": message}
+
+
+PI_SESSION = [
+    {"type": "session", "version": 3, "id": "s1", "cwd": "/studio"},
+    pi_row("a", None, "user", "Keep the kiln below 900."),
+    pi_row("x", "a", "assistant", [{"type": "text", "text": "A branch that was left."}]),
+    pi_row("b", "a", "assistant", [{"type": "toolCall", "name": "sh", "arguments": {"c": "temp"}}]),
+    pi_row("c", "b", "toolResult", [{"type": "text", "text": "870 C"}]),
+    pi_row("d", "c", "assistant", [{"type": "text", "text": "The kiln is fine."}]),
+    {
+        "type": "compaction",
+        "id": "e",
+        "parentId": "d",
+        "summary": "The kiln has a limit.",
+        "firstKeptEntryId": "d",
+    },
+    pi_row("f", "e", "user", "Order more clay."),
+]
+
+
+def openclaw_database(path, sessions):
+    """Add rows by session; a row that is bytes is a compressed one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.executescript(
+            "CREATE TABLE IF NOT EXISTS auth_profile_store AS SELECT 'plain-words-only' AS store;"
+            "CREATE TABLE IF NOT EXISTS transcript_events"
+            " (session_id, seq INTEGER PRIMARY KEY, event_json, event_zstd, created_at)"
+        )
+        for name, rows in sessions.items():
+            for row in rows:
+                event = (None, row) if isinstance(row, bytes) else (json.dumps(row), None)
+                connection.execute(
+                    "INSERT INTO transcript_events"
+                    " SELECT ?, NULL, ?, ?, count(*) FROM transcript_events",
+                    (name, *event),
+                )
+    return path

@@ -1,23 +1,20 @@
-"""Read plain files: JSON, JSON Lines, Markdown and text, and Claude Code's auto-memory."""
+"""Read plain files: JSON, JSON Lines, Markdown and text."""
 
 import json
 import re
-from itertools import accumulate
-from pathlib import Path
 
 from sieve.memory.dates import date_in_name
 from sieve.memory.draft import Draft, Place
 from sieve.memory.fields import add_entry, add_value
 from sieve.memory.file import MemoryFile
+from sieve.memory.loading import telling_folders
 from sieve.records.errors import InputError
 from sieve.records.memory import Snapshot
 
 _OPENS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af")
 
-_LOADED_LINES = 200
-
-_LOADED_BYTES = 25_000
+auto_memory_tail = telling_folders
 
 
 class JsonReader:
@@ -47,37 +44,10 @@ class TextReader:
         return as_text(file.text, file.draft())
 
 
-class AutoMemoryReader:
-    """`projects/<project>/memory/MEMORY.md`, of which only the start is loaded."""
-
-    def read(self, file: MemoryFile) -> Snapshot | None:
-        """Read Markdown, and mark the claims beyond where loading stops."""
-        if (
-            file.is_source
-            or file.path.name != "MEMORY.md"
-            or not auto_memory_tail(file.path.parent)
-        ):
-            return None
-        snapshot = TextReader().read(file)
-        lines = file.text.split("\n")[:_LOADED_LINES]
-        ends = accumulate(len(line.encode()) + 1 for line in lines)
-        last = sum(end <= _LOADED_BYTES for end in ends)
-        claims = (claim.replace(loaded=(claim.line or 0) <= last) for claim in snapshot.claims)
-        return snapshot.replace(claims=tuple(claims))
-
-
 def as_text(text: str, draft: Draft) -> Snapshot:
     """Read a text as Markdown, whatever it looks like."""
     draft.text(text, Place(date=date_in_name(draft.path)))
     return draft.snapshot("markdown")
-
-
-def auto_memory_tail(folder: Path) -> tuple[str, ...]:
-    """Return the names that make a folder auto-memory, or none if it is not."""
-    tail = folder.resolve().parts[-3:]
-    # Claude Code names a project's folder after its absolute path, with dashes.
-    is_auto = tail[::2] == ("projects", "memory") and re.match(r"-|[A-Za-z]--", tail[1])
-    return tail if is_auto else ()
 
 
 def _refuse_broken_json(file: MemoryFile) -> None:
