@@ -136,7 +136,7 @@ def test_an_embedded_image_is_at_most_one_short_claim(tmp_path, name, text):
     ("agent", "text"),
     [
         ("Gemini CLI", json.dumps(GEMINI) + '\n{"$set": {"messages": []}}\n'),
-        ("Gemini CLI", json.dumps(GEMINI | {"messages": []}, indent=2)),
+        ("Gemini CLI", json.dumps(GEMINI | {"messages": []}, indent=2, sort_keys=True)),
         ("OpenCode", json.dumps({"info": {"id": "ses_1"}, "messages": []}, indent=2)),
         ("OpenCode", None),
         ("Copilot", '{"type":"session.start","data":{}}\n'),

@@ -31,7 +31,7 @@ _TOOL_OUTPUT = re.compile(
 _TAG = re.compile(r"</?[\w-]{1,40}>")
 
 _UNKNOWN_LOGS = {
-    "Gemini CLI": re.compile(rb'\{\s*"sessionId":\s*"[^"]*",[^\[{]*"projectHash"'),
+    "Gemini CLI": re.compile(rb'\{(?=.*"sessionId":).*"projectHash":', re.DOTALL),
     "OpenCode": re.compile(rb'\{\s*"info":\s*\{\s*"id":\s*"ses_'),
     "GitHub Copilot CLI": re.compile(rb'\{\s*"type":\s*"session\.start"'),
 }
