@@ -58,14 +58,14 @@ def reading(engine: sa.Engine) -> Iterator[sa.Connection]:
 @contextmanager
 def writing(engine: sa.Engine, lock: str) -> Iterator[sa.Connection]:
     """Write all or nothing, while nobody else in any process writes under the same `lock`."""
-    with (
-        _explained(engine),
-        engine.connect() as connection,
-        connection.execution_options(begin="BEGIN IMMEDIATE").begin(),
-    ):
+    with _explained(engine), engine.connect() as connection:
         if engine.name == "postgresql":
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(advisory_key(lock))))
-        yield connection
+            # A server's stricter default would hide what was written during the wait for the lock.
+            connection.execution_options(isolation_level="READ COMMITTED")
+        with connection.execution_options(begin="BEGIN IMMEDIATE").begin():
+            if engine.name == "postgresql":
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(advisory_key(lock))))
+            yield connection
 
 
 def advisory_key(lock: str) -> sa.BindParameter[int]:

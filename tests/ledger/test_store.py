@@ -4,6 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
 import sqlalchemy as sa
@@ -125,6 +126,17 @@ def test_time_does_not_follow_a_clock_that_is_set_back(ledger, monkeypatch):
     clock = iter(noon + timedelta(hours=hours) for hours in (0, -5, 1))
     monkeypatch.setattr(store, "datetime", SimpleNamespace(now=lambda _zone: next(clock)))
     assert [ledger.append("a").entry.time.hour for _ in range(3)] == [12, 12, 13]
+
+
+@pytest.mark.parametrize("level", ["repeatable read", "serializable"])
+def test_appends_wait_their_turn_whatever_the_servers_default(database, identity, level):
+    if not database.startswith("postgresql"):
+        pytest.skip("only PostgreSQL has such a default")
+    setting = "-c default_transaction_isolation=" + level.replace(" ", r"\ ")
+    with Ledger(f"{database}?options={quote(setting)}", identity) as ledger:
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(ledger.append, ["note"] * 40))
+        assert ledger.head().seq == 40
 
 
 def test_threads_that_race_to_create_and_append_make_one_chain(database, identity):
