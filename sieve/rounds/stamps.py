@@ -1,11 +1,23 @@
-"""Outside time: stamps on a round's preregistration and capture."""
+"""Outside time: stamps on a round's preregistration and capture.
+
+An authority's stamp is kept with the root that the household trusted at the time, since lists of
+public roots drop old ones. Anybody can make a root, so a kept one is only the keeper's word.
+"""
 
 from datetime import datetime
 from pathlib import Path
 
 from sieve.memory.redact import redact
-from sieve.records.entries import Captured, Planned, Stamped, Statement, Unstamped, Witness
-from sieve.records.errors import InputError, SieveError, UnavailableError
+from sieve.records.entries import (
+    Captured,
+    Planned,
+    Recorded,
+    Stamped,
+    Statement,
+    Unstamped,
+    Witness,
+)
+from sieve.records.errors import InputError, SieveError, UnavailableError, VerificationError
 from sieve.records.household import TimestampSettings
 from sieve.records.protocol import Protocol
 from sieve.records.sealed import Blob, payload_of
@@ -43,7 +55,7 @@ def stamp(audited: Round, subject: Statement) -> None:
         if not url or (subject, witness) in tried:
             continue
         try:
-            proof, time = _obtain(witness, url, stamped_message(records, subject), settings)
+            blobs, time = _obtain(witness, url, stamped_message(records, subject), settings)
         except SieveError as error:
             cause = redact(error.cause)[0]  # The address may hold a password.
             if witness == "authority" and records.protocol.time.require_stamp:
@@ -52,7 +64,38 @@ def stamp(audited: Round, subject: Statement) -> None:
                 ) from error
             audited.append(Unstamped(of=subject, by=witness, reason=cause))
         else:
-            audited.append(Stamped(of=subject, by=witness, time=time), {"proof": Blob.of(proof)})
+            audited.append(Stamped(of=subject, by=witness, time=time), blobs)
+
+
+def recheck_stamp(
+    records: RoundRecords, entry: Recorded[Stamped], *, roots: bytes | None, own_ledger: bool
+) -> str | None:
+    """Check an authority's stamp. Return a caveat if it has one, or raise a VerificationError.
+
+    A kept root stands in only for the public roots, and only in the household's own ledger, whose
+    keeper chooses the trusted roots anyway. For anybody else it is named, and the stamp fails.
+    """
+    from sieve.sealing.timestamps import check_stamp, describe_roots
+
+    proof = records.stored(entry.blobs["proof"]).data
+    message, caveat = stamped_message(records, entry.body.of), None
+    try:
+        time = check_stamp(proof, message, roots=roots)
+    except VerificationError as error:
+        if not (kept := _kept_root(records, entry)):
+            raise
+        time = check_stamp(proof, message, roots=kept)
+        caveat = (
+            f"has a timestamp in entry {entry.seq} that has no trusted root. It is intact, but "
+            f"rests on {describe_roots(kept)}, which the keeper stored with it, so its time is "
+            "only the keeper's word. If the authority confirms each fingerprint, give --roots the "
+            "file *.root.pem that is written beside a bundle."
+        )
+        if roots or not own_ledger:
+            raise VerificationError(f"It {caveat}") from error
+    if time != entry.body.time:
+        raise VerificationError(f"Entry {entry.seq} gives another time than its stamp.")
+    return caveat
 
 
 def stamped_message(records: RoundRecords, subject: Statement) -> bytes:
@@ -68,6 +111,8 @@ def stamp_files(records: RoundRecords) -> dict[str, bytes]:
         name = f"{STATEMENTS[entry.body.of]}.json"
         files[name] = stamped_message(records, entry.body.of)
         files[f"{name}.{_SUFFIXES[entry.body.by]}"] = records.stored(entry.blobs["proof"]).data
+        if root := _kept_root(records, entry):
+            files[f"{name}.root.pem"] = root
     return files
 
 
@@ -76,15 +121,22 @@ def trusted_roots(settings: TimestampSettings) -> bytes | None:
     return Path(settings.roots).read_bytes() if settings.roots else None
 
 
+def _kept_root(records: RoundRecords, entry: Recorded[Stamped]) -> bytes | None:
+    blob = records.blob(entry.blobs["root"]) if "root" in entry.blobs else None
+    return blob.data if blob else None
+
+
 def _obtain(
     witness: Witness, url: str, message: bytes, settings: TimestampSettings
-) -> tuple[bytes, datetime | None]:
+) -> tuple[dict[str, Blob], datetime | None]:
     # Imported here because most households use neither, and hooks must start quickly.
     if witness == "calendar":
         from sieve.sealing import opentimestamps
 
-        return opentimestamps.stamp(message, url), None
+        return {"proof": Blob.of(opentimestamps.stamp(message, url))}, None
     from sieve.sealing import timestamps
 
-    proof = timestamps.stamp(message, url)
-    return proof, timestamps.check_stamp(proof, message, roots=trusted_roots(settings))
+    proof, roots = timestamps.stamp(message, url), trusted_roots(settings)
+    time = timestamps.check_stamp(proof, message, roots=roots)
+    root = timestamps.roots_behind(proof, roots=roots)
+    return {"proof": Blob.of(proof), "root": Blob.of(root)}, time

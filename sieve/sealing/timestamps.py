@@ -9,6 +9,8 @@ import certifi
 import httpx
 import rfc3161_client as rfc3161
 from cryptography import x509
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding
 
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.system.urls import is_web_url
@@ -59,6 +61,25 @@ def check_stamp(response: bytes, message: bytes, *, roots: bytes | None = None) 
         raise VerificationError(f"The timestamp does not verify: {_why(error)}.") from error
     except _UNREADABLE as error:
         raise VerificationError("The timestamp is damaged, or is not a timestamp.") from error
+
+
+def roots_behind(response: bytes, *, roots: bytes | None = None) -> bytes:
+    """Return, as PEM, those of `roots` on which a stamp that has passed `check_stamp` rests."""
+    trusted, decoded = list(_read_roots(roots)), _decode(response)
+    signer = _signer(decoded, trusted)
+    enclosed = map(x509.load_der_x509_certificate, decoded.signed_data.certificates)
+    names = {signer.subject, signer.issuer, *(each.issuer for each in enclosed)}
+    while further := {each.issuer for each in trusted if each.subject in names} - names:
+        names |= further
+    return b"".join(each.public_bytes(Encoding.PEM) for each in trusted if each.subject in names)
+
+
+def describe_roots(roots: bytes) -> str:
+    """Name every certificate, with the fingerprint by which alone it can be told from a forgery."""
+    return " and ".join(
+        f"{each.subject.rfc4514_string()!r} (SHA-256 {each.fingerprint(SHA256()).hex()})"
+        for each in _read_roots(roots)
+    )
 
 
 def post(url: str, content: bytes, headers: dict[str, str]) -> bytes:

@@ -42,6 +42,7 @@ def test_openssl_can_check_the_stamps_beside_a_bundle(keeper, authority, sieve, 
     sieve("report", "scout-1", "--bundle", tmp_path / "scout-1.json")
     for name in ("preregistration", "capture"):
         data = tmp_path / f"scout-1.{name}.json"
+        assert (tmp_path / f"{data}.root.pem").read_bytes() == authority.root
         files = ["-data", data, "-in", f"{data}.tsr", "-CAfile", authority.root_path]
         subprocess.run(["openssl", "ts", "-verify", *files], check=True, capture_output=True)
 

@@ -3,6 +3,7 @@ import ssl
 import subprocess
 from datetime import UTC, datetime, timedelta
 
+import certifi
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
@@ -11,7 +12,7 @@ from opentimestamps.core.timestamp import DetachedTimestampFile
 
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.sealing import opentimestamps
-from sieve.sealing.timestamps import check_stamp, stamp
+from sieve.sealing.timestamps import check_stamp, roots_behind, stamp
 from tests.support.timestamp_authority import TimestampAuthority
 
 PLAN = b"a plan that nobody else should read"
@@ -48,6 +49,11 @@ def test_a_stamp_holds_only_for_its_message_and_a_trusted_root(authority):
         check_stamp(response, PLAN)
     with pytest.raises(InputError, match="not PEM"):
         check_stamp(response, PLAN, roots=ssl.PEM_cert_to_DER_cert(authority.root.decode()))
+
+
+def test_of_many_roots_only_the_stamps_own_is_kept(authority):
+    roots = certifi.contents().encode() + authority.root
+    assert roots_behind(stamp(PLAN, authority.url), roots=roots) == authority.root
 
 
 def test_no_damage_changes_the_time_or_escapes_as_another_error(authority):
@@ -129,7 +135,8 @@ def test_real_authorities_tokens(shared_data, token, message, roots, time):
         roots = (folder / roots).read_bytes()
     response, data = (folder / f"{token}.tsr").read_bytes(), (folder / message).read_bytes()
     if time:
-        assert check_stamp(response, data, roots=roots) == datetime.fromisoformat(time)
+        for trusted in (roots, roots_behind(response, roots=roots)):
+            assert check_stamp(response, data, roots=trusted) == datetime.fromisoformat(time)
     with pytest.raises(VerificationError, match="does not verify"):
         check_stamp(response, data + b"!" if time else data, roots=roots)
 
