@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -21,6 +22,8 @@ from sieve.cli import (
 from sieve.cli.options import Sections
 from sieve.cli.output import complain
 from sieve.records.errors import SieveError
+
+_LARGEST_LOG = 1_000_000
 
 app = typer.Typer(
     name="sieve",
@@ -63,10 +66,31 @@ def _options(
     pass
 
 
+def _shorten_log() -> None:
+    """Drop the older lines of a schedule's log, if this run prints to one that has grown large.
+
+    It is done here, not in the job's script, so that jobs installed long ago are served too.
+    """
+    with suppress(OSError):
+        if (output := os.fstat(1)).st_size <= _LARGEST_LOG:
+            return
+        from sieve.system.paths import household_home
+
+        for log in household_home().glob("schedules/*.log"):
+            if os.path.samestat(output, log.stat()):
+                with log.open("r+b") as file:  # In place, since the job has it open to append.
+                    file.seek(-_LARGEST_LOG // 2, os.SEEK_END)
+                    newest = file.read().partition(b"\n")[2]
+                    file.seek(0)
+                    file.write(newest)
+                    file.truncate()
+
+
 def main() -> None:
     """Run the command line; an expected error is a message, and a traceback under SIEVE_DEBUG."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    _shorten_log()
     try:
         app()
     except (SieveError, OSError) as error:

@@ -14,16 +14,32 @@ from pathlib import Path
 from typing import Protocol
 
 from sieve.household.household import Household
+from sieve.memory.redact import redact
 from sieve.records.base import Record
 from sieve.records.errors import InputError, UnavailableError
 from sieve.records.household import Being
 from sieve.system.files import private_folder, write_private
-from sieve.system.paths import adjudicator_home, cache_home
+from sieve.system.paths import adjudicator_home, cache_home, folder_from
 from sieve.system.processes import python_command, run_program
 from sieve.system.settings import read_toml, to_toml
 from sieve.system.templates import render
 
 _NIGHTLY, _MINUTES = time(3), 15
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+_KEPT_SETTINGS = (
+    *_PROXIES,
+    *map(str.upper, _PROXIES),
+    *("HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_XET"),
+    *("HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_ETAG_TIMEOUT"),
+    *("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "SIEVE_ADJUDICATOR_DATABASE"),
+    *("SIEVE_BATCH_FROM", "SIEVE_MAX_SPEND", "SIEVE_PRICES"),
+)
+_KEPT_PATHS = (
+    *("SIEVE_MODELS", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE"),
+)
+"""What a job keeps of the environment, so that it finds and reaches what the keeper's shell does.
+Keys are not among them."""
 
 
 class Schedule(Record):
@@ -61,10 +77,10 @@ def plan_schedule(
 
 
 def preview(household: Household, schedule: Schedule) -> dict[str, str]:
-    """Return all that `install` would write, by where it goes."""
+    """Return all that `install` would write, by where it goes, without a proxy's password."""
     task = _task(household, schedule)
     entries = _SCHEDULERS[schedule.scheduler].entries(task)
-    return {str(task.script): _script(household, schedule), **entries}
+    return {str(task.script): redact(_script(household, schedule))[0], **entries}
 
 
 def install(household: Household, schedule: Schedule) -> None:
@@ -119,7 +135,8 @@ def _script(household: Household, schedule: Schedule) -> str:
         "SIEVE_HOME": household.home,
         "SIEVE_ADJUDICATOR_HOME": adjudicator_home(),
         "SIEVE_CACHE": cache_home(),
-        "SIEVE_MODELS": os.environ.get("SIEVE_MODELS"),
+        **{name: os.environ.get(name) for name in _KEPT_SETTINGS},
+        **{name: folder_from(name, "") for name in _KEPT_PATHS if os.environ.get(name)},
     }
     command = python_command("sieve", "run" if schedule.at else "tick", schedule.being)
     return render(

@@ -42,6 +42,29 @@ def test_cron_gets_one_line_that_works_and_other_entries_stay(sieve, keeper, hom
     assert (home / "table").read_text() == THEIRS
 
 
+def test_a_job_finds_and_reaches_what_the_shell_did(sieve, keeper, home, monkeypatch):
+    proxy = "http://ines:hunter22@127.0.0.1:9"
+    monkeypatch.chdir(home)
+    for name, value in {"HF_HOME": "models", "https_proxy": proxy, "HF_TOKEN": "hf_mine"}.items():
+        monkeypatch.setenv(name, value)
+    keeper.change(consolidate='echo "$HF_HOME $https_proxy $HF_TOKEN" > seen')
+    assert "hunter22" not in sieve("schedule", "scout", "--scheduler", "cron", "--dry-run").stdout
+    sieve("schedule", "scout", "--scheduler", "cron")
+    subprocess.run(["/bin/sh", keeper.household.schedules / "scout.sh"], env={}, check=True)
+    assert (keeper.memory.parent / "seen").read_text().split() == [str(home / "models"), proxy]
+
+
+def test_a_log_keeps_only_its_newest_lines(sieve, keeper, home):
+    sieve("schedule", "scout", "--scheduler", "cron")
+    log = keeper.household.log_of("scout")
+    log.write_text("An old report.\n" * 100_000 + "The last report.\n")
+    subprocess.run(["/bin/sh", keeper.household.schedules / "scout.sh"], env={}, check=True)
+    text = log.read_text()
+    assert len(text) < 600_000
+    assert text.startswith("An old report.\n")
+    assert "An old report.\nThe last report.\n" in text
+
+
 def test_a_crontab_that_cannot_be_read_is_not_written_over(sieve, home):
     (home / "broken").touch()
     assert "permission denied" in sieve("schedule", "scout", "--scheduler", "cron").stderr
