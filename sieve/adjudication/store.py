@@ -16,7 +16,7 @@ from sieve.records.ledger import Head
 from sieve.records.wire import Step
 from sieve.sealing.keys import Identity, seal, unseal
 from sieve.sealing.seeds import token
-from sieve.system.database import advisory_key, open_database, reading, writing
+from sieve.system.database import advisory_key, open_database, reading, scrub, writing
 from sieve.system.files import private_folder
 
 R = TypeVar("R", bound=Record)
@@ -110,6 +110,16 @@ class Store:
         with writing(self.engine, household) as connection, Session(connection) as session:
             yield Tables(session, self._identity)
             session.flush()
+
+    @contextmanager
+    def erasing(self, household: str) -> Iterator["Tables"]:
+        """Write, and then take all that was ever deleted out of the store's files.
+
+        A sealed record that is merely deleted stays in SQLite's log, and the key lies beside that.
+        """
+        with self.writing(household) as tables:
+            yield tables
+        scrub(self.engine, AdjudicatorTable.metadata.tables["vault"])
 
     @contextmanager
     def working_on(self, round_key: RoundKey) -> Iterator[bool]:

@@ -25,6 +25,8 @@ from sieve.system.files import private_folder, write_private
 from sieve.system.processes import Stopped, end_running_commands, stops_as_interrupts
 
 _FAILURES_TO_STOP = 3
+_ERASED = "erased"
+"""A file that keeps a trial from starting again with another memory than its first."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,11 @@ class Trial:
         notice: Callable[[str], None] = lambda _: None,
     ) -> TrialReport:
         """Run the chains that are left, or the first `most` of them."""
-        with self._household.lock(f"study-{self._digest[:12]}", "trial", wait=0):
+        with self._household.lock(_lock_name(self._digest), "trial", wait=0):
             if chains := self._unfinished()[:most]:
                 check_judges(self._household, self._study.protocol)
                 for subject in {chain.subject.name: chain.subject for chain in chains}.values():
-                    subject.freeze(self._study, private_folder(self._home(subject)))
+                    self._freeze(subject)
                 self._run_chains(chains, jobs, progress, notice)
             busy = {chain.subject.name for chain in self._unfinished()}
             for subject in self._subjects:
@@ -102,6 +104,16 @@ class Trial:
             failures=dict(failures),
         )
 
+    def _freeze(self, subject: Subject) -> None:
+        home = private_folder(self._home(subject))
+        if (home / _ERASED).exists() and not self._study.material:
+            raise InputError(
+                f"The trial cannot go on, because the memory that {subject.name} started from "
+                "was erased with one of its rounds.",
+                hint="Make a new study: sieve study new --from FILE",
+            )
+        subject.freeze(self._study, home)
+
     def _in_random_order(self) -> list[_Chain]:
         """Shuffle within each replicate, so that a trial cut short is still balanced."""
         seed = self._household.identity.derive(f"trial:{self._digest}").public
@@ -123,8 +135,7 @@ class Trial:
         return _Chain(subject, links)
 
     def _home(self, subject: Subject) -> Path:
-        name = f"{subject.name[:40]}.{self._household.token(subject.name)[:8]}"
-        return self._household.home.absolute() / "trials" / self._digest[:12] / name
+        return _home_of(self._household, self._digest, subject.name)
 
     def _last(self, chain: _Chain) -> Round | None:
         return latest_round(self._household, chain.links[0].name)
@@ -202,6 +213,29 @@ class Trial:
             study=link.cell,
         )
         return report.status == "scored"
+
+
+def erase_copies(audited: Round) -> None:
+    """Delete a trial's working copies of an erased round, and the memory that it started from."""
+    household, cell = audited.household, audited.records.plan.study
+    if cell is None or not audited.records.erased:
+        return
+    home = _home_of(household, cell.study, cell.being)
+    with household.lock(_lock_name(cell.study), "trial", wait=0):
+        if home.exists():
+            write_private(home / _ERASED, b"")
+        for folder in (home / "start", home / audited.being / str(cell.link)):
+            if folder.exists():
+                shutil.rmtree(folder)
+
+
+def _home_of(household: Household, study: str, subject: str) -> Path:
+    name = f"{subject[:40]}.{household.token(subject)[:8]}"
+    return household.home.absolute() / "trials" / study[:12] / name
+
+
+def _lock_name(study: str) -> str:
+    return f"study-{study[:12]}"
 
 
 def _refuse_to_squander(ended: Sequence[Round], *, left: int) -> None:
