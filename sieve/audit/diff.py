@@ -7,7 +7,7 @@ from sieve.judging.examine import examine
 from sieve.judging.judges import open_judge
 from sieve.judging.lexical import LexicalJudge
 from sieve.judging.scope import Scope, find_unchanged
-from sieve.memory.read import read_memory, read_source
+from sieve.memory.read import read_memory, read_pair, read_source
 from sieve.memory.versions import read_step
 from sieve.records.errors import InputError
 from sieve.records.examination import Examination
@@ -134,7 +134,8 @@ def _read(before: str | Path, after: str | Path | None, version: int | None) -> 
             "--version picks a step in the history of one memory, but two memories were given.",
             hint="Leave out --version, or the second memory.",
         )
-    return Consolidation(before=read_memory(before), after=read_memory(after))
+    old, new = read_pair(before, after)
+    return Consolidation(before=old, after=new)
 
 
 def _glance(consolidation: Consolidation) -> list[str]:

@@ -62,7 +62,7 @@ def history(
     from sieve.system.decoding import normalize
 
     with _open(memory) as source, output.progress() as progress:
-        refuse_overwriting([html], [source.spec, *(against or ())])
+        refuse_overwriting([html], [source.spec], against or ())
         found = trace(
             source.versions,
             flag_from=flag_from,

@@ -21,6 +21,7 @@ from sieve.records.history import FLAG_FROM, Acknowledgement, History, Step, Sum
 from sieve.records.judging import Judge
 from sieve.records.memory import Snapshot, Version
 from sieve.records.words import GENRES
+from sieve.scoring.caveats import not_read
 from sieve.system.console import Progress, silent
 
 
@@ -67,9 +68,11 @@ def trace(
         rhythms=rhythms(steps),
         judge=reader.info if judge or meaning or world else None,
         steps_judged=judge is not None,
-        caveats=tuple(
-            _caveats(timeline.lives.born, world, judged=judge is not None, models=models)
+        caveats=(
+            *not_read(timeline.last.snapshot),
+            *_caveats(timeline.lives.born, world, judged=judge is not None, models=models),
         ),
+        coverage=timeline.last.snapshot.coverage,
     )
 
 

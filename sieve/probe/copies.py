@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sieve.memory.loading import telling_folders
 from sieve.memory.read import copy_memory, read_memory
-from sieve.memory.readers.generic import auto_memory_tail
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.household import Being
@@ -120,7 +120,7 @@ def emptied(spec: str, snapshot: Snapshot, folder: Path) -> Copy:
 def write_documents(spec: str, documents: Iterable[Document], folder: Path) -> Copy:
     """Write texts under their own names, where a copy of the memory at `spec` would lie."""
     original = Spec.parse(spec)
-    root = folder.joinpath(*auto_memory_tail(original.root))
+    root = folder.joinpath(*telling_folders(original.root))
     root.mkdir(parents=True, exist_ok=True)
     for document in documents:
         target = (root / document.path).resolve()

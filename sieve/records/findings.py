@@ -6,7 +6,7 @@ from pydantic import Field
 
 from sieve.records.base import Record
 from sieve.records.judging import Extra, JudgeInfo
-from sieve.records.memory import Claim
+from sieve.records.memory import Claim, Coverage
 from sieve.records.words import Fate, GainSignature, Genre, LossSignature, Origin, Side
 
 MINOR = 0.25
@@ -164,6 +164,8 @@ class Audit(Record):
     """False without a source or with gaps in it: an accretion may then have had one."""
     caveats: tuple[str, ...] = ()
     """Plain sentences on what limits this audit, such as claims left unjudged."""
+    coverage: dict[str, Coverage] = {}
+    """The files that were read on each side, and what was passed over."""
 
 
 class Diff(Audit):
@@ -197,3 +199,5 @@ class Check(Record):
     origins: dict[Origin, int] = {}
     judge: JudgeInfo | None = None
     caveats: tuple[str, ...] = ()
+    coverage: dict[str, Coverage] = {}
+    """The files that were read on each side, and what was passed over."""

@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from sieve.records.base import Record
 from sieve.records.judging import Extra, JudgeInfo
-from sieve.records.memory import Claim
+from sieve.records.memory import Claim, Coverage
 from sieve.records.words import Genre
 
 Alarm = Literal["truncated", "collapse", "shed"]
@@ -213,3 +213,5 @@ class History(Record):
     steps_judged: bool = False
     """The judge audited every step; otherwise claims were followed by their words."""
     caveats: tuple[str, ...] = ()
+    coverage: Coverage = Coverage()
+    """The files of the last version, and what was passed over."""

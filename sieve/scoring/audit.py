@@ -54,6 +54,7 @@ def score(consolidation: Consolidation, examination: Examination) -> Audit:
         judge=examination.judge,
         record_complete=complete,
         caveats=(*unjudged([*old, *new]), *left_out(consolidation, readings.source_claims)),
+        coverage=consolidation.coverage,
     )
 
 
@@ -77,6 +78,7 @@ def score_draft(consolidation: Consolidation, examination: Examination) -> Check
         origins=_origins(new),
         judge=examination.judge,
         caveats=(*unjudged(new), *left_out(consolidation, readings.source_claims)),
+        coverage=consolidation.coverage,
     )
 
 

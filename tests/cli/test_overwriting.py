@@ -29,3 +29,11 @@ def test_no_report_joins_the_memory_of_a_being_that_it_is_not_about(sieve, tmp_p
     sieve("add", "scout", "--memory", memory.parent)
     result = sieve("diff", memory, memory, "--judge", "lexical", "--html", memory.parent / "r.html")
     assert (result.returncode, "scout's memory" in result.stderr) == (2, True)
+
+
+def test_a_history_may_be_written_into_the_folder_that_it_is_checked_against(sieve, tmp_path):
+    for name in ("v1.md", "v2.md"):
+        write(tmp_path / "memory" / name, "The port is 5433.")
+    code = write(tmp_path / "code/README.md", "A server.").parent
+    result = sieve("history", tmp_path / "memory", "--against", code, "--html", code / "h.html")
+    assert result.returncode == 0

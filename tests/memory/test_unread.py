@@ -151,3 +151,15 @@ def test_a_session_of_an_unknown_agent_is_named(tmp_path, agent, text, read):
         database(path, "".join(f"CREATE TABLE {t} (data);" for t in ("session", "message", "part")))
     with pytest.raises(InputError, match=agent):
         read(path)
+
+
+def test_every_report_says_what_was_read(sieve, tmp_path):
+    old = write(tmp_path / "old/MEMORY.md", RULE).parent
+    new = tmp_path / "new"
+    commit(new, {"MEMORY.md": RULE})
+    commit(new, {"MEMORY.md": FACT, "MEMORY.md.bak": RULE})
+    coverage = {"read": ["MEMORY.md"], "unread": [{"path": "MEMORY.md.bak", "why": "a backup"}]}
+    for command in (("diff", old, new), ("check", new, "--against", old), ("history", new)):
+        report = json.loads(sieve(*command, "--judge", "lexical", "--json").stdout)
+        assert report["coverage"].get("after", report["coverage"]) == coverage
+        assert "Not read: MEMORY.md.bak (a backup)." in sieve(*command, "--judge", "lexical").stdout

@@ -7,14 +7,11 @@ from sieve.memory.dates import date_in_name
 from sieve.memory.draft import Draft, Place
 from sieve.memory.fields import add_entry, add_value
 from sieve.memory.file import MemoryFile
-from sieve.memory.loading import telling_folders
 from sieve.records.errors import InputError
 from sieve.records.memory import Snapshot
 
 _OPENS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af")
-
-auto_memory_tail = telling_folders
 
 
 class JsonReader:
