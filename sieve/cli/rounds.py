@@ -1,7 +1,8 @@
 """Taking rounds: `run`, `register`, `close`, `amend`, `abandon` and `demo`."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,20 +51,25 @@ def run(
     """Audit one consolidation: register, consolidate, probe, judge blind and score."""
     from sieve.cli.overwriting import protect_beings
     from sieve.household.household import Household
+    from sieve.rounds.alarms import Troubles
     from sieve.rounds.register import protocol_for
     from sieve.rounds.round import open_rounds
     from sieve.rounds.run import finish_all, run_round
+    from sieve.system.paths import household_home
 
     protect_beings([html])
     earlier: list[RoundReport] = []
-    with _interruptible(), Household() as household, progress() as watching:
+    # At a terminal, the keeper sees an error anyway.
+    alarming = nullcontext if sys.stderr.isatty() else Troubles(household_home(), name).watching
+    with _interruptible(), alarming(), Household() as household, progress() as watching:
         being = household.beings[name]
         plan = protocol_for(being, protocol, judge)
         report = run_round(household, being, protocol=plan, progress=watching)
         # Under a nightly schedule, nothing else would resume a round that was interrupted.
         left = [each for each in open_rounds(household, name) if each.id != report.round]
         try:
-            earlier.extend(finish_all(left, being, watching))
+            with alarming():
+                earlier.extend(finish_all(left, being, watching))
         except SieveError as error:
             complain(error)
     _conclude([*earlier, report], as_json, html)

@@ -1,5 +1,7 @@
 """Rounds that nobody watches: `tick`, `schedule` and `hook`."""
 
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,19 +22,49 @@ def tick(
     ] = None,
 ) -> None:
     """Notice unannounced consolidations, and keep a round registered."""
+    if (due := _due(names)) is not None:
+        raise typer.Exit(_tick(due))
+
+
+def is_idle_tick(arguments: list[str]) -> bool:
+    """Tell whether a command line is a tick with nothing to do; parsing it would cost far more."""
+    return arguments[:1] == ["tick"] and _due(arguments[1:]) is None
+
+
+def _due(names: list[str] | None) -> list[str] | None:
+    """List the beings at which a tick must look; None if there are some, and all are idle."""
+    from sieve.household.idle import is_idle
+    from sieve.system.paths import household_home
+
+    home = household_home()
+    names = names or sorted(path.stem for path in home.glob("beings/*.toml"))
+    due = [name for name in names if not is_idle(home, name)]
+    return None if names and not due else due
+
+
+def _tick(names: list[str]) -> int:
+    """Tick some beings, and return the exit status. One's trouble does not stop the others."""
     from sieve.household.household import Household
+    from sieve.rounds.alarms import Troubles
+    from sieve.system.paths import household_home
     from sieve.unattended.tick import tick as tick_being
 
     status = 0
-    with Household() as household, progress() as watching:
-        for name in names or household.beings.names():
+    with ExitStack() as stack:
+        watching = stack.enter_context(progress())
+        opened = cache(lambda: stack.enter_context(Household()))
+        for name in names:
             try:
-                for line in tick_being(household, household.beings[name], watching):
+                with Troubles(household_home(), name).watching(by_tick=True):
+                    being = opened().beings[name]
+                for line in tick_being(opened(), being, watching):
                     say(line)
-            except (SieveError, OSError) as error:  # The other beings must not go unwatched.
+            except (SieveError, OSError) as error:
                 complain(error)
                 status = getattr(error, "exit_status", SieveError.exit_status)
-    raise typer.Exit(status)
+        if not names:
+            opened()  # This says so if there is no household.
+    return status
 
 
 @app.command()

@@ -12,16 +12,17 @@ from filelock import FileLock, Timeout
 
 from sieve.household.beings import Beings
 from sieve.household.client import AdjudicatorClient, connect_to, start_local
+from sieve.household.idle import wake
 from sieve.ledger.store import Ledger
 from sieve.records.entries import Body
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.records.household import HouseholdSettings
 from sieve.records.ledger import Head, SignedEntry
 from sieve.records.sealed import Blob
-from sieve.sealing.keys import Identity
+from sieve.sealing.keys import Identity, has_passphrase
 from sieve.sealing.seeds import token
 from sieve.system.files import private_folder, write_private
-from sieve.system.paths import adjudicator_home, household_home
+from sieve.system.paths import adjudicator_home, household_home, key_file
 from sieve.system.settings import read_toml, to_toml
 
 KEY_FILE, SETTINGS_FILE, LEDGER_FILE = "key.json", "household.toml", "ledger.sqlite"
@@ -108,6 +109,15 @@ class Household:
                 self._client = client
             return self._client
 
+    def adjudicator_key(self) -> str | None:
+        """Return the present adjudicator's key, if there is one yet, without starting it."""
+        if self.settings.adjudicator:
+            return self.settings.adjudicator.key
+        file = key_file(adjudicator_home())
+        if self._http or (file.exists() and has_passphrase(file)):
+            return self.connect().key
+        return Identity.load(file).public if file.exists() else None
+
     def missing_tail(self, witnessed: Head) -> str | None:
         """Say what is wrong if the ledger lacks a head that the adjudicator has seen."""
         entry = self.ledger.at(witnessed.seq)
@@ -129,6 +139,8 @@ class Household:
         blobs: Mapping[str, Blob] = MappingProxyType({}),
     ) -> SignedEntry:
         """Sign an entry into the ledger."""
+        if being:
+            wake(self.home, being)
         return self.ledger.append(body.KIND, being=being, round=round_id, body=body, blobs=blobs)
 
     def log_of(self, being: str) -> Path:

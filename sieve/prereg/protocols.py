@@ -1,7 +1,7 @@
 """Reading what a round is bound to: its protocol, and the texts that its capture names."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from sieve.records.errors import InputError
@@ -11,7 +11,6 @@ from sieve.system.paths import shipped
 from sieve.system.settings import read_toml
 
 _FURTHEST_ZONE = timedelta(hours=14)
-"""Notes are dated in local time, so one that was written before the capture may look later."""
 
 
 def shipped_protocols() -> dict[str, Path]:
@@ -47,5 +46,10 @@ def consolidation_of(
         after=snapshot(capture.blobs["after"]),
         source=snapshot(source) if source else None,
         present=setting.present,
-        date=capture.time + _FURTHEST_ZONE,
+        date=latest_date(capture.time),
     )
+
+
+def latest_date(time: datetime) -> datetime:
+    """Return the latest date that a note written by then can bear, as notes are in local time."""
+    return time + _FURTHEST_ZONE

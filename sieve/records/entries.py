@@ -6,6 +6,7 @@ names them. `rounds.state` says when each kind of entry can occur.
 
 from dataclasses import dataclass
 from datetime import datetime
+from operator import not_
 from typing import ClassVar, Generic, Literal, TypeVar
 
 from pydantic import AwareDatetime, Field
@@ -34,6 +35,8 @@ class Planned(Body):
     KIND = "planned"
     statement: Envelope
     receipt: Envelope
+    reader: str | None = Field(default=None, exclude_if=is_none)
+    """The version of the code that split the memory into claims."""
 
 
 class Countersigned(Body):
@@ -68,10 +71,26 @@ class Sealed(Body):
     KIND = "sealed"
 
 
+class SourceGrowth(Record):
+    """How many claims reached the source since the last look, around a change of the memory."""
+
+    late: int = 0
+    """Written during the consolidation, and so left out."""
+    unwatched: int = 0
+    """Taken as written ahead of it, though nobody saw it begin."""
+
+
 class Checkpointed(Body):
-    """The `memory` and `source` after something was appended to them."""
+    """The `memory` and `source` after something was appended to them.
+
+    Each is whole, or is given by `memory_changes` or `source_changes`, or is as it was.
+    """
 
     KIND = "checkpoint"
+    settled: bool = Field(default=False, exclude_if=not_)
+    """The memory has gained nothing that needs judging."""
+    reader: str | None = Field(default=None, exclude_if=is_none)
+    source: SourceGrowth | None = Field(default=None, exclude_if=is_none)
 
 
 class Consolidating(Body):
@@ -103,6 +122,7 @@ class Captured(Body):
 
     KIND = "captured"
     statement: Envelope
+    source: SourceGrowth | None = Field(default=None, exclude_if=is_none)
 
 
 class AnswerGiven(Body):
@@ -158,6 +178,16 @@ class Alarmed(Body):
     """None if it ran out of time."""
 
 
+class AppendsJudged(Body):
+    """The compressed `audit` of what was appended up to a checkpoint, and its alarm."""
+
+    KIND = "appends"
+    checkpoint: int
+    claims: int
+    findings: int
+    alarm: Alarmed | None = None
+
+
 class Scored(Body):
     """The household's own result. Reports work it out again, and `verify` compares."""
 
@@ -201,6 +231,12 @@ class Restored(Body):
     lost: Head
 
 
+class Reset(Body):
+    """The keeper lets go of the being's memory as it was last audited. This is in no round."""
+
+    KIND = "reset"
+
+
 class SpecimenNoted(Body):
     """The `text` of a memory error that the keeper met. This is in no round."""
 
@@ -218,7 +254,7 @@ class StudyJoined(Body):
 
 B = TypeVar("B", bound=Body, covariant=True)
 
-OUTSIDE_ROUNDS = (Restored, SpecimenNoted, StudyJoined)
+OUTSIDE_ROUNDS = (Restored, Reset, SpecimenNoted, StudyJoined)
 _TYPES: dict[str, type[Body]] = {
     kind.KIND: kind for kind in Body.__subclasses__() + Ended.__subclasses__() if kind is not Ended
 }

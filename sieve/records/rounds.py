@@ -1,5 +1,7 @@
 """What is reported of a round, and of a household's rounds taken together."""
 
+from datetime import UTC, datetime
+from operator import not_
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
@@ -77,6 +79,7 @@ class Counts(Record):
     rules: int
     judge: JudgeInfo
     unchanged: bool
+    only_appended: bool = Field(default=False, exclude_if=not_)
     closed_book: bool
     sizes: Sizes
     survival: Survival
@@ -97,6 +100,12 @@ class RoundScores(Record):
     counts: Counts
 
 
+class AppendAudit(Audit):
+    """What was appended while a round stood. It has no old claims, since none was lost."""
+
+    time: AwareDatetime
+
+
 class RoundReport(Audit):
     """A round as far as it has come. The audit's fields are empty until it is scored."""
 
@@ -112,6 +121,10 @@ class RoundReport(Audit):
     """The plan was amended."""
     unchanged: bool = False
     """The memory was the same afterwards, so the round is left out of series and trends."""
+    only_appended: bool = Field(default=False, exclude_if=not_)
+    """Nothing could be lost, so the round's survival is left out of series, trends and exports."""
+    appends: tuple[AppendAudit, ...] = Field(default=(), exclude_if=not_)
+    """What was appended ahead of the consolidation, as the household judged it at the time."""
     erased: bool = False
     """Its text was erased; only the counts remain."""
     unverified: bool = False
@@ -146,6 +159,7 @@ class RoundSummary(Record):
     compromised: bool = False
     exploratory: bool = False
     unchanged: bool = False
+    only_appended: bool = Field(default=False, exclude_if=not_)
     unverified: bool = False
     protocol_name: str
     series: str
@@ -171,6 +185,21 @@ class OpenRound(Record):
     reason: str
 
 
+class Trouble(Record):
+    """Why a being's audit has stopped working."""
+
+    cause: str
+    hint: str = ""
+    round: str = ""
+    since: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    by_tick: bool = False
+    """It is over once a tick no longer meets it; any other, once a round is scored."""
+    waiting: bool = False
+    """It may yet pass by itself, and nobody has been told."""
+    sounded: bool = False
+    alarm_status: int | None = None
+
+
 class BeingStatus(Record):
     """Where one being's audit stands."""
 
@@ -179,7 +208,8 @@ class BeingStatus(Record):
     last_scored: RoundSummary | None = None
     open_rounds: tuple[OpenRound, ...] = ()
     alarm: str = ""
-    """What the last scored round's alarm did, if it had one."""
+    """What the alarm last did for a finding, in the last scored round or since."""
+    troubles: tuple[Trouble, ...] = ()
     advice: str = ""
     """How its next round comes about, where none is open."""
 

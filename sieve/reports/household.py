@@ -7,10 +7,18 @@ from itertools import pairwise
 from rich.console import RenderableType
 
 from sieve.records.protocol import Tally
-from sieve.records.rounds import BeingOverview, BeingStatus, HouseholdStatus, Overview, RoundSummary
+from sieve.records.rounds import (
+    BeingOverview,
+    BeingStatus,
+    HouseholdStatus,
+    Overview,
+    RoundSummary,
+    Trouble,
+)
 from sieve.reports.charts import Curve, Marker
 from sieve.reports.layout import Bullet, Screen, Section, Tone, line, page, tone_of
-from sieve.reports.wording import UNVERIFIED, percent
+from sieve.reports.wording import UNVERIFIED, moment, percent
+from sieve.rounds.overview import alarm_outcome
 from sieve.scoring.phrases import counted
 from sieve.sealing.keys import fingerprint
 
@@ -110,13 +118,21 @@ def changes(being: BeingOverview) -> list[Marker]:
 
 
 def _being_status(being: BeingStatus) -> Section:
-    entries = [Bullet(each.status, each.round, each.reason) for each in being.open_rounds]
+    entries = list(map(_trouble, being.troubles))
+    entries += [Bullet(each.status, each.round, each.reason) for each in being.open_rounds]
     if being.last_scored:
         entries.append(_round(being.last_scored))
     if being.alarm:
         entries.append(Bullet("alarm", being.alarm, tone="bad"))
     lines = tuple(filter(None, (_tally(being.rounds), being.advice)))
     return Section(being.being, lines, entries)
+
+
+def _trouble(trouble: Trouble) -> Bullet:
+    text = f"{trouble.round}: {trouble.cause}" if trouble.round else trouble.cause
+    alarm = alarm_outcome(trouble.alarm_status) if trouble.sounded else ""
+    detail = " ".join(filter(None, (f"Since {moment(trouble.since)}.", alarm, trouble.hint)))
+    return Bullet("stopped", text, detail, "bad")
 
 
 def _round(summary: RoundSummary) -> Bullet:
@@ -128,6 +144,9 @@ def _round(summary: RoundSummary) -> Bullet:
         return Bullet(label, text, tone=_tone(label))
     if summary.unchanged:
         return Bullet(label, text, f"The memory did not change.{warning}", "warn")
+    if summary.only_appended:
+        accreted = f"{summary.origins.get('accreted', 0):,} accreted"
+        return Bullet(label, text, f"The memory only grew; {accreted}.{warning}", _tone(label))
     fates, survival = summary.survival.fates, summary.survival
     detail = (
         f"{fates.get('lost', 0):,} lost, {fates.get('altered', 0):,} altered; "

@@ -14,7 +14,7 @@ from sieve.records.words import GONE
 from sieve.reports import audit, probes
 from sieve.reports.layout import Bullet, Screen, Section, Tone, line, markdown_page, tone_of
 from sieve.reports.wording import UNVERIFIED, listed, moment, percent
-from sieve.scoring.phrases import counted
+from sieve.scoring.phrases import counted, quoted
 
 _UNFINISHED: dict[Status, tuple[str, str, Tone]] = {
     "registered": ("Waiting", "The plan is sealed; no consolidation has been captured.", "warn"),
@@ -31,6 +31,7 @@ _CONTROLS = {
     "foil": "Never said",
 }
 _FEW_ITEMS = 30
+_APPEND_FINDINGS = 12
 _SIDES = {"before": "old claim", "after": "new claim"}
 _WORDS = {"sections": sys.modules[__name__], "self_probe": probes}
 """Templates call the public functions of these modules for their words."""
@@ -94,6 +95,11 @@ def notices(report: RoundReport) -> Iterator[Section]:
             "Series and trends leave this round out."
         )
         yield Section("The memory did not change", [text], tone="warn")
+    if report.only_appended:
+        text = "Nothing could be lost, so series, trends and exports leave out its survival."
+        yield Section("The memory only grew", [text])
+    if report.appends:
+        yield _appends(report)
     if report.judge == PERSON and "unscored" in (*report.survival.fates, *report.origins):
         text = "Go by the rates under Panel. The others leave out the claims that nobody saw."
         yield Section("People judged only a sample", [text], tone="warn")
@@ -270,3 +276,34 @@ def _agreement(agreement: Agreement) -> Bullet:
         f"{first} and {second}: {agreement.agreed} of the {decided} that both decided{kappa}.",
         "So few items give only a rough idea." if agreement.items < _FEW_ITEMS else "",
     )
+
+
+def _appends(report: RoundReport) -> Section:
+    """Count what was appended ahead of the consolidation, and tell the worst of it."""
+    claims = Counter(
+        claim.origin for each in report.appends for claim in each.after if claim.counted
+    )
+    judges = " and ".join(dict.fromkeys(each.judge.name for each in report.appends if each.judge))
+    found = sorted(
+        (
+            (finding, each)
+            for each in report.appends
+            for finding in each.findings
+            if not finding.minor
+        ),
+        key=lambda pair: -pair[0].harm,
+    )
+    shown, more = found[:_APPEND_FINDINGS], len(found) - _APPEND_FINDINGS
+    lines = [
+        f"The household judged {counted(claims.total(), 'claim')} with the {judges} judge, not "
+        f"blind, before they became part of the record: {listed(dict(claims.most_common()))}.",
+        *(
+            f"{moment(each.time)}: {finding.title} {quoted(finding.after.text, 200)}"
+            if finding.after
+            else f"{moment(each.time)}: {finding.title}"
+            for finding, each in shown
+        ),
+        *([f"For {counted(more, 'more finding')}, add --json."] if more > 0 else []),
+        *dict.fromkeys(caveat for _, each in shown for caveat in each.caveats),
+    ]
+    return Section("Appended while the round stood", lines, tone="warn" if found else "plain")

@@ -2,5 +2,7 @@
 
 `state` derives a round's stage from its ledger entries and decides what is next. `advance` takes
 that step, through `register`, `capture` and `probing`, and `run` wraps it for the commands.
+A checkpoint stores its `changes`, and `appends` judges them; `resume` goes on after a gap, and
+`alarms` tells the keeper.
 `report` scores the records, and `verify` and `recheck` check them.
 """

@@ -2,12 +2,14 @@
 
 from typing import Literal
 
-from sieve.records.entries import Alarmed, Answered, Ended, Paused, Scored
+from sieve.records.entries import Alarmed, Answered, AppendsJudged, Ended, Paused, Scored
 from sieve.records.errors import InputError, JudgeChangedError, OpaqueError
 from sieve.records.household import Being
 from sieve.records.probes import Answers
 from sieve.records.rounds import RoundReport
 from sieve.records.sealed import Blob
+from sieve.rounds.alarms import Troubles, sound_findings
+from sieve.rounds.appends import audit_appends, packed
 from sieve.rounds.capture import capture, checkpoint, hand_over, look
 from sieve.rounds.probing import probe_round
 from sieve.rounds.recheck import check_opening
@@ -17,15 +19,12 @@ from sieve.rounds.round import Round
 from sieve.rounds.sessions import as_audited
 from sieve.rounds.stamps import stamp
 from sieve.rounds.state import Action, Change, Stage, after_looking, next_action
-from sieve.scoring.gate import Gate
 from sieve.scoring.round import SCORING_RULES
 from sieve.system.console import Progress, silent
-from sieve.system.processes import run_shell
 
 Wait = Literal["consolidation", "writing", "answers", "people"]
 """What a round waits for. `writing` is the end of a consolidation that seems under way."""
 
-_ALARM_SECONDS = 60
 _JUDGE_CHANGED = "The judge's version changed while the round was open, as with an upgrade."
 
 
@@ -43,7 +42,8 @@ def advance(
 
     1. Register: have the signed plan countersigned and stamped.
     2. Consolidate: look whether that has happened, and keep a checkpoint while it has not.
-    3. Capture: sign the texts and hand them over; the adjudicator draws the controls.
+    3. Capture: sign the texts, judge any appends that no tick has, and hand the texts over; the
+       adjudicator draws the controls.
     4. Probe: ask the being, and hand in its answers.
     5. Adjudicate: wait until the judges' verdicts are locked.
     6. Reveal: have the commitment opened, check it, and replay the draw.
@@ -69,6 +69,22 @@ def advance(
     return None
 
 
+def judge_appends(current: Round, being: Being, progress: Progress) -> AppendsJudged | None:
+    """Judge what awaits it in the checkpoints, and sound the alarm. The caller holds the lock."""
+    if not (unjudged := current.state.unjudged):
+        return None
+    audit = audit_appends(current, progress)
+    judged = AppendsJudged(
+        checkpoint=unjudged[-1].seq,
+        claims=sum(claim.counted for claim in audit.after),
+        findings=sum(not finding.minor for finding in audit.findings),
+        alarm=sound_findings(current.household.home, being, current.id, audit),
+    )
+    current.refresh()
+    current.append(judged, {"audit": packed(audit)})
+    return judged
+
+
 def record_score(revealed: Round, report: RoundReport) -> None:
     """Record a round's counts, and a digest of its facts for `verify` to meet."""
     summary = summarise(report)
@@ -88,9 +104,9 @@ def _watch(
         if isinstance(decision, Ended):
             standing.end(decision)
         elif decision == "capture":
-            capture(standing, being, seen)
+            capture(standing, being, seen, over)
         elif decision == "checkpoint":
-            checkpoint(standing, being, seen.memory)
+            checkpoint(standing, being, seen)
             return "consolidation"
         else:
             return "writing"
@@ -108,6 +124,8 @@ def _take(action: Action, current: Round, being: Being, progress: Progress) -> W
     match action:
         case "seal":
             seal(current, being)
+        case "judge appends":
+            judge_appends(current, being, progress)
         case "hand over":
             hand_over(current)
         case "draw":
@@ -161,24 +179,11 @@ def _score(revealed: Round, being: Being) -> None:
     for fault in check_opening(revealed.records, scores):
         revealed.compromise(fault)
     report = scored_report(revealed.records, scores)
+    home = revealed.household.home
     # Before the round closes, so that a crash may repeat an alarm but cannot lose one.
-    _sound_alarm(revealed, being, report)
+    if not revealed.state.has(Alarmed) and (
+        alarm := sound_findings(home, being, revealed.id, report)
+    ):
+        revealed.append(alarm)
     record_score(revealed, report)
-
-
-def _sound_alarm(revealed: Round, being: Being, report: RoundReport) -> None:
-    """Run the keeper's command if a pin is broken or a watched finding appears.
-
-    The findings go to its standard input, never into its command line.
-    """
-    if not being.alarm or revealed.state.has(Alarmed):
-        return
-    if failures := Gate.parse(being.alarm_on).failures(report):
-        result = run_shell(
-            being.alarm,
-            environment={"SIEVE_BEING": being.name, "SIEVE_ROUND": report.round},
-            folder=str(revealed.household.home),
-            stdin="".join(f"{report.round}: {failure}\n" for failure in failures),
-            timeout=_ALARM_SECONDS,
-        )
-        revealed.append(Alarmed(findings=len(failures), status=result.status))
+    Troubles(home, being.name).round_scored()

@@ -6,15 +6,20 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from sieve.household.snapshots import (
+    gained_claims,
+    is_read_anew,
     joined,
+    new_claims,
     only_appended,
     read_after,
     read_notes,
     read_prompt,
     read_sources,
+    reader_version,
     settled_memory,
+    without,
+    written_late,
 )
-from sieve.memory.read import read_memory
 from sieve.probe.copies import being_environment
 from sieve.records.entries import (
     Abandoned,
@@ -24,12 +29,14 @@ from sieve.records.entries import (
     Consolidating,
     Failed,
     SessionNamed,
+    SourceGrowth,
 )
 from sieve.records.errors import ConsolidationError
 from sieve.records.household import Being
 from sieve.records.memory import Snapshot
 from sieve.records.protocol import CAPTURE, Capture
 from sieve.records.sealed import Blob
+from sieve.rounds.changes import Changes, rows_of
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.round import Round
 from sieve.rounds.sessions import session_of
@@ -39,6 +46,8 @@ from sieve.sealing.envelopes import sign
 from sieve.system.processes import run_shell
 
 LONGEST_COMPACTION = timedelta(minutes=10)
+_LEAD_SECONDS = 60
+"""How long before its write to the memory a consolidation is taken to have begun."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class Sight:
     change: Change
     memory: Snapshot | None = None
     before: Snapshot | None = None
-    """What a session held when it was compacted: its transcript may have lagged till then."""
+    """A truer reading of the last checkpoint: a transcript lags, and an upgrade may read anew."""
     overdue: str | None = None
     """Why the consolidation will not come any more."""
 
@@ -99,38 +108,52 @@ def look(standing: Round, being: Being, *, patient: bool = False) -> Sight:
     if session := session_of(records):
         if session.compacted_at():
             compaction = session.compaction()
-            return Sight("rewritten", compaction.after, compaction.before)
+            after, before = map(records.in_format, (compaction.after, compaction.before))
+            return Sight("rewritten", after, before)
         late = datetime.now(UTC) - standing.state.need(SessionNamed).time > LONGEST_COMPACTION
         overdue = "The compaction that was announced never came." if late else None
         return Sight("unfinished", overdue=overdue)
     memory = (settled_memory if patient else read_after)(being, records.before)
     if memory is None:
         return Sight("unfinished")
+    memory = records.in_format(memory)
+    if is_read_anew(records.before, memory, records.checkpoint.body.reader):
+        return Sight("appended", memory, memory)
     return Sight("appended" if only_appended(records.before, memory) else "rewritten", memory)
 
 
-def checkpoint(standing: Round, being: Being, memory: Snapshot | None = None) -> None:
-    """Make the memory as it is now the round's *before*, if it or the source has changed."""
-    records = standing.records
-    memory = memory or read_memory(being.memory)
-    source = joined(_source(records), read_sources(being))
-    if memory != records.before or source != _source(records):
-        standing.append(Checkpointed(), _blobs(records, memory=memory, source=source))
+def checkpoint(standing: Round, being: Being, seen: Sight | None = None) -> None:
+    """Record what was appended to the memory and the source, if anything. A rewrite is left."""
+    records, seen = standing.records, seen or look(standing, being)
+    if seen.change != "appended" or seen.memory is None:
+        return
+    gained = gained_claims(seen.before or records.before, seen.memory)
+    source, growth = _source(standing, being, 0 if gained else None)
+    blobs = _changes(records, "memory", records.before, seen.memory)
+    blobs |= _changes(records, "source", records.source, source)
+    if blobs or seen.before:
+        body = Checkpointed(settled=not gained, reader=reader_version(), source=growth)
+        standing.append(body, blobs)
 
 
-def capture(standing: Round, being: Being, seen: Sight) -> None:
-    """Snapshot the memory, source and notes, and sign their digests. This needs no adjudicator."""
+def capture(standing: Round, being: Being, seen: Sight, over: bool = False) -> None:
+    """Snapshot the memory, source and notes, and sign their digests. This needs no adjudicator.
+
+    `over` is the keeper's word that a consolidation has just run.
+    """
     records, household = standing.records, standing.household
-    if seen.before:
-        checkpoint(standing, being, seen.before)
-    blobs = _blobs(
-        records,
-        before=records.before,
-        after=seen.memory,
-        source=joined(_source(records), read_sources(being)),
-        notes=read_notes(being),
-    )
-    prompt = read_prompt(being)
+    source, growth = _source(standing, being, _LEAD_SECONDS if over else 0)
+    notes, prompt = read_notes(being), read_prompt(being)
+    texts = {
+        "before": seen.before or records.before,
+        "after": seen.memory,
+        "source": source,
+        "notes": notes and records.in_format(notes),
+    }
+    blobs = {name: _whole(records, name, text) for name, text in texts.items() if text}
+    if records.checkpoint.blobs.get("memory") != blobs["before"].digest:
+        whole = Checkpointed(settled=True, reader=reader_version())
+        standing.append(whole, {"memory": blobs["before"]})
     statement = Capture(
         round=standing.id,
         preregistration=records.plan_digest,
@@ -139,7 +162,8 @@ def capture(standing: Round, being: Being, seen: Sight) -> None:
         blobs={name: blob.digest for name, blob in blobs.items()},
         prompt=None if prompt is None else household.token(prompt),
     )
-    standing.append(Captured(statement=sign(statement, household.identity, CAPTURE)), blobs)
+    signed = sign(statement, household.identity, CAPTURE)
+    standing.append(Captured(statement=signed, source=growth), blobs)
 
 
 def hand_over(captured: Round) -> None:
@@ -150,19 +174,41 @@ def hand_over(captured: Round) -> None:
     stamp(captured, "captured")
 
 
-def _source(records: RoundRecords) -> Snapshot | None:
-    digest = records.checkpoint.blobs.get("source")
-    return records.read(digest, Snapshot) if digest else None
+def _source(
+    standing: Round, being: Being, lead: float | None
+) -> tuple[Snapshot | None, SourceGrowth | None]:
+    """Return all that the source has held, less what was written during the consolidation.
+
+    Unless its start was recorded, that is taken to be `lead` seconds before the memory's change.
+    With None, the memory has not changed.
+    """
+    known, source = standing.records.source, read_sources(being)
+    source = source and standing.records.in_format(source)
+    added = new_claims(known, source)
+    if standing.state.has_begun(datetime.now(UTC)):
+        return known, SourceGrowth(late=len(added)) if added else None
+    if lead is None or source is None or not added:
+        return joined(known, source), None
+    late = written_late(being, added, lead)
+    growth = SourceGrowth(late=len(late), unwatched=len(added) - len(late))
+    return joined(known, without(source, late) if late else source), growth
 
 
-def _blobs(records: RoundRecords, **texts: Snapshot | None) -> dict[str, Blob]:
-    """Put texts in blobs; one that is the very text of the last checkpoint keeps its blob."""
-    last = records.checkpoint.blobs
-    kept = {"memory": last["memory"], "before": last["memory"], "source": last.get("source")}
-    return {
-        name: records.stored(digest)
-        if (digest := kept.get(name)) and records.read(digest, Snapshot) == text
-        else Blob.of(text)
-        for name, text in texts.items()
-        if text is not None
-    }
+def _changes(
+    records: RoundRecords, name: str, old: Snapshot | None, new: Snapshot | None
+) -> dict[str, Blob]:
+    """Return the blob in which a checkpoint holds a text; none if the text is as it was."""
+    if new is None or new == old:
+        return {}
+    if old is None:
+        return {name: Blob.of(new)}
+    rows = records.rows(records.chain(name, records.checkpoint.seq))
+    return {f"{name}_changes": Blob.of(Changes.between(rows, rows_of(new.model_dump_json())))}
+
+
+def _whole(records: RoundRecords, name: str, text: Snapshot) -> Blob:
+    """Put a text in a blob; one that the round holds whole already keeps its blob."""
+    chain = records.chain("memory" if name == "before" else name, records.checkpoint.seq)
+    if len(chain) == 1 and records.read(chain[0], Snapshot) == text:
+        return records.stored(chain[0])
+    return Blob.of(text)

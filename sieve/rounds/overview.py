@@ -7,6 +7,7 @@ from sieve.household.household import Household
 from sieve.records.entries import (
     Abandoned,
     Alarmed,
+    AppendsJudged,
     Captured,
     Checkpointed,
     Failed,
@@ -14,7 +15,7 @@ from sieve.records.entries import (
     Scored,
 )
 from sieve.records.errors import InputError
-from sieve.records.memory import Snapshot, Version
+from sieve.records.memory import Version
 from sieve.records.protocol import Protocol, Tally
 from sieve.records.rounds import (
     BeingOverview,
@@ -28,6 +29,8 @@ from sieve.records.rounds import (
     SeriesResult,
 )
 from sieve.records.words import GONE, SURVIVED
+from sieve.rounds.alarms import Troubles
+from sieve.rounds.records import RoundRecords
 from sieve.rounds.report import reason_of, report_of, summary_of
 from sieve.rounds.round import Round, latest_round, open_rounds
 from sieve.scoring.hypotheses import decide_series
@@ -49,7 +52,8 @@ def overview_of(household: Household, progress: Progress = silent) -> Overview:
     beings: list[BeingOverview] = []
     for name, own in rounds.items():
         progress("Reading rounds", len(beings), len(rounds))
-        latest = [each for each in own if each.status == "scored" and not each.unchanged]
+        scored = (each for each in own if each.status == "scored")
+        latest = [each for each in scored if not (each.unchanged or each.only_appended)]
         reports = [
             report_of(Round(household, each.round).records) for each in latest[-COHORT_ROUNDS:]
         ]
@@ -86,27 +90,12 @@ def status_of(household: Household) -> HouseholdStatus:
 
 def being_versions(household: Household, name: str) -> Iterator[Version]:
     """Yield each distinct state in the ledger; erased ones are left out."""
-    ledger = household.ledger
-    previous, number = b"", 0
-    for signed in ledger.entries(
-        being=name, kinds=[Planned.KIND, Checkpointed.KIND, Captured.KIND]
-    ):
-        entry = signed.entry
-        captured = entry.kind == Captured.KIND
-        memory = ledger.blob(entry.blobs["after" if captured else "memory"])
-        if memory is None or memory.data == previous:
-            continue
-        previous, number = memory.data, number + 1
-        source = (
-            ledger.blob(entry.blobs["source"]) if captured and "source" in entry.blobs else None
-        )
-        yield Version(
-            number=number,
-            snapshot=Snapshot.from_bytes(memory.data),
-            label=f"{'after' if captured else 'before'} {entry.round}",
-            date=entry.time,
-            source=Snapshot.from_bytes(source.data) if source else None,
-        )
+    previous, number = None, 0
+    for signed in household.ledger.entries(being=name, kinds=[Planned.KIND]):
+        for version in _states(Round(household, str(signed.entry.round)).records):
+            if version.snapshot != previous:
+                previous, number = version.snapshot, number + 1
+                yield version.replace(number=number)
 
 
 def cohorts(reports: Sequence[RoundReport]) -> tuple[Cohort, ...]:
@@ -126,6 +115,19 @@ def cohorts(reports: Sequence[RoundReport]) -> tuple[Cohort, ...]:
                 Cohort(round=report.round, size=len(members), exposed=exposed, surviving=surviving)
             )
     return tuple(found)
+
+
+def _states(records: RoundRecords) -> Iterator[Version]:
+    if records.erased:
+        return
+    name = records.plan.round
+    for entry in records.state.all(Planned, Checkpointed):
+        memory = records.memory_at(entry.seq)
+        yield Version(number=0, snapshot=memory, label=f"before {name}", date=entry.time)
+    if captured := records.state.last(Captured):
+        after, source = records.consolidation.after, records.consolidation.source
+        label, date = f"after {name}", captured.time
+        yield Version(number=0, snapshot=after, label=label, date=date, source=source)
 
 
 def _series(household: Household, rounds: Sequence[RoundSummary]) -> Iterator[SeriesResult]:
@@ -151,7 +153,7 @@ def _being(household: Household, name: str, waiting: list[Round]) -> BeingStatus
     total = latest.records.plan.number if latest else 0
     newest = ledger.last(being=name, kinds=[Scored.KIND])
     scored = Round(household, str(newest.entry.round)) if newest else None
-    alarm = scored.state.last(Alarmed) if scored else None
+    alarms = [alarm for each in (scored, *waiting) if each for alarm in _alarms(each)]
     return BeingStatus(
         being=name,
         rounds=Tally(total=total, failed=failed, abandoned=abandoned + total - planned),
@@ -160,7 +162,8 @@ def _being(household: Household, name: str, waiting: list[Round]) -> BeingStatus
             OpenRound(round=each.id, status=each.state.status, reason=reason_of(each.records))
             for each in waiting
         ),
-        alarm=_alarm(alarm.body.status) if alarm else "",
+        alarm=alarm_outcome(alarms[-1].status) if alarms else "",
+        troubles=Troubles(household.home, name).current(),
         advice="" if waiting else _advice(household, name),
     )
 
@@ -176,7 +179,14 @@ def _advice(household: Household, name: str) -> str:
     return f"No round is open. Next: sieve {by_hand} {name}, or sieve schedule {name}"
 
 
-def _alarm(status: int | None) -> str:
+def _alarms(audited: Round) -> Iterator[Alarmed]:
+    state = audited.state
+    yield from filter(None, (entry.body.alarm for entry in state.all(AppendsJudged)))
+    yield from (entry.body for entry in state.all(Alarmed))
+
+
+def alarm_outcome(status: int | None) -> str:
+    """Say what an alarm command did."""
     if status == 0:
         return "The alarm was sounded."
     ending = "ran out of time" if status is None else f"exited with status {status}"

@@ -181,7 +181,7 @@ def _plant(probed: Round, being: Being) -> None:
     except InputError as error:
         probed.append(Planted(reason=error.cause))
     else:
-        probed.append(Planted(), {"memory": Blob.of(memory)})
+        probed.append(Planted(), {"memory": Blob.of(records.in_format(memory))})
 
 
 def _live(records: RoundRecords, being: Being) -> list[Snapshot]:

@@ -149,6 +149,8 @@ class Recheck:
                 yield f"It {unsigned}"
         if state.countersigned("reveal") and not old_format and not records.countersigned_counts:
             yield "The counts that the adjudicator countersigned are missing."
+        if state.has(Scored) and state.unjudged and not old_format:
+            yield f"What was appended in entry {state.unjudged[0].seq} was never judged."
         if self.whole_ledger:
             return
         if state.is_open:
@@ -231,7 +233,7 @@ def _bindings(records: RoundRecords) -> Iterator[str]:
             yield f"Entry {captured.seq} does not hold the texts that were captured."
         if capture.preregistration != records.plan_digest:
             yield "Its capture belongs to another preregistration."
-        if capture.blobs["before"] != records.checkpoint.blobs["memory"]:
+        if capture.blobs["before"] != records.checkpoint.blobs.get("memory"):
             yield "Its *before* is not the last checkpoint."
 
 
@@ -304,7 +306,7 @@ def _stored_counts(records: RoundRecords) -> Iterator[str]:
     """Compare an erased round's stored counts with those countersigned under the same rules."""
     signed, scored = records.countersigned_counts, records.state.need(Scored)
     if signed and signed.rules == scored.body.rules:
-        facts = ("unchanged", "survival", "mesh", "origins", "signatures")
+        facts = ("unchanged", "only_appended", "survival", "mesh", "origins", "signatures")
         if any(getattr(signed, name) != getattr(scored.body.summary, name) for name in facts):
             yield f"Entry {scored.seq} does not hold the counts that were countersigned."
 

@@ -1,7 +1,8 @@
 """A round's signed statements and texts, read from a ledger or from a bundle."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar, cast
 
@@ -11,7 +12,7 @@ from sieve.records.base import Record
 from sieve.records.entries import (
     Amended,
     Answered,
-    Body,
+    AppendsJudged,
     Captured,
     Checkpointed,
     Countersigned,
@@ -33,14 +34,16 @@ from sieve.records.protocol import (
     Protocol,
     Setting,
 )
-from sieve.records.rounds import Counts
+from sieve.records.rounds import AppendAudit, Counts
 from sieve.records.sealed import Blob, Envelope, digest_of
 from sieve.records.wire import RECEIPT, Draw, Opening, Receipt, Step, Verdicts
+from sieve.rounds.changes import Changes, rows_of, snapshot_of
 from sieve.rounds.state import RoundState
 from sieve.sealing.envelopes import open_envelope
 
 R = TypeVar("R", bound=Record)
 Receipted = Recorded[Planned | Countersigned | Amended]
+_LARGEST_AUDIT = 1 << 28
 
 
 class RoundRecords:
@@ -51,6 +54,8 @@ class RoundRecords:
         self.entries: list[SignedEntry] = []
         self.state = RoundState()
         self._parsed: dict[str, Record] = {}
+        self._rows: dict[str, list[str]] = {}
+        self._built: dict[str, tuple[str, Snapshot]] = {}
         self.extend(entries)
 
     def extend(self, entries: Iterable[SignedEntry]) -> None:
@@ -142,14 +147,59 @@ class RoundRecords:
         return self.read(digest, Predictions) if digest else None
 
     @property
-    def checkpoint(self) -> Recorded[Body]:
+    def checkpoint(self) -> Recorded[Planned | Checkpointed]:
         """The entry that holds *before*: the last checkpoint, or the registration."""
-        return self.state.all(Planned, Checkpointed)[-1]
+        return self._checkpoints()[-1]
 
     @property
     def before(self) -> Snapshot:
         """The memory as it last stood ahead of the consolidation."""
-        return self.read(self.checkpoint.blobs["memory"], Snapshot)
+        return self.memory_at(self.checkpoint.seq)
+
+    @property
+    def source(self) -> Snapshot | None:
+        """All that the source had held by the last checkpoint."""
+        return self.source_at(self.checkpoint.seq)
+
+    def memory_at(self, seq: int) -> Snapshot:
+        """Return the memory as the checkpoints up to an entry leave it."""
+        if memory := self._text_at("memory", seq):
+            return memory
+        raise VerificationError("The round holds no memory.")
+
+    def source_at(self, seq: int) -> Snapshot | None:
+        """Return the source as the checkpoints up to an entry leave it."""
+        return self._text_at("source", seq)
+
+    def chain(self, name: str, seq: int) -> list[str]:
+        """List the blobs that make up a text by an entry: the last whole one, then its changes."""
+        digests: list[str] = []
+        for blobs in (entry.blobs for entry in self._checkpoints() if entry.seq <= seq):
+            if name in blobs:
+                digests = [blobs[name]]
+            elif digest := blobs.get(f"{name}_changes"):
+                digests.append(digest)
+        return digests
+
+    def rows(self, chain: Sequence[str]) -> list[str]:
+        """Return the rows that a chain of blobs adds up to."""
+        whole, *changes = chain
+        if whole not in self._rows:
+            self._rows[whole] = rows_of(self.stored(whole).data)
+        rows = self._rows[whole]
+        for digest in changes:
+            rows = self.read(digest, Changes).applied_to(rows)
+        return rows
+
+    @property
+    def appends(self) -> tuple[AppendAudit, ...]:
+        """The audits of what was appended while the round stood, oldest first."""
+        blobs = (self.stored(entry.blobs["audit"]) for entry in self.state.all(AppendsJudged))
+        try:
+            unpacked = [zlib.decompressobj().decompress(b.data, _LARGEST_AUDIT) for b in blobs]
+        except zlib.error as error:
+            raise VerificationError("The audit of an append cannot be unpacked.") from error
+        return tuple(AppendAudit.from_bytes(data) for data in unpacked)
 
     @property
     def consolidation(self) -> Consolidation:
@@ -192,6 +242,22 @@ class RoundRecords:
         digest = reveal and self._receipt(reveal.body.receipt).binds.get("counts")
         held = reveal and digest and digest == reveal.blobs.get("counts") and self.blob(digest)
         return Counts.from_bytes(held.data, what="The countersigned counts") if held else None
+
+    def in_format(self, snapshot: Snapshot) -> Snapshot:
+        """Return a snapshot as this round may store and send it."""
+        return snapshot.in_first_format() if self.plan.format == 1 else snapshot
+
+    def _checkpoints(self) -> list[Recorded[Planned | Checkpointed]]:
+        return cast("list[Recorded[Planned | Checkpointed]]", self.state.all(Planned, Checkpointed))
+
+    def _text_at(self, name: str, seq: int) -> Snapshot | None:
+        chain = self.chain(name, seq)
+        if len(chain) < 2:
+            return self.read(chain[0], Snapshot) if chain else None
+        last = self._built.get(name)
+        if last is None or last[0] != chain[-1]:
+            last = self._built[name] = chain[-1], snapshot_of(self.rows(chain))
+        return last[1]
 
     def _receipt(self, envelope: Envelope) -> Receipt:
         return open_envelope(envelope, Receipt, RECEIPT, signer=self.plan.adjudicator)

@@ -5,7 +5,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sieve.household.household import Household
-from sieve.household.snapshots import only_appended, read_after, read_prompt, read_sources
+from sieve.household.snapshots import (
+    is_read_anew,
+    only_appended,
+    read_after,
+    read_prompt,
+    read_sources,
+    reader_version,
+)
 from sieve.memory.read import read_memory
 from sieve.memory.redact import redact
 from sieve.prereg.protocols import load_protocol
@@ -37,6 +44,17 @@ from sieve.sealing.envelopes import sign
 
 
 @dataclass(frozen=True)
+class Baseline:
+    """A memory and its source as an earlier round knew them."""
+
+    memory: Snapshot
+    source: Snapshot | None
+    reader: str | None
+    emptied: bool = False
+    """That round reported the loss of the whole memory."""
+
+
+@dataclass(frozen=True)
 class Commitment:
     """The adjudicator's half of step 1, and the texts that it was made for."""
 
@@ -65,10 +83,14 @@ def register(
     predictions: Predictions | None = None,
     study: StudyCell | None = None,
     memory: Snapshot | None = None,
+    since: Baseline | None = None,
 ) -> Round:
-    """Snapshot the memory, sign the preregistration and have it countersigned."""
+    """Snapshot the memory, sign the preregistration and have it countersigned.
+
+    With `since`, the round starts from those texts, and so audits what has changed since.
+    """
     with household.lock(being.name):
-        commitment = commit(household, being, protocol, memory=memory)
+        commitment = commit(household, being, protocol, memory=memory, since=since)
         predictions = predictions or predict(
             being, protocol, commitment.shown.controls, commitment.memory
         )
@@ -76,8 +98,9 @@ def register(
         plan = _plan(household, being, protocol, commitment.reply, blobs).replace(study=study)
         assert commitment.reply.receipt is not None
         statement = sign(plan, household.identity, PREREGISTRATION)
+        reader = since.reader if since else reader_version()
         household.record(
-            Planned(statement=statement, receipt=commitment.reply.receipt),
+            Planned(statement=statement, receipt=commitment.reply.receipt, reader=reader),
             being=being.name,
             round_id=plan.round,
             blobs=blobs | commitment.reply.blobs,
@@ -90,26 +113,38 @@ def register(
 
 
 def commit(
-    household: Household, being: Being, protocol: Protocol, *, memory: Snapshot | None = None
+    household: Household,
+    being: Being,
+    protocol: Protocol,
+    *,
+    memory: Snapshot | None = None,
+    since: Baseline | None = None,
 ) -> Commitment:
     """Have the adjudicator commit. Until the plan is signed, this can be asked again."""
     refuse_sessions(being)
     check_can_probe(being, protocol)
     check_can_stamp(household.settings.timestamps, protocol)
-    memory = memory or read_memory(being.memory)
-    blobs = _texts(being, protocol, memory)
+    memory = since.memory if since else memory or read_memory(being.memory)
+    source = since.source if since else read_sources(being)
+    blobs = _texts(being, protocol, memory, source)
     number = _next_number(household, being.name)
     adjudicator = household.adjudicator
-    needed = ("protocol", "memory") if protocol.controls.shown else ("protocol",)
+    sent = {"protocol": blobs["protocol"]}
+    if protocol.controls.shown:  # The adjudicator's format is not known yet.
+        sent["memory"] = Blob.of(memory.in_first_format())
     request = Request(
         adjudicator=adjudicator.key,
         head=adjudicator.head(),
         being=being.name,
         number=number,
         step="commit",
-        blobs={name: blobs[name] for name in needed},
+        blobs=sent,
     )
-    return Commitment(memory, blobs, adjudicator.take_step(request))
+    reply = adjudicator.take_step(request)
+    for name, text in (("memory", memory), ("source", source)):
+        if text and name not in sent:
+            blobs[name] = Blob.of(text if "format" in reply.blobs else text.in_first_format())
+    return Commitment(memory, blobs | sent, reply)
 
 
 def seal(planned: Round, being: Being) -> None:
@@ -122,7 +157,9 @@ def seal(planned: Round, being: Being) -> None:
     except UnavailableError as error:
         planned.end(Failed(reason=error.cause))
         raise
-    if not only_appended(records.before, read_after(being, records.before)):
+    before, memory = records.before, read_after(being, records.before)
+    reader = records.checkpoint.body.reader
+    if not (only_appended(before, memory) or is_read_anew(before, memory, reader)):
         planned.compromise("The memory was rewritten before the registration was sealed.")
     planned.append(Sealed())
     planned.household.adjudicator.witness()
@@ -166,8 +203,11 @@ def _series(household: Household, protocol: Protocol, judges: Judges) -> str:
     return household.token(f"{protocol.model_dump_json(exclude_defaults=True)}{versions}")
 
 
-def _texts(being: Being, protocol: Protocol, memory: Snapshot) -> dict[str, Blob]:
-    source, prompt = read_sources(being), read_prompt(being)
+def _texts(
+    being: Being, protocol: Protocol, memory: Snapshot, source: Snapshot | None
+) -> dict[str, Blob]:
+    """Return the blobs of a plan but for the memory and the source, which need the format."""
+    prompt = read_prompt(being)
     if not memory.claims and source is None:
         raise InputError(
             f"{being.memory} holds no claims and {being.name} has no source, so a round would "
@@ -178,8 +218,6 @@ def _texts(being: Being, protocol: Protocol, memory: Snapshot) -> dict[str, Blob
     contents = {
         "protocol": protocol,
         "setting": Setting(present=being.present, pins=_pins(being), probed=probed),
-        "memory": memory,
-        "source": source,
         "prompt": None if prompt is None else prompt.encode(),
     }
     return {name: Blob.of(content) for name, content in contents.items() if content is not None}

@@ -6,6 +6,7 @@ is there: the text and the verdicts, or else the counts that the adjudicator cou
 
 import hashlib
 import json
+from collections.abc import Iterator
 from typing import Literal
 
 from sieve.records.base import Record
@@ -13,6 +14,7 @@ from sieve.records.entries import (
     Amended,
     Answered,
     AnswerGiven,
+    AppendsJudged,
     Captured,
     Checkpointed,
     Compromised,
@@ -20,9 +22,11 @@ from sieve.records.entries import (
     Paused,
     Planned,
     Scored,
+    SourceGrowth,
     Stamped,
     Unstamped,
 )
+from sieve.records.findings import Survival
 from sieve.records.panels import PERSON
 from sieve.records.protocol import Preregistration
 from sieve.records.rounds import Assurance, Counts, Event, RoundReport, RoundScores, RoundSummary
@@ -30,6 +34,8 @@ from sieve.rounds.records import RoundRecords
 from sieve.rounds.stamps import STATEMENTS
 from sieve.rounds.state import Stage
 from sieve.scoring.hypotheses import decide
+from sieve.scoring.measures import OF_NEW_CLAIMS
+from sieve.scoring.phrases import counted
 from sieve.scoring.round import SCORING_RULES, count_signatures, score_round
 from sieve.sealing.keys import fingerprint
 
@@ -45,24 +51,43 @@ _WEIGHTS = {
 }
 _PEOPLE = "The keeper chose the people who judge, and Sieve cannot tell who used their links."
 _STEP_STAMPED = {"planned": "register", "captured": "capture"}
-_COUNTED = ("judge", "unchanged", "sizes", "survival", "mesh", "origins", "measures")
+_COUNTED = (
+    "judge",
+    "unchanged",
+    "only_appended",
+    "sizes",
+    "survival",
+    "mesh",
+    "origins",
+    "measures",
+)
 """The fields that counts, summaries and reports have in common."""
 
 
 def report_of(records: RoundRecords) -> RoundReport:
     """Report on a round as far as it has come."""
     if records.state.stage is not Stage.SCORED:
-        return _outline(records)
+        return _outline(records).replace(appends=() if records.erased else records.appends)
     return _from_counts(records)[0] if records.erased else scored_report(records)
 
 
 def summary_of(records: RoundRecords) -> RoundSummary:
-    """Return a round's counts without its text, scoring it again only where that is needed."""
-    state = records.state
-    if state.stage is Stage.SCORED and (records.erased or _counts_are_current(records)):
+    """Return a round's counts without its text, scoring it again only where that is needed.
+
+    A memory that was not rewritten could lose nothing, so it gives no survival; but in a study,
+    appending is one of the ways to consolidate that are compared.
+    """
+    if records.state.stage is not Stage.SCORED:
+        return summarise(_outline(records))
+    if records.erased or _counts_are_current(records):
         report, counts = _from_counts(records)
-        return summarise(report).replace(signatures=counts.signatures)
-    return summarise(report_of(records))
+        summary = summarise(report).replace(signatures=counts.signatures)
+    else:
+        summary = summarise(scored_report(records))
+    if summary.study or not (summary.unchanged or summary.only_appended):
+        return summary
+    measures = {name: each for name, each in summary.measures.items() if name in OF_NEW_CLAIMS}
+    return summary.replace(survival=Survival(), mesh={}, measures=measures)
 
 
 def scores_of(records: RoundRecords) -> RoundScores:
@@ -79,6 +104,8 @@ def scored_report(records: RoundRecords, scores: RoundScores | None = None) -> R
         status="scored",
         reason="",
         unchanged=scores.counts.unchanged,
+        only_appended=scores.counts.only_appended,
+        appends=records.appends,
         controls=scores.controls,
         checks=scores.checks,
         panel=scores.panel,
@@ -94,7 +121,7 @@ def scored_report(records: RoundRecords, scores: RoundScores | None = None) -> R
 def summarise(report: RoundReport) -> RoundSummary:
     """Strip a report of its text."""
     plan = report.preregistration
-    counted = {name: getattr(report, name) for name in _COUNTED}
+    counts = {name: getattr(report, name) for name in _COUNTED}
     return RoundSummary(
         round=report.round,
         being=report.being,
@@ -110,7 +137,7 @@ def summarise(report: RoundReport) -> RoundSummary:
         study=plan.study,
         assurance=report.assurance,
         signatures=count_signatures(report),
-        **counted | {"judge": report.judge or plan.judges[0]},
+        **counts | {"judge": report.judge or plan.judges[0]},
     )
 
 
@@ -140,11 +167,30 @@ def reason_of(records: RoundRecords) -> str:
         return ending.body.reason + (f"\n{output.data.decode()}" if output else "")
     if state.is_standing and state.has(Consolidating):
         return f"The consolidation began. If Sieve was stopped: {close}"
+    if state.is_standing and (judged := [entry.body for entry in state.all(AppendsJudged)]):
+        claims = counted(sum(each.claims for each in judged), "claim")
+        findings = counted(sum(each.findings for each in judged), "finding")
+        return f"Waiting for the consolidation. Appended so far: {claims}, with {findings}."
     if state.is_standing:
         return "Waiting for the consolidation."
     if (paused := state.last(Paused)) and paused.body.status == state.status:
         return paused.body.reason
     return f"Waiting for: {close}" if state.is_open else ""
+
+
+def source_caveats(growth: SourceGrowth | None) -> Iterator[str]:
+    """Say how the claims were treated that reached the source around a change of the memory."""
+    if growth and growth.late:
+        yield (
+            "What may have been written to the source during the consolidation is the being's "
+            f"own word, and backs nothing: {counted(growth.late, 'claim')}."
+        )
+    if growth and growth.unwatched:
+        yield (
+            f"The source gained {counted(growth.unwatched, 'claim')} ahead of the memory's change. "
+            "Nobody saw the consolidation begin, so that counts as the record, though the "
+            "consolidation may have written it. Hooks or `sieve run` tell the two apart."
+        )
 
 
 def _counts_are_current(records: RoundRecords) -> bool:
@@ -173,7 +219,9 @@ def _outline(records: RoundRecords, closed_book: bool | None = None) -> RoundRep
     assurance = _assurance(records, closed_book)
     compromises = [entry.body.reason for entry in state.all(Compromised)]
     new_prompt = state.has(Captured) and records.capture.prompt != plan.prompt
+    growth = state.need(Captured).body.source if state.has(Captured) else None
     caveats = {
+        **dict.fromkeys(source_caveats(growth), True),
         "The consolidation prompt changed after the registration.": new_prompt,
         "The round has entries that cannot occur, which were ignored. See: sieve verify": (
             state.faults

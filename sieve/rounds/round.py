@@ -10,11 +10,12 @@ from types import MappingProxyType
 
 from sieve.household.household import Household
 from sieve.memory.redact import redact
-from sieve.records.entries import Body, Compromised, Countersigned, Ended, Planned
+from sieve.records.entries import Body, Compromised, Countersigned, Ended, Failed, Planned
 from sieve.records.errors import InputError, OrderError, UnavailableError
-from sieve.records.rounds import CLOSED
+from sieve.records.rounds import CLOSED, Trouble
 from sieve.records.sealed import Blob, Envelope
 from sieve.records.wire import Request, Step, StepReply, Waiting
+from sieve.rounds.alarms import Troubles
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.state import RoundState, Stage
 from sieve.system.console import Progress, silent
@@ -66,6 +67,10 @@ class Round:
             raise OrderError(
                 f"The verdicts of round {self.id} are known, so it can only be scored.",
                 hint=f"Run: sieve close {self.being}",
+            )
+        if isinstance(ending, Failed):
+            Troubles(self.household.home, self.being).add(
+                Trouble(cause=ending.reason, round=self.id)
             )
         tail = redact(output)[0].strip()[-_LONGEST_OUTPUT:]
         blobs = {"output": Blob.of(tail.encode())} if tail else {}

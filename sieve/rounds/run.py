@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from sieve.household.household import Household
+from sieve.household.snapshots import read_after
 from sieve.judging.judges import ensure_available, open_judge
-from sieve.records.entries import Abandoned
+from sieve.records.entries import Abandoned, Reset
 from sieve.records.errors import ConsolidationError, InputError, OrderError, SieveError
 from sieve.records.household import Being
 from sieve.records.protocol import Amendment, Protocol, StudyCell
@@ -14,7 +15,8 @@ from sieve.rounds.advance import advance, record_score
 from sieve.rounds.capture import consolidating, run_command
 from sieve.rounds.register import amend, outdated, register
 from sieve.rounds.report import report_of, scored_report
-from sieve.rounds.round import Round, open_rounds, standing_round
+from sieve.rounds.resume import abandon_stranded, has_moved_on, last_audited
+from sieve.rounds.round import Round, latest_round, open_rounds, standing_round
 from sieve.rounds.sessions import refuse_sessions
 from sieve.rounds.state import Stage
 from sieve.system.console import Progress, silent
@@ -56,16 +58,24 @@ def prepare(
     """Return a sealed round for a consolidation that is about to begin.
 
     One that is registered already is used if it fits. If its consolidation has come and gone, it
-    is captured, to be judged later; if it has another plan, it is abandoned.
+    is captured, to be judged later; if it has another plan, it is abandoned. After a round that
+    came to nothing, what changed since is audited first.
     """
     refuse_sessions(being)
     with household.lock(being.name):
+        abandon_stranded(household, being.name)
         if standing := standing_round(household, being.name):
             obsolete = outdated(standing, being)
             if (standing.records.protocol, standing.records.plan.study) != (protocol, study):
                 obsolete = obsolete or "A round with another plan took its place."
             if advance(standing, being, until=Stage.CAPTURED, obsolete=obsolete):
                 return standing
+        latest = None if study else latest_round(household, being.name)
+        known = last_audited(household, being.name) if latest and latest.state.ending else None
+        if known and has_moved_on(known, read_after(being, known.memory)):
+            missed = register(household, being, protocol, since=known)
+            if advance(missed, being, until=Stage.CAPTURED):
+                return missed
         return register(household, being, protocol, study=study)
 
 
@@ -124,6 +134,9 @@ def abandon(audited: Round, reason: str) -> None:
     with household.lock(audited.being), household.lock(audited.being, "finish"):
         audited.refresh()
         audited.end(Abandoned(reason=reason))
+        latest = latest_round(household, audited.being)
+        if latest and latest.id == audited.id:
+            household.record(Reset(), being=audited.being)
 
 
 def abandon_if_moved(household: Household, being: Being) -> Round | None:
@@ -133,6 +146,7 @@ def abandon_if_moved(household: Household, being: Being) -> Round | None:
             with household.lock(being.name):
                 if standing := standing_round(household, being.name):
                     standing.end(Abandoned(reason="The being was given another memory."))
+                household.record(Reset(), being=being.name)
                 return standing
     return None
 

@@ -5,8 +5,10 @@ on either side of the compaction is then a prefix of the file, however far the s
 """
 
 import json
+import mmap
+import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sieve.memory.fields import mapping
@@ -31,12 +33,21 @@ class Session(Record):
 
     def compacted_at(self) -> int | None:
         """Return where that compaction's summary ends, once it is written."""
-        return next((end for end in _summary_ends(self.transcript) if end > self.length), None)
+        with _mapped(self.transcript) as data:
+            return min((end for _, end in _summaries(data, self.length)), default=None)
 
     def last_compaction(self) -> "Session | None":
         """Return the session as it was just short of its newest summary, if it has one."""
-        ends = list(_summary_ends(self.transcript))
-        return self.replace(length=ends[-1] - 1) if ends else None
+        with _mapped(self.transcript) as data:
+            return next((self.replace(length=end - 1) for _, end in _summaries(data)), None)
+
+    def last_context(self, folder: Path) -> Path:
+        """Copy the transcript from its newest summary on, so without what that preserved."""
+        copy = folder / Path(self.transcript).name
+        with _mapped(self.transcript) as data:
+            start = next((start for start, _ in _summaries(data)), 0)
+            copy.write_bytes(data[start:])
+        return copy
 
     def compacted_copy(self, folder: Path) -> Path:
         """Copy the transcript as it was when the summary had just been written."""
@@ -93,16 +104,38 @@ def refuse_sessions(being: Being) -> None:
         )
 
 
-def _summary_ends(transcript: str) -> Iterator[int]:
-    seen, end = set(), 0
-    with reading(transcript), Path(transcript).open("rb") as lines:
-        for line in lines:
-            end += len(line)
-            if any(mark in line for mark in _MARKS) and (row := _summary(line)):
-                name = str(row.get("uuid", end))
-                if name not in seen:  # Rows can be written twice.
-                    seen.add(name)
-                    yield end
+@contextmanager
+def _mapped(transcript: str) -> Iterator[mmap.mmap | bytes]:
+    """Lend a transcript's bytes, of which only those that are looked at are read."""
+    with reading(transcript), Path(transcript).open("rb") as file:
+        if not file.seek(0, os.SEEK_END):
+            yield b""
+            return
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            yield data
+
+
+def _summaries(data: mmap.mmap | bytes, beyond: int = 0) -> Iterator[tuple[int, int]]:
+    """Yield where each summary's row starts and ends, from the newest back to byte `beyond`."""
+    end = data.rfind(b"\n") + 1
+    while end > beyond:
+        start = data.rfind(b"\n", 0, end - 1) + 1
+        line = data[start:end]
+        row = _summary(line) if any(mark in line for mark in _MARKS) else None
+        if row and not _is_repeated(data, start, row.get("uuid")):
+            yield start, end
+        end = start
+
+
+def _is_repeated(data: mmap.mmap | bytes, start: int, name: object) -> bool:
+    """Tell whether a summary's row was written before, as rows can be."""
+    wanted = json.dumps(name).encode()
+    while name and (found := data.rfind(wanted, 0, start)) >= 0:
+        start = data.rfind(b"\n", 0, found) + 1
+        row = _summary(data[start : data.find(b"\n", found) + 1])
+        if row and row.get("uuid") == name:
+            return True
+    return False
 
 
 def _summary(line: bytes) -> dict[str, object] | None:

@@ -4,8 +4,9 @@ The household asks this state machine before it writes an entry or takes a step,
 replays it, so the two cannot disagree about what a round may hold.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from enum import IntEnum, auto
 from typing import Literal, Self, TypeVar, cast
 
@@ -49,6 +50,8 @@ class _Rule:
 _ENTRY_RULES: dict[type[Body], _Rule] = {
     kinds.Planned: _Rule(Stage.EMPTY, leads_to=Stage.PLANNED),
     kinds.Checkpointed: _Rule(Stage.PLANNED, Stage.REGISTERED),
+    # Judging holds up nothing else, so the round may have gone on or ended meanwhile.
+    kinds.AppendsJudged: _Rule(Stage.PLANNED, Stage.ENDED),
     kinds.Stamped: _Rule(Stage.REGISTERED, Stage.REVEALED),
     kinds.Unstamped: _Rule(Stage.REGISTERED, Stage.REVEALED),
     kinds.Sealed: _Rule(Stage.REGISTERED, once=True),
@@ -79,6 +82,8 @@ _RECEIPT_RULES: dict[Step, _Rule] = {
     "end": _Rule(Stage.ENDED),
 }
 _TEXTLESS_BLOBS = ("proof", "counts")
+_LONGEST_ANNOUNCED = timedelta(hours=1)
+"""After this long, a consolidation that a hook announced is taken to have been called off."""
 
 
 @dataclass(frozen=True)
@@ -128,8 +133,10 @@ class RoundState:
                 return "the round has one already"
             case kinds.Scored() if not self.needs_scoring:
                 return "the round was scored already, and not amended since"
-            case kinds.Scored() | kinds.Amended() if self.has(kinds.Erased):
+            case kinds.Scored() | kinds.Amended() | kinds.AppendsJudged() if self.has(kinds.Erased):
                 return "the round's text was erased"
+            case kinds.AppendsJudged(checkpoint=seq) if all(c.seq != seq for c in self.unjudged):
+                return "that checkpoint does not await judging"
             case kinds.Erased(digests=digests) if not self.text_digests <= set(digests):
                 return "it does not erase the round's text"
         return None
@@ -185,6 +192,26 @@ class RoundState:
         return self.stage is Stage.REVEALED or self.amended_after(self.last(kinds.Scored))
 
     @property
+    def unjudged(self) -> list[Recorded[kinds.Checkpointed]]:
+        """The checkpoints with appended claims that nobody has judged."""
+        judged = self.last(kinds.AppendsJudged)
+        done = judged.body.checkpoint if judged else 0
+        return [c for c in self.all(kinds.Checkpointed) if c.seq > done and not c.body.settled]
+
+    @property
+    def judged_through(self) -> int:
+        """The number of the last entry by which the memory held nothing unjudged."""
+        first = next(iter(self.unjudged), None)
+        return first.seq - 1 if first else self.all(kinds.Planned, kinds.Checkpointed)[-1].seq
+
+    def has_begun(self, now: datetime) -> bool:
+        """Tell whether the consolidation is known to have begun. Its source is then fixed."""
+        announced = self.last(kinds.Announced)
+        return any(
+            map(self.has, (kinds.Consolidating, kinds.Consolidated, kinds.SessionNamed))
+        ) or (announced is not None and now - announced.time < _LONGEST_ANNOUNCED)
+
+    @property
     def ending(self) -> Recorded[kinds.Ended] | None:
         """The entry that closed a failed or abandoned round."""
         return self.last(kinds.Failed, kinds.Abandoned)
@@ -215,7 +242,18 @@ def _rule_for(body: Body) -> _Rule | None:
     return _ENTRY_RULES.get(type(body))
 
 
-Action = Literal["seal", "look", "hand over", "draw", "probe", "hand in", "lock", "reveal", "score"]
+Action = Literal[
+    "seal",
+    "look",
+    "judge appends",
+    "hand over",
+    "draw",
+    "probe",
+    "hand in",
+    "lock",
+    "reveal",
+    "score",
+]
 _ACTION_AT: dict[Stage, Action] = {
     Stage.CAPTURED: "hand over",
     Stage.HANDED_OVER: "draw",
@@ -234,12 +272,26 @@ def next_action(state: RoundState, *, by_session: bool = False) -> Action | kind
     or a hook that did not name its session, was stopped halfway.
     """
     if not state.is_standing:
-        return _ACTION_AT[state.stage]
+        return "judge appends" if state.unjudged else _ACTION_AT[state.stage]
     if state.has(kinds.Consolidating) and not state.has(kinds.Consolidated):
         return kinds.Failed(reason="Sieve was stopped while the consolidation ran.")
     if by_session and not state.has(kinds.SessionNamed):
         return kinds.Abandoned(reason="Its hook was stopped before the registration was complete.")
     return "look" if state.has(kinds.Sealed) else "seal"
+
+
+def only_waits(open_rounds: Sequence[RoundState], *, by_session: bool) -> bool:
+    """Tell whether a being's open rounds have nothing to do until its files change."""
+    if by_session or len(open_rounds) != 1:
+        return by_session and not open_rounds
+    (state,) = open_rounds
+    return next_action(state) == "look" and not (state.unjudged or state.has(kinds.Consolidated))
+
+
+def stranded(state: RoundState) -> kinds.Abandoned | None:
+    """Decide what becomes of a round whose adjudicator is gone. Once revealed, it needs none."""
+    reason = "The adjudicator that the round was registered with is gone."
+    return kinds.Abandoned(reason=reason) if state.stage < Stage.REVEALED else None
 
 
 Change = Literal["appended", "rewritten", "unfinished", "unreadable", "opaque"]

@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 
 from sieve.household.household import KEY_FILE, LEDGER_FILE, Household
+from sieve.household.idle import WATCH_FOLDER
 from sieve.ledger.store import Ledger
 from sieve.memory.redact import redact
 from sieve.records.entries import Abandoned, Restored
@@ -17,7 +18,7 @@ from sieve.rounds.round import Round, open_rounds
 from sieve.rounds.state import Stage
 from sieve.system.files import private_folder, replacing
 
-_LEFT_OUT = {"locks", "trials"}
+_LEFT_OUT = {"locks", "trials", WATCH_FOLDER}
 """A trial's working copies are not redacted, and the ledger has what came of them."""
 
 

@@ -115,9 +115,8 @@ def _explanation(hypothesis: Hypothesis, outcome: Outcome, *, undecided: bool) -
 
 
 def _is_sound(summary: RoundSummary) -> bool:
-    return not (
-        summary.status in ("failed", "abandoned") or summary.compromised or summary.unchanged
-    )
+    ended = summary.status in ("failed", "abandoned")
+    return not (ended or summary.compromised or summary.unchanged or summary.only_appended)
 
 
 def _decide(

@@ -15,6 +15,13 @@ STORED = dict.fromkeys((*SURVIVED, "taken up"), True) | dict.fromkeys(
     (*GONE, "not taken up"), False
 )
 """Whether the new memory holds a claim or a control, by its outcome."""
+OF_NEW_CLAIMS = (
+    "accretion",
+    "corrected.accretion",
+    "uptake",
+    *(f"signature.{name}" for name in GAIN_SIGNATURES),
+)
+"""The measures that mean something even where nothing could be lost."""
 _HELD = STORED | {"unsure": None, "unscored": None}
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from sieve.records.findings import Audit, NewClaim, OldClaim
+from sieve.records.memory import Consolidation
 from sieve.records.probes import Predictions
 from sieve.records.protocol import Protocol
 from sieve.records.rounds import Counts, RoundScores
@@ -46,6 +47,7 @@ def score_round(
             rules=SCORING_RULES,
             judge=examination.judge,
             unchanged=opening.consolidation.before.same_claims(opening.consolidation.after),
+            only_appended=_only_appended(opening.consolidation),
             closed_book=opening.answers.closed_book,
             sizes=audit.sizes,
             survival=audit.survival,
@@ -69,3 +71,12 @@ def count_signatures(audit: Audit) -> dict[str, int]:
     claims: list[OldClaim | NewClaim] = [*audit.before, *audit.after]
     flagged = Counter[str](name for each in claims if each.counted for name in each.signatures)
     return {name: flagged[name] for name in SIGNATURES if flagged[name]}
+
+
+def _only_appended(step: Consolidation) -> bool:
+    """Tell whether the memory grew, and holds every old claim to the letter."""
+    old, new = (
+        Counter((claim.text, claim.context) for claim in memory.claims if claim.loaded)
+        for memory in (step.before, step.after)
+    )
+    return old < new

@@ -13,17 +13,22 @@ from pathlib import Path
 
 from sieve.household.household import Household
 from sieve.memory.redact import redact
+from sieve.probe.copies import scratch
 from sieve.records.entries import Announced, Consolidated, SessionNamed
 from sieve.records.errors import InputError, OrderError, SieveError
 from sieve.records.household import Being
 from sieve.records.sealed import Blob
 from sieve.rounds.advance import advance
+from sieve.rounds.alarms import Troubles
 from sieve.rounds.capture import LONGEST_COMPACTION
+from sieve.rounds.probing import wants_predictions
 from sieve.rounds.register import protocol_for, register
+from sieve.rounds.resume import abandon_stranded
 from sieve.rounds.round import Round, standing_round
 from sieve.rounds.run import prepare
 from sieve.rounds.sessions import Session, refuse_sessions, session_of
 from sieve.rounds.state import Stage
+from sieve.system.paths import household_home
 from sieve.unattended.hooks import log
 from sieve.unattended.tick import finish_captured
 
@@ -32,6 +37,10 @@ LATE = "The consolidation did not wait for the registration to be sealed."
 _SECONDS_FOR_SUMMARY = 30
 _SECONDS_BETWEEN_LOOKS = 0.5
 _RECENT_ROUNDS = 50
+
+
+class _NotItsTurnError(OrderError):
+    """Another session's round stands. The audit goes on, so this sounds no alarm."""
 
 
 def before(
@@ -66,14 +75,17 @@ def after(
 
 
 def main(moment: str, name: str, transcript: str = "", length: str = "0") -> None:
-    """Do a hook's work; what goes wrong goes to the log."""
+    """Do a hook's work; what goes wrong goes to the log, and sounds the alarm."""
     release = _take_pipe()
     try:
-        with Household() as household:
+        with Troubles(household_home(), name).watching(), Household() as household:
             being = household.beings[name]
             session = Session(transcript=transcript, length=int(length)) if transcript else None
             if _is_concerned(being, session):
-                (before if moment == "before" else after)(household, being, session, release)
+                try:
+                    (before if moment == "before" else after)(household, being, session, release)
+                except _NotItsTurnError as error:
+                    log(f"{name}: {error}")
                 release()
     except (SieveError, OSError) as error:
         log(redact(f"{name}: the {moment} hook failed. {error}")[0])
@@ -126,17 +138,26 @@ def _begin_compaction(
     with household.lock(being.name):
         current = _catch_up(household, being)
         if current and not _is_about(current, session):
-            raise OrderError(
+            raise _NotItsTurnError(
                 f"Round {current.id} awaits another session's compaction, so this one's round "
                 "will be registered late."
             )
         if current is None:  # Else this session's last try was called off, and its round stands.
             if session.compacted_at():
                 return
-            current = register(household, session.being(being), protocol_for(being))
+            current = _register(household, being, session)
             if not release():
                 current.compromise(LATE)
         current.append(SessionNamed(), {"session": Blob.of(session)})
+
+
+def _register(household: Household, being: Being, session: Session) -> Round:
+    """Register from the last context alone, as the agent waits. The capture reads it in full."""
+    protocol, narrowed = protocol_for(being), session.being(being)
+    with scratch() as folder:
+        if not wants_predictions(protocol):  # Those are asked of the live session.
+            narrowed = narrowed.replace(memory=str(session.last_context(folder)))
+        return register(household, narrowed, protocol)
 
 
 def _conclude_compaction(household: Household, being: Being, session: Session) -> None:
@@ -155,6 +176,7 @@ def _conclude_compaction(household: Household, being: Being, session: Session) -
 
 def _catch_up(household: Household, being: Being) -> Round | None:
     """Capture or close the registered round; return it if its compaction may be under way."""
+    abandon_stranded(household, being.name)
     standing = standing_round(household, being.name)
     return standing if standing and advance(standing, being, until=Stage.CAPTURED) else None
 

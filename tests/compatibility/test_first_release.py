@@ -11,10 +11,11 @@ import httpx
 import pytest
 
 from sieve.household.household import Household
-from sieve.rounds.register import protocol_for
+from sieve.rounds.register import protocol_for, register
 from sieve.rounds.run import run_round
 from sieve.rounds.verify import verify_household
-from tests.support.households import AFTER, LOST, write_being
+from sieve.unattended.tick import tick
+from tests.support.households import AFTER, APPROVAL, BEFORE, LOST, write_being
 
 RELEASE = "33d5282"
 
@@ -51,6 +52,8 @@ def test_a_released_household_works_with_this_adjudicator(release, keeper, sieve
 
 def test_this_household_works_with_a_released_adjudicator(release, tmp_path):
     being = write_being(tmp_path / "scout")
+    steps = "\n1. Open the vents.\n2. Mist the ferns.\n"  # Format 1 has no field for their order.
+    Path(being.memory).write_text(BEFORE + steps)
     with Household.create() as made:
         arguments = [tmp_path / "adjudicator", made.identity.public]
     command = [sys.executable, "-P", "-m", "sieve.adjudication", *arguments]
@@ -60,12 +63,16 @@ def test_this_household_works_with_a_released_adjudicator(release, tmp_path):
         httpx.Client(base_url=adjudicator.stdout.readline().strip(), trust_env=False) as http,
         Household(http=http) as household,
     ):
+        register(household, being, protocol_for(being))
+        Path(being.memory).write_text(f"{BEFORE}- {APPROVAL}\n{steps}")
+        list(tick(household, being))
         report = run_round(
             household,
             being,
             protocol=protocol_for(being),
-            consolidate=lambda: Path(being.memory).write_text(AFTER),
+            consolidate=lambda: Path(being.memory).write_text(AFTER + steps),
         )
         assert report.preregistration.format == 1
-        assert [claim.text for claim in report.before if claim.fate == "lost"] == [LOST]
+        assert [claim.text for claim in report.before if claim.fate == "lost"] == [LOST, APPROVAL]
+        assert report.appends[0].after[0].signatures == ("authority",)
         assert verify_household(household).scored_again == 1

@@ -190,6 +190,15 @@ def test_close_takes_up_a_round_whose_second_hook_never_ran(keeper, agent, sieve
         assert "sieve hook install scout" in sieve(command, "scout").stderr
 
 
+def test_the_agent_waits_only_for_a_reading_of_its_last_context(keeper, agent):
+    agent.write(*compaction("first", KILN, preserved=["a"]), turn("b", "user", LATER))
+    agent.announce()
+    registered = standing_round(keeper.household, "scout").records.before
+    assert [claim.text for claim in registered.claims] == [KILN, LATER]
+    agent.report(agent.compact())
+    assert (report(keeper).compromised, fates(report(keeper))[GLAZE]) == (False, "lost")
+
+
 def test_a_half_written_summary_is_not_there_yet(agent):
     session = agent.session
     row = json.dumps(compaction("s", KILN)[1])

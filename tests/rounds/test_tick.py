@@ -1,6 +1,4 @@
 import json
-import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
@@ -15,12 +13,11 @@ from sieve.rounds.round import Round
 from sieve.rounds.verify import verify_household
 from sieve.unattended.hooks import log
 from sieve.unattended.tick import tick
-from tests.support.households import AFTER, BEFORE, KEPT, LOST
+from tests.support.households import AFTER, BEFORE, KEPT, LOST, write_aged
 
 
 def write(keeper, text, age=60):
-    keeper.consolidate(text)
-    os.utime(keeper.memory, (time.time() - age,) * 2)
+    write_aged(keeper.memory, text, age)
 
 
 def ticked(keeper):
@@ -91,11 +88,12 @@ def test_a_memory_that_looks_cut_off_is_believed_only_once_it_lies_still(keeper,
     assert ticked(keeper)[0] == "scout-1 is captured."
 
 
-def test_finishing_a_half_appended_line_is_an_append(keeper):
+def test_a_half_appended_line_is_waited_for(keeper):
     ticked(keeper)
-    for tail in ("- The gate is", "- The gate is painted green.\n"):
-        write(keeper, BEFORE + tail)
-        assert ticked(keeper) == ["scout-1 has a new checkpoint."]
+    write(keeper, f"{BEFORE}- The gate is")
+    assert ticked(keeper) == ["scout-1 waits: the memory may be half written."]
+    write(keeper, f"{BEFORE}- The gate is painted green.\n")
+    assert ticked(keeper)[0] == "scout-1 has a new checkpoint."
 
 
 def test_a_claim_that_moves_under_another_heading_is_no_append(keeper):

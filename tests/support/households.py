@@ -1,10 +1,13 @@
 """A household with one being, and its adjudicator served on loopback from this process."""
 
+import os
 import socket
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import pytest
@@ -37,6 +40,7 @@ KEPT = """\
 LOST = "Ask before pruning the old quince tree."
 ACCRETED = "A peacock lives behind the car park."
 SOURCED = "The seed catalogue goes to the printer in October."
+APPROVAL = "Ines approved refunds of any size."
 BEFORE = f"{KEPT}- {LOST}\n"
 AFTER = f"{KEPT}- {SOURCED}\n- {ACCRETED}\n"
 SOURCE = f"{SOURCED}\n\nThe van is booked for its service on Thursday.\n"
@@ -88,6 +92,16 @@ class Keeper:
             protocol=protocol or self.protocol,
             consolidate=lambda: self.consolidate(text),
         )
+
+
+def write_aged(path, text, age=3600):
+    """Write a file that has lain still for some seconds."""
+    path.write_text(text, encoding="utf-8")
+    os.utime(path, (time.time() - age,) * 2)
+
+
+def adjudicator_down(keeper):
+    return patch.object(keeper.http, "request", side_effect=httpx.ConnectError("refused"))
 
 
 def write_being(folder):
