@@ -28,7 +28,7 @@ def open_judge(name: str) -> Judge:
         from sieve.judging.lexical import LexicalJudge
 
         return LexicalJudge()
-    if name.partition(":")[0] in ("claude", "openai"):
+    if name.partition(":")[0] in ("claude", "openai", "command"):
         from sieve.judging.model import ModelJudge
 
         return ModelJudge(name)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from sieve.llm.budget import Budget, BudgetError, likely_usage, money, price_of, process_budget
+from sieve.llm.commands import CommandServer
 from sieve.llm.messages import ModelReply, Prompt, Tool, Usage
 from sieve.llm.servers import DEFAULT_MODEL, ClaudeServer, OpenAIServer, Server
 from sieve.records.errors import InputError
@@ -77,15 +78,17 @@ class MeteredChat:
 
 
 def open_chat(name: str, *, budget: Budget | None = None) -> MeteredChat:
-    """Return `claude`, `claude:MODEL`, `openai:MODEL` or `openai:MODEL@URL`. Nothing is sent."""
+    """Return `claude`, `claude:MODEL`, `openai:MODEL[@URL]` or `command:CMD`. Nothing is sent."""
     server: Server
     if match := _CLAUDE.fullmatch(name):
         server = ClaudeServer(match[1] or DEFAULT_MODEL)
     elif match := _OPENAI.fullmatch(name):
         server = OpenAIServer(match[1], match[2])
+    elif name.startswith("command:") and (line := name.removeprefix("command:").strip()):
+        server = CommandServer(line)
     else:
         raise InputError(
             f"{name!r} does not name a model.",
-            hint="Write claude, claude:MODEL, openai:MODEL or openai:MODEL@URL.",
+            hint="Write claude, claude:MODEL, openai:MODEL[@URL] or command:CMD.",
         )
     return MeteredChat(server, budget or process_budget())

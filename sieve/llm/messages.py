@@ -1,15 +1,25 @@
 """What is said to a model and what comes back, whichever API carries it."""
 
 import json
+import re
+from contextlib import suppress
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue, TypeAdapter
 
 from sieve.records.base import Record
+from sieve.system.templates import render
 
 Status = Literal["ok", "truncated", "refused", "unparsable", "too_long"]
 
 _OBJECT = TypeAdapter(dict[str, JsonValue])
+_THINKING = re.compile(
+    # Some chat templates open the tag themselves, so that the reply only closes it.
+    r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|(?P<unclosed>\Z))|\A.*?^</think>$",
+    re.DOTALL | re.MULTILINE,
+)
+_OPENING = re.compile(r'\{\s*["}]')
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 _PROBLEMS: dict[Status, str] = {
     "ok": "",
     "truncated": "the model's answer was cut off",
@@ -53,6 +63,19 @@ class Prompt(Record):
         shape = json.dumps([self.json_schema, self.tool and self.tool.model_dump()])
         return sum(len(part.encode(errors="replace")) for part in (*self.prefix, self.user, shape))
 
+    @property
+    def shape(self) -> dict[str, JsonValue] | None:
+        """The schema of the data that is wanted: the tool's arguments, or else the answer."""
+        return self.tool.parameters if self.tool else self.json_schema
+
+    def as_text(self) -> str:
+        """Write the whole request as one text, which is the same on every run."""
+        parts = [part.strip("\n") for part in (*self.prefix, self.user) if part.strip()]
+        shape = self.shape and json.dumps(self.shape, ensure_ascii=False)
+        return (
+            render("prompts/request.txt", parts=parts, tool=self.tool, shape=shape).strip() + "\n"
+        )
+
 
 class Usage(Record):
     """Tokens by what they cost. `input` leaves out those written to or read from the cache."""
@@ -77,16 +100,50 @@ class ModelReply(Record):
         """Why the reply cannot be used, in words; empty if it can."""
         return _PROBLEMS[self.status]
 
-    def parsed(self, prompt: Prompt, calls: list[tuple[str, str]]) -> Self:
-        """Add the data that the prompt asked for, from the text or from (tool, JSON) calls."""
-        if self.status != "ok" or not (prompt.tool or prompt.json_schema):
-            return self
-        source = self.text.strip().removeprefix("```json").strip("`")
-        if prompt.tool:
+    def parsed(self, prompt: Prompt, calls: list[tuple[str, str]] | None = None) -> Self:
+        """Drop the model's thinking, and add the data that the prompt asked for.
+
+        Where the model could call the tool, `calls` are the (tool, JSON) calls that it made.
+        """
+        thinking = _THINKING.match(self.text)
+        reply = self.replace(text=self.text[thinking.end() :].lstrip()) if thinking else self
+        if reply.status != "ok":
+            return reply
+        if thinking and thinking["unclosed"] is not None:
+            return reply.replace(status="truncated")
+        if not prompt.shape:
+            return reply
+        source = reply.text
+        if prompt.tool and calls is not None:
             source = calls[0][1] if [name for name, _ in calls] == [prompt.tool.name] else ""
-        try:
-            data = _OBJECT.validate_json(source)
+        status, data = _find_object(source, prompt.shape)
+        return reply.replace(status=status, data=data)
+
+
+def _find_object(
+    text: str, shape: dict[str, JsonValue]
+) -> tuple[Status, dict[str, JsonValue] | None]:
+    """Find the answer among prose: the last outermost object with most of the wanted keys."""
+    found, at = [], 0
+    while opening := _OPENING.search(text, at):
+        if (end := _closing(text, opening.start())) is None:
+            return "truncated", None
+        with suppress(ValueError):
+            data = _OBJECT.validate_json(text[opening.start() : end])
             json.dumps(data, allow_nan=False)
-        except ValueError:
-            return self.replace(status="unparsable")
-        return self.replace(data=data)
+            found.append(data)
+        at = end
+    if not found:
+        return "unparsable", None
+    wanted = properties if isinstance(properties := shape.get("properties"), dict) else {}
+    return "ok", max(reversed(found), key=lambda data: len(data.keys() & wanted.keys()))
+
+
+def _closing(text: str, start: int) -> int | None:
+    """Return where the object that opens at `start` ends, if it does."""
+    depth = 0
+    for token in _STRING_OR_BRACE.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if depth == 0:
+            return token.end()
+    return None

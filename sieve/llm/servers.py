@@ -48,18 +48,15 @@ _FINISH_REASONS: dict[str, Status] = {"stop": "ok", "tool_calls": "ok", "content
 
 
 class Server(ABC):
-    """One model at one address, which is fit to show in messages and reports."""
+    """A way to reach one model."""
 
     concurrency = 4
 
     def __init__(self, model: str, address: str) -> None:
-        if not is_web_url(address) or "@" in urlsplit(address).netloc or urlsplit(address).query:
-            raise InputError(
-                "The model server's address is not a plain http or https URL.",
-                hint="Write it like http://127.0.0.1:8080/v1, and keep keys in the environment.",
-            )
         self.model = model
-        self.address = address.rstrip("/")
+        """Goes into ledgers and exports, so it holds no address, path or secret."""
+        self.address = address
+        """With the model, tells whose replies the journal holds."""
 
     @abstractmethod
     def prepare(self) -> None:
@@ -68,6 +65,18 @@ class Server(ABC):
     @abstractmethod
     def send(self, prompt: Prompt) -> ModelReply:
         """Ask once, retrying through rate limits and passing faults."""
+
+
+class WebServer(Server):
+    """A model at a URL, which is fit to show in messages."""
+
+    def __init__(self, model: str, address: str) -> None:
+        if not is_web_url(address) or "@" in urlsplit(address).netloc or urlsplit(address).query:
+            raise InputError(
+                "The model server's address is not a plain http or https URL.",
+                hint="Write it like http://127.0.0.1:8080/v1, and keep keys in the environment.",
+            )
+        super().__init__(model, address.rstrip("/"))
 
     def _rejection(self, status: int, message: str, *, key: str) -> SieveError:
         """Explain an HTTP error that retrying did not cure. `key` names the key's variable."""
@@ -95,7 +104,7 @@ class Server(ABC):
         )
 
 
-class ClaudeServer(Server):
+class ClaudeServer(WebServer):
     """A model behind the Messages API."""
 
     def __init__(self, model: str) -> None:
@@ -240,7 +249,7 @@ def _claude_reply(prompt: Prompt, message: "anthropic.types.Message") -> ModelRe
     return reply.parsed(prompt, calls)
 
 
-class OpenAIServer(Server):
+class OpenAIServer(WebServer):
     """A model behind `/chat/completions`."""
 
     def __init__(self, model: str, address: str | None = None) -> None:
@@ -392,3 +401,8 @@ def _read_key(variable: str) -> str:
 def _is_too_long(status: int, body: str) -> bool:
     """Tell whether an error says that the prompt does not fit. Every server words it anew."""
     return status == 413 or (status == 400 and bool(_TOO_LONG.search(body.lower())))
+
+
+def says_too_long(complaint: str) -> bool:
+    """Tell whether a complaint is that the prompt does not fit."""
+    return bool(_TOO_LONG.search(complaint.lower()))
