@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -40,6 +41,13 @@ class Model:
 
     def path(self, file: str) -> Path:
         """Return one of the model's files, downloading it if need be."""
+        if not can_run():
+            raise UnavailableError(
+                "The local models cannot run here: onnxruntime or onnx is not installed. They "
+                "are left out where ONNX Runtime has no build, as on Alpine and the newest Python.",
+                hint="These judges work without them: --judge lexical, claude, openai:MODEL, and "
+                "in a round, person. If there is a build by now: pip install onnx onnxruntime",
+            )
         if folder := os.environ.get("SIEVE_MODELS"):
             return self._in_folder(Path(folder).expanduser(), file)
         return self._from_hub(file)
@@ -94,6 +102,11 @@ GIST = Model(
     "262ae02f29173eec1c250f90804dc7edc677dcff",
     ENTAILMENT.files,
 )
+
+
+def can_run() -> bool:
+    """Tell whether the packages that run the models are installed, without importing them."""
+    return all(map(find_spec, ("onnxruntime", "onnx")))
 
 
 def open_session(graph: Path) -> Any:
