@@ -80,7 +80,7 @@ _ASSIGNED = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ENDS = re.compile(r"[ .*]*(?:$|;|\| )")
-_SECRET_FIELD = re.compile(rf"(?:{_NAME}|^pass|authorization|cookie)$", re.IGNORECASE)
+_SECRET_FIELD = re.compile(rf"(?:{_NAME}|passwords|^pass|authorization|cookie)$", re.IGNORECASE)
 
 _TITLE = re.compile(
     rf"""(?:(?!(?:no|never|not|about|of|on|for|with|without|and|or)\ )[\w.'’-]{{1,30}}\ ){{0,2}}?
