@@ -29,7 +29,8 @@ sieve export --out "$kept/export.json"
 
 # A test puts the being's files where it likes.
 sed "s|$scratch|.|" "$SIEVE_HOME/beings/scout.toml" > being && mv being "$SIEVE_HOME/beings/scout.toml"
-rm -rf "$scratch" "$SIEVE_HOME/locks" "$SIEVE_ADJUDICATOR_HOME/locks" "$SIEVE_ADJUDICATOR_HOME"/*.lock
+rm -rf "$scratch" "$SIEVE_HOME/locks" "$SIEVE_HOME/watch" \
+  "$SIEVE_ADJUDICATOR_HOME/locks" "$SIEVE_ADJUDICATOR_HOME"/*.lock
 for store in "$kept"/*/*.sqlite; do
   python3 -c 'import sqlite3, sys; store = sqlite3.connect(sys.argv[1]); store.execute("VACUUM"); store.close()' "$store"
 done
