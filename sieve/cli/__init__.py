@@ -88,6 +88,8 @@ def _shorten_log() -> None:
 
 def main() -> None:
     """Run the command line; an expected error is a message, and a traceback under SIEVE_DEBUG."""
+    if unattended.is_idle_tick(sys.argv[1:]):
+        sys.exit()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     _shorten_log()

@@ -348,7 +348,7 @@ def test_a_tick_with_nothing_to_do_imports_none_of_the_work(resting):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "sieve", "tick"], capture_output=True, text=True
     )
-    assert (done.returncode, done.stdout, "sieve.records.base" in done.stderr) == (0, "", False)
+    assert (done.returncode, done.stdout, "pydantic" in done.stderr) == (0, "", False)
 
 
 def test_a_tick_looks_again_after_any_change(keeper, resting, sieve, monkeypatch):
