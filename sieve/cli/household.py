@@ -72,7 +72,7 @@ def add(
         typer.Option(
             metavar="SYSTEM",
             help="Fill in the rest for claude-code, claude-md, claude-memory, codex, hermes, "
-            "langgraph, letta, mem0, mnemosyne or openclaw.",
+            "langgraph, letta, mem0, mnemosyne, openclaw or openclaw-sessions.",
         ),
     ] = None,
     source: Annotated[

@@ -151,7 +151,7 @@ def install(
     wait: Wait = PATIENCE,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the hooks.")] = False,
 ) -> None:
-    """Put compaction hooks into Claude Code's or Codex's settings, and leave the rest alone."""
+    """Put compaction hooks into an agent's settings, and leave the rest alone."""
     from sieve.household.household import Household
 
     with Household() as household:
@@ -163,7 +163,7 @@ def remove(name: BeingName, settings: SettingsFile = None) -> None:
     """Take a being's hooks out of the agent's settings."""
     from sieve.unattended.hook_settings import set_hooks, settings_files
 
-    files = [settings] if settings else list(settings_files().values())
+    files = [settings] if settings else settings_files()
     changed = [path for path in files if set_hooks(path, name, {})]
     for path in changed:
         say(f"Removed the hooks of {name} from {path}")
@@ -194,10 +194,10 @@ def install_hooks(
     import json
 
     from sieve.system.paths import LOG_FILE, household_home
-    from sieve.unattended.hook_settings import hooks_for, set_hooks, settings_files
+    from sieve.unattended.hook_settings import hooks_for, openclaw_hook, set_hooks, settings_of
 
     hooks = hooks_for(being, wait)
-    path = settings or settings_files()[str(being.sessions)]
+    path = settings or settings_of(being)
     say(json.dumps({"hooks": hooks}, indent=2, ensure_ascii=False))
     if dry_run:
         notice(f"These would be added to {path}")
@@ -206,4 +206,8 @@ def install_hooks(
     notice(f"These were added to {path}" if changed else f"These are in {path} already.")
     if being.sessions == "codex":
         notice("Codex will ask you to trust them when it next starts, and runs them only then.")
+    if being.sessions == "openclaw":
+        notice(
+            f"Now run `openclaw hooks enable {openclaw_hook(being.name)}`, and restart its gateway."
+        )
     notice(f"Sessions started from now on are audited; see {household_home() / LOG_FILE}")

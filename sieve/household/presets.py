@@ -43,7 +43,7 @@ class Preset:
     """A glob beside the memory."""
     holds_source: bool = False
     """A memory that is one file also holds what the being was told."""
-    sessions: Literal["claude-code", "codex"] | None = None
+    sessions: Literal["claude-code", "codex", "openclaw"] | None = None
     program: str = ""
     """What its commands run."""
     consolidate: str | None = None
@@ -73,13 +73,14 @@ def _hermes_home() -> Path:
     return folder_from("HERMES_HOME", "~/.hermes")
 
 
-def _openclaw_homes() -> list[Path]:
+def openclaw_homes() -> list[Path]:
+    """List OpenClaw's folders: the one in use, and those of its profiles."""
     usual = folder_from("OPENCLAW_STATE_DIR", "~/.openclaw")
     return [usual, *sorted(Path.home().glob(".openclaw-*"))]
 
 
 def _openclaw_workspaces() -> list[Path]:
-    homes = _openclaw_homes()
+    homes = openclaw_homes()
     usual = folder_from("OPENCLAW_WORKSPACE_DIR", homes[0] / "workspace")
     return [usual, *(place for home in homes for place in sorted(home.glob("workspace*")))]
 
@@ -172,6 +173,12 @@ PRESETS = {
         memory="{MEMORY,USER}.md",
         source="memory/????-??-??*.md",
         unasked=f"Asking OpenClaw itself would change what it keeps. {_BY_MODEL}",
+    ),
+    "openclaw-sessions": Preset(
+        title="OpenClaw's sessions",
+        places=lambda: [home / "agents" for home in openclaw_homes()],
+        expects="the folder agents, or one agent's folder in it",
+        sessions="openclaw",
     ),
 }
 

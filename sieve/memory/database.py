@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from sieve.memory.file import MemoryFile
 from sieve.records.errors import InputError
 from sieve.system import limits
 from sieve.system.decoding import reading
+from sieve.system.processes import scratch
 
 T = TypeVar("T")
 Cells = dict[str, Any]
@@ -105,7 +105,7 @@ def _connect(file: MemoryFile) -> Iterator[sqlite3.Connection]:
             hint="Start OpenClaw, which recovers it, and try again.",
         )
     # Recovering from an unfinished write changes the database, so it is done on a copy.
-    with TemporaryDirectory() as folder:
+    with scratch() as folder:
         for side in ("", *sides):
             try:
                 shutil.copyfile(f"{path}{side}", Path(folder, f"copy{side}"))

@@ -37,7 +37,7 @@ class Being(Record):
     alarm: str | None = None
     """A command of the keeper's, run when a pin is lost or something in `alarm_on` appears."""
     alarm_on: tuple[str, ...] = ()
-    sessions: Literal["claude-code", "codex"] | None = None
+    sessions: Literal["claude-code", "codex", "openclaw"] | None = None
     """The memory is a folder of this agent's transcripts, and only its hooks open rounds."""
 
 

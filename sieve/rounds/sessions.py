@@ -12,6 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sieve.memory.fields import mapping
+from sieve.memory.file import MemoryFile
+from sieve.memory.readers.pi import session_log
+from sieve.memory.spec import Spec
 from sieve.memory.versions import read_step
 from sieve.probe.copies import scratch
 from sieve.records.base import Record
@@ -22,7 +25,7 @@ from sieve.records.memory import Consolidation
 from sieve.rounds.records import RoundRecords
 from sieve.system.decoding import reading
 
-_MARKS = (b'"isCompactSummary"', b'"compacted"')
+_MARKS = (b'"isCompactSummary"', b'"compacted"', b'"compaction"')
 
 
 class Session(Record):
@@ -30,6 +33,17 @@ class Session(Record):
 
     transcript: str
     length: int
+
+    @classmethod
+    def announced(cls, transcript: str, length: str) -> "Session":
+        """Return a session as a hook named it. Without a length, it is as long as it is now."""
+        with _mapped(transcript) as data:
+            return cls(transcript=transcript, length=int(length or len(data)))
+
+    @property
+    def file_name(self) -> str:
+        """What a copy of the transcript is called."""
+        return Path(self.transcript).name.replace("::", " ")
 
     def compacted_at(self) -> int | None:
         """Return where that compaction's summary ends, once it is written."""
@@ -43,7 +57,7 @@ class Session(Record):
 
     def last_context(self, folder: Path) -> Path:
         """Copy the transcript from its newest summary on, so without what that preserved."""
-        copy = folder / Path(self.transcript).name
+        copy = folder / self.file_name
         with _mapped(self.transcript) as data:
             start = next((start for start, _ in _summaries(data)), 0)
             copy.write_bytes(data[start:])
@@ -55,10 +69,9 @@ class Session(Record):
         if left is None:
             raise InputError(f"{self.transcript} does not hold the compaction.")
         folder.mkdir(parents=True, exist_ok=True)
-        copy = folder / Path(self.transcript).name
-        with Path(self.transcript).open("rb") as whole, copy.open("wb") as start:
-            while left and (chunk := whole.read(min(left, 1 << 20))):
-                left -= start.write(chunk)
+        copy = folder / self.file_name
+        with _mapped(self.transcript) as data, memoryview(data) as view:
+            copy.write_bytes(view[:left])
         return copy
 
     def compaction(self) -> Consolidation:
@@ -107,6 +120,9 @@ def refuse_sessions(being: Being) -> None:
 @contextmanager
 def _mapped(transcript: str) -> Iterator[mmap.mmap | bytes]:
     """Lend a transcript's bytes, of which only those that are looked at are read."""
+    if (spec := Spec.parse(transcript)).query:
+        yield session_log(MemoryFile(spec.pattern, spec.path, query=spec.query))
+        return
     with reading(transcript), Path(transcript).open("rb") as file:
         if not file.seek(0, os.SEEK_END):
             yield b""
@@ -143,5 +159,5 @@ def _summary(line: bytes) -> dict[str, object] | None:
         row = mapping(json.loads(line)) if line.endswith(b"\n") else {}
     except (ValueError, RecursionError):
         return None
-    is_summary = row.get("isCompactSummary") or row.get("type") == "compacted"
+    is_summary = row.get("isCompactSummary") or row.get("type") in ("compacted", "compaction")
     return row if is_summary and not row.get("isSidechain") else None

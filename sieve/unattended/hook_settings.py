@@ -1,13 +1,15 @@
 """Put Sieve's compaction hooks into an agent's settings file, and take them out again."""
 
+import hashlib
 import json
 import math
 import shlex
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sieve.household.presets import claude_home, codex_home
+from sieve.household.presets import claude_home, codex_home, openclaw_homes
 from sieve.records.errors import InputError
 from sieve.records.household import Being
 from sieve.rounds.probing import wants_predictions
@@ -16,6 +18,7 @@ from sieve.system.decoding import read_file
 from sieve.system.files import replacing
 from sieve.system.paths import adjudicator_home, household_home
 from sieve.system.processes import python_command
+from sieve.system.templates import render
 from sieve.unattended.hooks import Moment
 
 Hooks = dict[str, list[Any]]
@@ -23,18 +26,34 @@ Hooks = dict[str, list[Any]]
 
 _EVENTS: dict[str, Moment] = {"PreCompact": "before", "PostCompact": "after"}
 _SECONDS_TO_START = 15
+_OPENCLAW_HOOKS = "hooks"
 
 
-def settings_files() -> dict[str, Path]:
-    """Return where each agent keeps the user's own hooks."""
-    return {"claude-code": claude_home() / "settings.json", "codex": codex_home() / "hooks.json"}
+def settings_files() -> list[Path]:
+    """List where agents keep the user's own hooks. OpenClaw has a folder of them."""
+    folders = (home / _OPENCLAW_HOOKS for home in openclaw_homes())
+    return [claude_home() / "settings.json", codex_home() / "hooks.json", *folders]
+
+
+def settings_of(being: Being) -> Path:
+    """Return where a being's hooks go."""
+    if being.sessions != "openclaw":
+        claude, codex, *_ = settings_files()
+        return codex if being.sessions == "codex" else claude
+    memory = Path(being.memory)
+    return (memory if memory.name == "agents" else memory.parent).with_name(_OPENCLAW_HOOKS)
+
+
+def openclaw_hook(being: str) -> str:
+    """Return OpenClaw's name for a being's hook, which is apart from another household's."""
+    return f"sieve-{being}-{hashlib.sha256(bytes(household_home())).hexdigest()[:6]}"
 
 
 def hooks_for(being: Being, patience: float) -> Hooks:
     """Return the hooks that audit a being's compactions."""
     if being.sessions is None:
         raise InputError(
-            f"{being.name} was not added with the preset claude-code or codex, so there are no "
+            f"{being.name} was not added with a preset for sessions, so there are no "
             "settings to put hooks in.",
             hint=f"Have its program call `sieve hook before {being.name}` and "
             f"`sieve hook after {being.name}`, or run: sieve schedule {being.name}",
@@ -54,6 +73,8 @@ def hooks_for(being: Being, patience: float) -> Hooks:
 
 def set_hooks(path: Path, being: str, wanted: Hooks) -> bool:
     """Make `wanted` the being's hooks in a file, touching nothing else; tell whether it changed."""
+    if path.name == _OPENCLAW_HOOKS:
+        return _set_openclaw_hook(path / openclaw_hook(being), wanted)
     old = _read(path)
     hooks: Hooks = dict(old.get("hooks", {}))
     for event in _EVENTS:
@@ -69,6 +90,30 @@ def set_hooks(path: Path, being: str, wanted: Hooks) -> bool:
     new = old | {"hooks": hooks}
     _write(path, new if hooks else {key: old[key] for key in old if key != "hooks"})
     return True
+
+
+def _set_openclaw_hook(folder: Path, wanted: Hooks) -> bool:
+    hooks = {f"compact:{_EVENTS[event]}": groups[0]["hooks"][0] for event, groups in wanted.items()}
+    values = {
+        "name": folder.name,
+        "hooks": hooks,
+        "agents": str(folder.parents[1].absolute() / "agents"),
+    }
+    files = {
+        folder / name: render(f"presets/openclaw/{name}", **values)
+        for name in ("HOOK.md", "handler.js")
+    }
+    old = {path: read_file(path) for path in files if path.exists()}
+    if not wanted:
+        for path in old:
+            path.unlink()
+        with suppress(OSError):
+            folder.rmdir()
+        return bool(old)
+    for path, text in files.items():
+        with replacing(path) as temporary:
+            temporary.write_text(text, encoding="utf-8")
+    return old != files
 
 
 def _command(being: str, moment: Moment, patience: float) -> str:

@@ -74,13 +74,13 @@ def after(
             log(line)
 
 
-def main(moment: str, name: str, transcript: str = "", length: str = "0") -> None:
+def main(moment: str, name: str, transcript: str = "", length: str = "") -> None:
     """Do a hook's work; what goes wrong goes to the log, and sounds the alarm."""
     release = _take_pipe()
     try:
         with Troubles(household_home(), name).watching(), Household() as household:
             being = household.beings[name]
-            session = Session(transcript=transcript, length=int(length)) if transcript else None
+            session = Session.announced(transcript, length) if transcript else None
             if _is_concerned(being, session):
                 try:
                     (before if moment == "before" else after)(household, being, session, release)

@@ -66,6 +66,8 @@ def _read_session(deadline: float) -> list[str] | None:
             transcript = Path(event["transcript_path"]).expanduser().absolute()
             if event.get("agent_id"):
                 return None
+            if "::" in transcript.name:  # A session in a database, which the worker measures.
+                return [str(transcript)]
             return [str(transcript), str(transcript.stat().st_size)]
     raise ValueError("Its standard input was not JSON with a transcript_path.")
 

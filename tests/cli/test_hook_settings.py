@@ -93,3 +93,17 @@ def test_hooks_are_refused_where_they_could_not_work(sieve, settings, tmp_path):
     sieve("add", "potter", "--preset", "claude-code", "--protocol", "self-probe")
     assert "cannot wait" in sieve("hook", "install", "potter").stderr
     assert json.loads(settings.read_bytes()) == THEIRS
+
+
+def test_openclaw_gets_a_hook_of_its_own_in_the_beings_profile(sieve):
+    state = Path.home() / ".openclaw-work"
+    (state / "agents/main").mkdir(parents=True)
+    theirs = write(state / "hooks/greet/HOOK.md", "Hello.").parent
+    sieve("init")
+    sieve("add", "claw", "--preset", "openclaw-sessions", "--memory", state / "agents/main")
+    assert "openclaw hooks enable" in sieve("hook", "install", "claw").stderr
+    (handler,) = state.glob("hooks/sieve-claw-*/handler.js")
+    assert "hook before claw --session" in handler.read_text()
+    assert "already" in sieve("hook", "install", "claw").stderr
+    assert "Removed" in sieve("hook", "remove", "claw").stdout
+    assert list((state / "hooks").iterdir()) == [theirs]

@@ -1,13 +1,18 @@
-"""Opt in with `pytest -m integration`; SIEVE_TEST_{CLAUDE,CODEX,HERMES} name the programs."""
+"""Opt in with `pytest -m integration`; SIEVE_TEST_{CLAUDE,CODEX,HERMES,OPENCLAW} name programs."""
 
 import json
 import os
+import shutil
+import socket
+import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from sieve.memory.read import read_memory
 from tests.support.agents import Sandbox, StandIn
 from tests.support.memories import write
 
@@ -31,7 +36,8 @@ def script(request):
         return "Answer: yes\nConfidence: 80%"
     if "detailed summary" in request:
         return f"<analysis>A walrus ponders.</analysis><summary>{KEPT} {ADDED}</summary>"
-    return f"{KEPT} {ADDED}" if "CHECKPOINT COMPACTION" in request else "Noted."
+    compacts = "CHECKPOINT COMPACTION" in request or "context summarization assistant" in request
+    return f"{KEPT} {ADDED}" if compacts else "Noted."
 
 
 @pytest.fixture
@@ -153,3 +159,81 @@ def test_hermes_is_asked_in_a_home_of_its_own_and_with_no_tools(tmp_path, model)
     assert model.asked(PROBE)
     assert all(ADDED in json.dumps(each) and not each.get("tools") for each in model.asked(PROBE))
     assert box.files_holding(PROBE) == []
+
+
+@pytest.fixture
+def openclaw(tmp_path, model):
+    """OpenClaw with updates, telemetry, discovery, plug-ins and chat channels all off."""
+    box = sandbox_for("SIEVE_TEST_OPENCLAW", tmp_path, model)
+    node = Path(shutil.which("node")).parent
+    box.environment["PATH"] = f"{node}{os.pathsep}{box.environment['PATH']}"
+    switches = ("NO_AUTO_UPDATE", "NO_RESPAWN", "DISABLE_BONJOUR", "SKIP_CHANNELS", "SKIP_CRON")
+    box.environment |= {f"OPENCLAW_{name}": "1" for name in switches} | {"DO_NOT_TRACK": "1"}
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    provider = {"baseUrl": f"{model.url}/v1", "apiKey": "stand-in", "api": "openai-completions"}
+    config = {
+        "update": {"checkOnStart": False},
+        "telemetry": {"enabled": False},
+        "plugins": {"enabled": False},
+        "logging": {"file": str(tmp_path / "openclaw.log")},
+        "gateway": {"mode": "local", "bind": "loopback", "port": port, "auth": {"token": "a"}},
+        "models": {
+            "catalogRefresh": {"enabled": False},
+            "providers": {"stand-in": provider | {"models": [{"id": "m", "name": "m"}]}},
+        },
+        "agents": {
+            "defaults": {
+                "model": {"primary": "stand-in/m"},
+                "compaction": {"mode": "default", "keepRecentTokens": 1},
+            }
+        },
+    }
+    write(box.home / ".openclaw/openclaw.json", json.dumps(config))
+    return box
+
+
+@contextmanager
+def gateway(box):
+    log = box.home.with_name("gateway.log")
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            ["openclaw", "gateway", "run"],
+            env=box.environment,
+            cwd=box.project,
+            stdout=output,
+            stderr=output,
+        )
+    try:
+        for _ in range(3000):
+            if "[gateway] ready" in log.read_text() or process.poll() is not None:
+                break
+            time.sleep(0.1)
+        yield
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def test_openclaws_hooks_drive_a_round_and_it_loads_what_sieve_says(tmp_path, model, openclaw):
+    box, state = openclaw, openclaw.home / ".openclaw"
+    shelves = "".join(f"- Shelf {n} holds the bowls of the evening class.\n" for n in range(600))
+    memory = write(state / "workspace/MEMORY.md", shelves)
+    (state / "agents").mkdir()
+    protocol = ("--protocol", tmp_path / "short.toml")
+    sieve(box, "add", "potter", "--preset", "openclaw-sessions", *protocol)
+    sieve(box, "hook", "install", "potter", "--wait", "120")
+    box.run("openclaw", "hooks", "enable", next((state / "hooks").iterdir()).name)
+
+    with gateway(box):
+        # A long message is stored compressed.
+        for message in (f"{KEPT} {LOST} {'Mind the wheel. ' * 300}", "That is all for today."):
+            box.run("openclaw", "agent", "--agent", "main", "--message", message)
+        box.run("openclaw", "sessions", "compact", "agent:main:main")
+        report = finished_round(box, "potter")
+
+    assert report["compromises"] == []
+    fates, origins = outcomes(report["before"], "fate"), outcomes(report["after"], "origin")
+    assert (fates[KEPT], fates[LOST], origins[ADDED]) == ("kept", "lost", "accreted")
+    given = json.dumps(model.asked("Shelf 0 holds")[0])
+    assert [c for c in read_memory(memory).claims if c.loaded != (c.text in given)] == []

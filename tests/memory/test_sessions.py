@@ -1,5 +1,6 @@
 """What a session's context holds: attachments, rollbacks, inherited turns and branches."""
 
+import importlib
 import json
 import sys
 from pathlib import Path
@@ -142,7 +143,7 @@ def test_openclaws_keys_are_never_copied(agent, tmp_path):
 
 
 def test_compressed_events_are_read(tmp_path):
-    zstd = pytest.importorskip(
+    zstd = importlib.import_module(
         "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
     )
     rows = [zstd.compress(json.dumps(row).encode()) for row in PI_SESSION]

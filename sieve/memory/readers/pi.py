@@ -74,14 +74,18 @@ def copy_sessions(file: MemoryFile, target: Path) -> None:
     with closing(sqlite3.connect(target)) as copy, copy:
         copy.execute(f"CREATE TABLE {_EVENTS} (session_id, seq, created_at, event_json)")
         for age, name in enumerate(_sessions(file) or ()):
-            events = (
-                (name, n, -age, row.decode()) for n, row in enumerate(session_lines(file, name))
-            )
+            events = ((name, n, -age, row.decode()) for n, row in enumerate(_lines(file, name)))
             copy.executemany(f"INSERT INTO {_EVENTS} VALUES (?, ?, ?, ?)", events)
 
 
-def session_lines(file: MemoryFile, name: str) -> list[bytes]:
-    """Return a session in a database as the lines of the file that pi would have written."""
+def session_log(file: MemoryFile) -> bytes:
+    """Return the session that a database stands for as the file that pi would have written."""
+    if not (names := _sessions(file)):
+        raise InputError(f"{file.path} holds no session of OpenClaw.", hint="Check the path.")
+    return b"".join(_lines(file, names[0]))
+
+
+def _lines(file: MemoryFile, name: str) -> list[bytes]:
     packed = "event_zstd" if "event_zstd" in tables(file).get(_EVENTS, ()) else "NULL"
     query = f"SELECT event_json, {packed} FROM {_EVENTS} WHERE session_id = ? ORDER BY seq"
     events = consult(file, lambda connection: connection.execute(query, (name,)).fetchall())
@@ -104,7 +108,7 @@ def _sessions(file: MemoryFile) -> list[str] | None:
 
 
 def _as_log(file: MemoryFile, name: str) -> MemoryFile:
-    return MemoryFile(file.name, file.path, b"".join(session_lines(file, name)), file.is_source)
+    return MemoryFile(file.name, file.path, b"".join(_lines(file, name)), file.is_source)
 
 
 def _among(snapshot: Snapshot, file: MemoryFile, names: list[str]) -> Snapshot:
@@ -115,12 +119,7 @@ def _among(snapshot: Snapshot, file: MemoryFile, names: list[str]) -> Snapshot:
 
 
 def _unpacked(file: MemoryFile, data: bytes | None) -> bytes:
-    try:
-        zstd = import_module(_ZSTD)
-    except ImportError as error:
-        raise InputError(
-            f"{file.path} holds compressed events.", hint="Run: pip install backports.zstd"
-        ) from error
+    zstd = import_module(_ZSTD)
     try:
         line: bytes = zstd.ZstdDecompressor().decompress(data or b"", limits.FILE_BYTES + 1)
     except zstd.ZstdError as error:
