@@ -88,15 +88,15 @@ class Draft:
         self._losses: list[DeclaredLoss] = []
         self._unread: dict[Unread, None] = {}
 
-    def clean(self, text: str) -> str:
-        """Return text that may be stored."""
-        text, count = redact(normalize(text))
+    def clean(self, text: str, under: Sequence[str] = ()) -> str:
+        """Return text that may be stored, given the titles that it stands under."""
+        text, count = redact(normalize(text), under)
         self.redactions += count
         return text
 
     def text(self, text: str, place: Place) -> None:
         """Add Markdown or plain text, split into claims."""
-        text = self.clean(text)
+        text = self.clean(text, place.above)
         self._parts.append(text)
         text = self._without_data(text)
         for piece in text_pieces(self.without_cuts(text) if self.is_source else text):
@@ -119,7 +119,7 @@ class Draft:
 
     def claim(self, text: str, place: Place, form: Form = "field") -> str:
         """Add one claim, unsplit, and return its text as stored."""
-        text = " ".join(self.clean(text).split())
+        text = " ".join(self.clean(text, place.above).split())
         if text:
             self._parts.append(text)
             self._add(Piece(1, self._without_data(text), form), place)

@@ -120,7 +120,11 @@ def _add_object(draft: Draft, value: Mapping[str, Any], place: Place, depth: int
         if depth and _WRITE_STAMP.fullmatch(name) and parse_date(each):
             draft.bookkeeping(f"{name}: {each}")
         else:
-            add_value(draft, each, place._replace(key=key), name, depth + 1)
+            inner = place._replace(key=key)
+            title = _first_text(value, _TITLES) if name == "value" else None
+            if title and isinstance(each, str | int) and is_secret_field(value[title], str(each)):
+                inner = inner.under(value[title])
+            add_value(draft, each, inner, name, depth + 1)
 
 
 def _add_scalar(draft: Draft, value: object, place: Place, name: str) -> None:

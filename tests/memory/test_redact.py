@@ -157,6 +157,21 @@ def test_no_part_of_a_json_snapshot_holds_a_secret():
     assert "swordfish" not in stored
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"env": [{"name": "DB_PASSWORD", "value": "swordfish"}]},
+        {"value": "swordfish", "name": "DB_PASSWORD"},
+        [{"value": "swordfish", "key": "wifi password"}],
+        {"passwords": {"wifi": "swordfish"}},
+        {"passwords": ["swordfish"]},
+    ],
+)
+def test_a_json_value_is_redacted_with_its_context(value):
+    snapshot = read_text(json.dumps(value))
+    assert (b"swordfish" in snapshot.to_bytes(), snapshot.redactions) == (False, 1)
+
+
 @given(st.lists(st.sampled_from(["password", "token", ": ", "=", "\n", '"', " ", RANDOM, *"|,#-"])))
 def test_redaction_keeps_lines(parts):
     text = "".join(parts)
