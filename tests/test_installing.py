@@ -10,6 +10,8 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
+from tests.support.model_server import ModelServer
+
 ROOT = Path(__file__).parent.parent
 WITHOUT_ONNX = (
     "import sys; sys.modules.update(onnx=None, onnxruntime=None);from sieve.cli import main; main()"
@@ -47,3 +49,8 @@ def test_the_local_judge_says_that_it_cannot_run_and_which_can():
     said = " ".join(refused.stderr.split())
     assert (refused.returncode, "cannot run here" in said, "lexical" in said) == (2, True, True)
     assert diff_without_onnx("--judge", "lexical").returncode == 0
+
+
+def test_a_model_judge_needs_no_local_models():
+    with ModelServer() as server:
+        assert diff_without_onnx("--judge", server.openai_name).returncode == 0

@@ -112,4 +112,5 @@ class Neighbours:
         alike = len(ours & theirs) >= len(ours ^ theirs) or (
             support == "present" and ours <= theirs
         )
-        return (support or "unscored") if alike or uses_models(self._judge.info) else "unsure"
+        by_meaning = self._judge.info.name != "lexical"
+        return (support or "unscored") if alike or by_meaning else "unsure"

@@ -8,6 +8,7 @@ from time import monotonic
 
 from sieve.judging.asking import Ask, Asker, Corpus
 from sieve.judging.labels import label_claims
+from sieve.judging.local.models import can_run
 from sieve.judging.readings import take_readings
 from sieve.judging.scope import Scope, by_urgency, find_pins, find_unchanged, titles
 from sieve.records.errors import InputError
@@ -21,7 +22,7 @@ _BATCH = 32
 
 def uses_models(judge: JudgeInfo) -> bool:
     """Whether the local models may be used to find extras beside this judge."""
-    return judge.name != "lexical"
+    return judge.name != "lexical" and can_run()
 
 
 def label_consolidation(consolidation: Consolidation) -> Labels:

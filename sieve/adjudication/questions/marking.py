@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from sieve.adjudication.questions.gaps import as_words, holds
 from sieve.judging.asking import Ask, Asker, Corpus
-from sieve.judging.examine import uses_models
 from sieve.judging.scope import Scope
 from sieve.memory.read import read_text
 from sieve.records.controls import Control
@@ -90,7 +89,7 @@ class _Queue:
     """Items that await one judge."""
 
     def __init__(self, judge: Judge, present: tuple[str, ...]) -> None:
-        self.weighs_meaning = uses_models(judge.info)
+        self.weighs_meaning = judge.info.name != "lexical"
         self._corpora: dict[str, Corpus] = {}
         self._wordings: dict[str, set[str]] = {}
         self._asker = Asker(judge, self._corpora, present, self.weighs_meaning)
