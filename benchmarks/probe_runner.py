@@ -25,7 +25,7 @@ from sieve.records.controls import ControlSettings
 from sieve.records.household import Being
 from sieve.records.protocol import JudgeSettings, Protocol
 from sieve.rounds import probing
-from sieve.rounds.capture import capture, hand_over
+from sieve.rounds.capture import capture, hand_over, look
 from sieve.rounds.register import register
 
 TARGET = 0.2
@@ -72,7 +72,7 @@ def sieve_cost(folder: Path, count: int) -> list[float]:
     os.environ["SIEVE_ADJUDICATOR_HOME"] = str(folder / "adjudicator")
     with Household.create(folder / "household") as household:
         probed = register(household, being, protocol)
-        capture(probed, being)
+        capture(probed, being, look(probed, being))
         hand_over(probed)
         probed.countersign("draw")
         prompt_for.cache_clear()  # or a repeat could profit from the one before

@@ -119,8 +119,6 @@ def _check_sessions(being: Being) -> None:
 def _check_alarm(being: Being) -> None:
     if being.alarm_on and not being.alarm:
         raise InputError("There is no alarm to sound.", hint="Give its command with --alarm.")
-    if being.alarm and not (being.alarm_on or being.pins):
-        raise InputError("Nothing would sound the alarm.", hint="Give --pin or --alarm-on.")
 
 
 def _check_apart(being: Being) -> None:

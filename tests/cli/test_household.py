@@ -189,7 +189,6 @@ def test_an_alarm_is_kept_with_what_sounds_it(sieve, machine):
         ("--preset codex --channel sheet", "from any session"),
         ("--preset hermes --alarm wall --alarm-on sadness", "no gate on 'sadness'"),
         ("--preset hermes --alarm-on lost", "no alarm to sound"),
-        ("--preset hermes --alarm wall", "Nothing would sound"),
     ],
 )
 def test_what_could_not_work_is_refused(sieve, machine, options, message):
