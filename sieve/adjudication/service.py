@@ -117,7 +117,7 @@ class Adjudicator:
         """Delete all that is left of a round that is over, but for its number."""
         household, call = self.authenticate(envelope, RoundCall)
         held = RoundKey(household, call.being, call.number)
-        with self.store.writing(household) as tables:
+        with self.store.erasing(household) as tables:
             if tables.step(held) not in ("reveal", "end"):
                 raise OrderError("The round is not over, so the adjudicator still needs its text.")
             tables.clear(held.scope)

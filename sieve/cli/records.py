@@ -195,7 +195,12 @@ def erase(
     from sieve.household.household import Household
     from sieve.rounds.round import Round
     from sieve.rounds.upkeep import erase as erase_round
+    from sieve.studies.trials.trial import erase_copies
 
     with Household() as household:
-        erase_round(Round(household, name), reason)
+        audited = Round(household, name)
+        try:
+            erase_round(audited, reason)
+        finally:  # Also when the adjudicator cannot be reached.
+            erase_copies(audited)
     say(f"Erased the text of {name}. Other rounds, reports and backups may hold the same words.")

@@ -37,7 +37,7 @@ from sieve.records.sealed import digest_of
 from sieve.records.wire import Draw, Drawn, Judges, Step, Verdicts, round_id
 from sieve.rounds.records import Receipted, RoundRecords
 from sieve.rounds.report import facts_digest, rounded, scored_report, scores_of, summarise
-from sieve.rounds.stamps import stamped_message
+from sieve.rounds.stamps import recheck_stamp
 from sieve.rounds.state import Stage
 from sieve.scoring.round import SCORING_RULES, count_round
 
@@ -122,20 +122,19 @@ class Recheck:
 
     def _stamps(self, records: RoundRecords) -> Iterator[str]:
         for entry in records.state.all(Stamped):
-            message = stamped_message(records, entry.body.of)
-            proof = records.stored(entry.blobs["proof"]).data
             if entry.body.by == "calendar":
+                records.stored(entry.blobs["proof"])  # Raises if it is gone.
                 self._note(
                     records,
                     f"has an OpenTimestamps proof in entry {entry.seq}, which needs Bitcoin's "
                     "headers: write it out with `sieve report ROUND --bundle FILE`, and check it "
                     "with `ots verify`.",
                 )
-                continue
-            from sieve.sealing.timestamps import check_stamp
-
-            if check_stamp(proof, message, roots=self.roots) != entry.body.time:
-                yield f"Entry {entry.seq} gives another time than its stamp."
+            elif caveat := recheck_stamp(
+                records, entry, roots=self.roots, own_ledger=self.whole_ledger
+            ):
+                self._note(records, caveat)
+        yield from ()  # A stamp's fault is raised.
 
     def _end(self, records: RoundRecords) -> Iterator[str]:
         state, old_format = records.state, records.plan.format == 1

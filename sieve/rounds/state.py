@@ -81,7 +81,7 @@ _RECEIPT_RULES: dict[Step, _Rule] = {
     "reveal": _Rule(Stage.LOCKED, leads_to=Stage.REVEALED),
     "end": _Rule(Stage.ENDED),
 }
-_TEXTLESS_BLOBS = ("proof", "counts")
+_TEXTLESS_BLOBS = ("proof", "root", "counts")
 _LONGEST_ANNOUNCED = timedelta(hours=1)
 """After this long, a consolidation that a hook announced is taken to have been called off."""
 

@@ -1,6 +1,9 @@
+import hashlib
 import shutil
+import ssl
 import subprocess
 
+import certifi
 import pytest
 
 from sieve.records.errors import InputError, UnavailableError
@@ -10,6 +13,7 @@ from sieve.rounds.register import register
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds
 from sieve.rounds.verify import bundle_of, verify_bundle, verify_household
+from sieve.sealing import timestamps
 from tests.support.households import BEFORE
 from tests.support.timestamp_authority import TimestampAuthority
 
@@ -45,6 +49,34 @@ def test_openssl_can_check_the_stamps_beside_a_bundle(keeper, authority, sieve, 
         assert (tmp_path / f"{data}.root.pem").read_bytes() == authority.root
         files = ["-data", data, "-in", f"{data}.tsr", "-CAfile", authority.root_path]
         subprocess.run(["openssl", "ts", "-verify", *files], check=True, capture_output=True)
+
+
+def test_a_root_that_leaves_the_public_list_is_only_the_keepers_word(
+    keeper, authority, sieve, monkeypatch
+):
+    def listing(roots):
+        monkeypatch.setattr("certifi.contents", lambda: roots.decode())
+        monkeypatch.setattr(timestamps, "_read_roots", read_roots)
+
+    public, read_roots = certifi.contents().encode(), timestamps._read_roots.__wrapped__
+    household = keeper.household
+    household.configure(
+        household.settings.replace(timestamps=TimestampSettings(authority=authority.url))
+    )
+    listing(public + authority.root)
+    keeper.run()
+    assert not [note for note in verify_household(household).notes if "root" in note]
+    sieve("erase", "scout-1")
+
+    listing(public)
+    fingerprint = hashlib.sha256(ssl.PEM_cert_to_DER_cert(authority.root.decode())).hexdigest()
+    own = verify_household(household)
+    assert own.ok
+    assert sum(fingerprint in note and "keeper's word" in note for note in own.notes) == 2
+    assert not verify_household(household, roots=public).ok
+    bundle = bundle_of(Round(household, "scout-1"))
+    assert fingerprint in verify_bundle(bundle).faults[0]
+    assert verify_bundle(bundle, roots=authority.root).ok
 
 
 def test_an_authoritys_password_stays_out_of_the_ledger(keeper, authority):

@@ -1,5 +1,6 @@
 import json
 import stat
+import subprocess
 import zipfile
 
 import pytest
@@ -8,6 +9,7 @@ from sieve.adjudication.store import RoundKey
 from sieve.records.wire import StepReply
 from sieve.rounds.register import register
 from sieve.system.files import write_private
+from sieve.system.paths import adjudicator_home
 from tests.support.households import BEFORE
 
 
@@ -110,6 +112,22 @@ def test_erasing_leaves_counts_and_a_chain_that_verifies_but_no_text(keeper, sie
     for verified in (sieve("verify"), sieve("verify", bundle)):
         assert (verified.returncode, "could not be scored again" in verified.stdout) == (0, True)
     assert keeper.run(BEFORE).status == "scored"
+
+
+def test_erasing_leaves_no_sealed_text_in_the_adjudicators_files(keeper, sieve):
+    def sealed():
+        with keeper.adjudicator.store.engine.connect() as connection:
+            rows = connection.exec_driver_sql("SELECT substr(sealed, 1, 32), scope FROM vault")
+            return {start for start, scope in rows if scope.endswith("/scout/1")}
+
+    register(keeper.household, keeper.being, keeper.protocol)
+    held = sealed()
+    keeper.run()
+    held |= sealed()
+    assert sieve("erase", "scout-1").returncode == 0
+    # Another process reads them: closing a database's file here would drop this one's locks on it.
+    files = subprocess.run(["cat", *adjudicator_home().glob("store.*")], capture_output=True).stdout
+    assert (bool(held), bool(files), [each for each in held if each in files]) == (True, True, [])
 
 
 def test_an_open_round_keeps_its_text(keeper, sieve):

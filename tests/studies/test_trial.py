@@ -52,6 +52,18 @@ def test_a_resumed_trial_starts_from_the_memory_as_it_first_was(keeper):
     assert [each.sizes.before for each in summaries(keeper.household)] == [len(BEFORE)] * 2
 
 
+def test_erasing_a_round_reaches_its_working_copies(keeper, sieve):
+    plan = study(material=None, rounds=2, prompts=ONE_PROMPT)
+    running = trial(keeper, plan, [give_command(keeper)])
+    running.run(most=1)
+    [done] = summaries(keeper.household)
+    assert sieve("erase", done.round).returncode == 0
+    kept = [path for path in (keeper.household.home / "trials").rglob("*") if path.is_file()]
+    assert not [path for path in kept if LOST.encode() in path.read_bytes()]
+    with pytest.raises(InputError, match="was erased"):
+        running.run()
+
+
 def test_a_folder_is_chained_and_notes_need_not_exist(keeper, tmp_path):
     (tmp_path / "folder").mkdir()
     (tmp_path / "folder" / "MEMORY.md").write_text(MEMORY)
