@@ -33,7 +33,7 @@ def init(
         ),
     ] = None,
 ) -> None:
-    """Make this household's key and ledger, and find agents. Running it again loses nothing."""
+    """Make this household's key and ledger, and find agents and judges. It can be run again."""
     from sieve.household.beings import check_authority
     from sieve.household.household import Household
     from sieve.household.presets import find_agents
@@ -51,6 +51,7 @@ def init(
             stamps = settings.timestamps.replace(authority=timestamps or None)
             household.configure(settings.replace(timestamps=stamps))
             say(f"Rounds are stamped by {timestamps}" if timestamps else "Rounds are not stamped.")
+        _list_judges()
         found = list(find_agents(household.beings))
         for each in found if may_ask else ():
             _offer_agent(household, each)
@@ -178,6 +179,16 @@ def _next_step(being: "Being") -> str:
     if being.consolidate:
         return f"Next: sieve run {being.name}"
     return f"Next: sieve schedule {being.name}, or for one round: sieve register {being.name}"
+
+
+def _list_judges() -> None:
+    from sieve.llm.names import find_models
+    from sieve.llm.servers import HERE
+
+    say("Judges found. None is used but `local`, unless you choose it with --judge NAME:")
+    for name, where in (("local", HERE), *find_models()):
+        sent = "sends nothing off" if where == HERE else "sends the redacted memory and source to"
+        say(f"  {name:<13} {sent} {where}")
 
 
 def _offer_stamps() -> str | None:

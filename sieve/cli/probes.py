@@ -1,4 +1,4 @@
-"""Asking the being, and noting its errors: `sheet`, `mcp` and `note`."""
+"""Asking a being or a judge, and noting a being's errors: `sheet`, `mcp` and `note`."""
 
 import sys
 from collections.abc import Iterator
@@ -18,25 +18,44 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+BeingOrJudge = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[BEING]", help="A being of this household; leave out for a judge's requests."
+    ),
+]
+
 
 @app.command()
 def sheet(
-    name: BeingName,
+    name: BeingOrJudge = None,
     reply: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="The being's reply to the last sheet; - reads input."),
+        typer.Option(metavar="FILE", help="The reply to the last sheet; - reads input."),
     ] = None,
+    request: Annotated[
+        str | None, typer.Option(metavar="ID", help="Which of a judge's requests is answered.")
+    ] = None,
+    too_long: Annotated[
+        bool, typer.Option("--too-long", help="The chat cannot take the request; ask in parts.")
+    ] = False,
     skip: Annotated[
-        bool, typer.Option("--skip", help="Count the questions that are left as missing.")
+        bool,
+        typer.Option("--skip", help="Count the questions left, or the request, as missing."),
     ] = False,
     protocol: ProtocolName = None,
     judge: JudgeName = None,
 ) -> None:
-    """Print a being's questions to paste into a chat, or hand in its reply."""
+    """Print a being's or a judge's questions to paste into a chat, or hand in the reply."""
     from sieve.rounds.sheets import next_sheet, take_reply
 
     if reply and skip:
         raise InputError("Give either --reply or --skip.", hint="Hand in the reply first.")
+    if name is None:
+        _judging_sheet(judge or "sheet", request, reply, skip=skip, too_long=too_long)
+        return
+    if request or too_long:
+        raise InputError("--request and --too-long are for a judge.", hint="Leave out the being.")
     with _desk(name, protocol, judge) as desk:
         if reply or skip:
             say(take_reply(desk, _read(reply)) if reply else f"Skipped: {len(desk.skip())}.")
@@ -50,12 +69,16 @@ def sheet(
 
 
 @app.command()
-def mcp(name: BeingName, protocol: ProtocolName = None, judge: JudgeName = None) -> None:
-    """Serve a being its own predictions and probes over MCP (stdio)."""
+def mcp(name: BeingOrJudge = None, protocol: ProtocolName = None, judge: JudgeName = None) -> None:
+    """Serve a being its own predictions and probes, or a judge its requests, over MCP (stdio)."""
     if find_spec("mcp") is None:
         raise missing_extra("mcp", "`sieve mcp`")
-    from sieve.rounds.mcp_server import make_server
+    from sieve.llm.names import open_inbox
+    from sieve.rounds.mcp_server import make_judging_server, make_server
 
+    if name is None:
+        make_judging_server(open_inbox(judge or "mcp", "mcp")).run()
+        return
     open_desk = partial(_desk, name, protocol, judge)
     with open_desk():  # A mistake in the set-up is for the keeper to see, not for the being.
         server = make_server(open_desk)
@@ -92,6 +115,37 @@ def note(
         say("  ".join(filter(None, (moment(each.time), each.kind, " ".join(each.text.split())))))
     if not found:
         notice(f'No specimens yet. Record one with: sieve note {name} "what it got wrong"')
+
+
+def _judging_sheet(
+    judge: str, request: str | None, reply: str | None, *, skip: bool, too_long: bool
+) -> None:
+    from sieve.llm.names import open_inbox
+    from sieve.rounds.sheets import decline_judging, take_judging
+
+    inbox = open_inbox(judge, "sheet")
+    if sum(map(bool, (reply, skip, too_long))) != bool(request):
+        raise InputError(
+            "Give --request with one of --reply, --too-long and --skip.",
+            hint=f"The id comes with the request: {inbox.command}",
+        )
+    if request:
+        say(
+            take_judging(inbox, request, _read(reply))
+            if reply
+            else decline_judging(inbox, request, too_long=too_long)
+        )
+        more = f"For the next, run: {inbox.command}"
+        notice(more if inbox.requests() else "Now run again the command that asked.")
+    elif waiting := inbox.requests():
+        request, text = next(iter(waiting.items()))
+        say(text.rstrip())
+        notice(
+            f"Paste this into a new chat, save the reply, and run: "
+            f"{inbox.command} --request {request} --reply FILE"
+        )
+    else:
+        notice(f"No request awaits the judge `{judge}`. For a being's questions, name the being.")
 
 
 @contextmanager

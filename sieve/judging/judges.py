@@ -1,17 +1,18 @@
 """Find a judge by its name."""
 
+import typing
 from importlib.metadata import entry_points
-from typing import Protocol, runtime_checkable
 
 from sieve.records.judging import Judge
+from sieve.records.protocol import Protocol
 from sieve.system.plug_ins import find_plug_in, load_plug_in
 
 PLUG_INS = "sieve.judges"
 """The entry-point group. Each entry is called with the judge's full name, and returns a Judge."""
 
 
-@runtime_checkable
-class Preparable(Protocol):
+@typing.runtime_checkable
+class Preparable(typing.Protocol):
     """A judge that has something to download or check before it can answer."""
 
     def prepare(self) -> None:
@@ -28,14 +29,32 @@ def open_judge(name: str) -> Judge:
         from sieve.judging.lexical import LexicalJudge
 
         return LexicalJudge()
-    if name.partition(":")[0] in ("claude", "openai", "command"):
+    from sieve.llm.names import FORMS, is_model, recorded_name
+
+    if is_model(name):
         from sieve.judging.model import ModelJudge
 
-        return ModelJudge(name)
-    built_in = ("local", "lexical", "claude[:MODEL]", "openai:MODEL")
+        return ModelJudge(recorded_name(name))
+    built_in = ("local", "lexical", *FORMS)
     entry = find_plug_in("judge", name, entry_points(group=PLUG_INS), *built_in)
     judge: Judge = load_plug_in("judge", entry, name)
     return judge
+
+
+def for_the_record(protocol: Protocol) -> Protocol:
+    """Return a protocol that is fit for a ledger: it names each command by a digest."""
+    judge, writer = protocol.judge, protocol.probes.writer
+    if not any(name.startswith("command:") for name in (*judge.names, writer or "")):
+        return protocol
+    from sieve.llm.names import saved_name
+
+    judge = judge.replace(
+        name=saved_name(judge.name),
+        also=tuple(map(saved_name, judge.also)),
+        referees=tuple(map(saved_name, judge.referees)),
+    )
+    probes = protocol.probes.replace(writer=writer and saved_name(writer))
+    return protocol.replace(judge=judge, probes=probes)
 
 
 def ensure_available(judge: Judge) -> None:

@@ -1,5 +1,7 @@
 """Ask language models, within a spending cap.
 
-`chat.open_chat` returns a model that sends `messages` to one of the `servers` and charges the
-`budget`. `jobs` asks many prompts at once, and keeps the paid replies in a `journal`.
+`chat.open_chat` returns a model that sends `messages` to a server and charges the `budget`. `names`
+says which of the `servers` that is: `claude`, `completions` or `ollama` over HTTP, one of the
+`commands`, or an `inbox` that is answered on a sheet or over MCP. `jobs` asks many prompts at once,
+and keeps the replies in a `journal`.
 """

@@ -1,6 +1,6 @@
 """What models cost, and a spending cap that holds however many threads are asking.
 
-A price that is not listed here or given by the user stays unknown.
+A hosted model whose price is neither listed here nor given by the user is counted as a dear one.
 """
 
 import logging
@@ -45,6 +45,7 @@ class Price:
         return self.cost(Usage(cache_write=prompt.size + _FRAMING_TOKENS, output=prompt.max_tokens))
 
 
+ASSUMED = Price(15, 75, 15)
 # Anthropic's list prices of December 2026. Where a cache read has had two prices, the higher.
 _LISTED = {
     "claude-sonnet-5-6": Price(2, 10, 0.2),
@@ -83,7 +84,8 @@ def likely_usage(prompts: Iterable[Prompt], *, answer_tokens: int) -> Usage:
     own = written = read = output = 0
     seen = set()
     for prompt in prompts:
-        cached = len("".join(prompt.prefix).encode(errors="replace")) if prompt.shared else 0
+        is_cached = prompt.shared or prompt.has_long_system
+        cached = len("".join(prompt.prefix).encode(errors="replace")) if is_cached else 0
         own += prompt.size - cached
         output += min(answer_tokens, prompt.max_tokens)
         if prompt.prefix in seen:

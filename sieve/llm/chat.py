@@ -1,20 +1,24 @@
 """Ask a model by its name, within a budget."""
 
-import re
 from collections.abc import Sequence
 from typing import Protocol
 
-from sieve.llm.budget import Budget, BudgetError, likely_usage, money, price_of, process_budget
-from sieve.llm.commands import CommandServer
+from sieve.llm.budget import (
+    ASSUMED,
+    Budget,
+    BudgetError,
+    likely_usage,
+    money,
+    price_of,
+    process_budget,
+)
 from sieve.llm.messages import ModelReply, Prompt, Tool, Usage
-from sieve.llm.servers import DEFAULT_MODEL, ClaudeServer, OpenAIServer, Server
-from sieve.records.errors import InputError
-from sieve.system.urls import is_loopback
+from sieve.llm.names import open_server
+from sieve.llm.servers import HERE, Server
 
 __all__ = ["Chat", "MeteredChat", "ModelReply", "Prompt", "Tool", "Usage", "open_chat"]
 
-_CLAUDE = re.compile(r"claude(?::([^\s@]+))?")
-_OPENAI = re.compile(r"openai:(\S+?)(?:@(\w+://.*))?")
+_THINKING_TOKENS = 16_000
 
 
 class Chat(Protocol):
@@ -30,8 +34,9 @@ class MeteredChat:
     def __init__(self, server: Server, budget: Budget) -> None:
         self.server = server
         self.budget = budget
-        self.price = price_of(server.model)
+        self.price = price_of(server.model) or (ASSUMED if server.billed else None)
         self._announced = False
+        self._thinks_long = False
 
     def prepare(self) -> None:
         """Raise a SieveError now if asking is sure to fail."""
@@ -40,8 +45,8 @@ class MeteredChat:
 
     def complete(self, prompt: Prompt) -> ModelReply:
         """Ask once, unless the dearest possible answer would break the cap."""
+        self._refuse_blind_spending()
         if self.price is None:
-            self._refuse_blind_spending()
             return self.server.send(prompt)
         worst = self.price.worst_case(prompt)
         with self.budget.holding(worst) as hold:
@@ -50,14 +55,27 @@ class MeteredChat:
             hold.spent = worst if unreported else self.price.cost(reply.usage)
         return reply
 
+    def complete_with_room(self, prompt: Prompt) -> ModelReply:
+        """Ask, and if thinking uses up the limit on the answer, ask with more room from then on."""
+        if not self._thinks_long:
+            reply = self.complete(prompt)
+            if not reply.ran_out_thinking:
+                return reply
+            self._thinks_long = True
+        return self.complete(prompt.replace(max_tokens=prompt.max_tokens + _THINKING_TOKENS))
+
     def announce(self, prompts: Sequence[Prompt], *, answer_tokens: int, share: float = 1) -> None:
         """Say what a job is likely to cost at a `share` of the price; refuse it if over the cap."""
         self._refuse_blind_spending()
         usage = likely_usage(prompts, answer_tokens=answer_tokens)
-        tokens = sum(usage.model_dump().values())
         count = "1 request" if len(prompts) == 1 else f"{len(prompts):,} requests"
-        job = f"{count} to {self.server.model} (about {tokens:,} tokens)"
+        job = f"{count} to {self.server.model} (about {usage.read + usage.output:,} tokens)"
         if self.price:
+            if self.price is ASSUMED and not self._announced:
+                self.budget.say(
+                    f"The price of {self.server.model} is not known, so it is counted as "
+                    f"${ASSUMED.input:g}/${ASSUMED.output:g} a million tokens. {self._price_hint}"
+                )
             likely = self.price.cost(usage) * share
             self.budget.require(likely, f"{job} would cost about")
             self.budget.say(
@@ -65,30 +83,26 @@ class MeteredChat:
                 f"{money(self.budget.spent)} of the {money(self.budget.cap)} cap is spent."
             )
         elif not self._announced:
-            self.budget.say(f"{job}: its price is not known, so no spending cap applies.")
+            where = self.server.destination
+            self.budget.say(
+                f"{job}, on {HERE}: no spending cap applies."
+                if where == HERE
+                else f"{job}, sent to {where}: any cost is outside the spending cap."
+            )
         self._announced = True
 
+    @property
+    def _price_hint(self) -> str:
+        return f"Set SIEVE_PRICES={self.server.model}=INPUT/OUTPUT, in dollars a million tokens."
+
     def _refuse_blind_spending(self) -> None:
-        if self.price is None and self.budget.chosen and not is_loopback(self.server.address):
+        if self.price is ASSUMED and self.budget.chosen:
             raise BudgetError(
                 f"The price of {self.server.model} is not known, so the spending cap cannot hold.",
-                hint=f"Set SIEVE_PRICES={self.server.model}=INPUT/OUTPUT, "
-                "in dollars a million tokens.",
+                hint=self._price_hint,
             )
 
 
 def open_chat(name: str, *, budget: Budget | None = None) -> MeteredChat:
-    """Return `claude`, `claude:MODEL`, `openai:MODEL[@URL]` or `command:CMD`. Nothing is sent."""
-    server: Server
-    if match := _CLAUDE.fullmatch(name):
-        server = ClaudeServer(match[1] or DEFAULT_MODEL)
-    elif match := _OPENAI.fullmatch(name):
-        server = OpenAIServer(match[1], match[2])
-    elif name.startswith("command:") and (line := name.removeprefix("command:").strip()):
-        server = CommandServer(line)
-    else:
-        raise InputError(
-            f"{name!r} does not name a model.",
-            hint="Write claude, claude:MODEL, openai:MODEL[@URL] or command:CMD.",
-        )
-    return MeteredChat(server, budget or process_budget())
+    """Return the model of that name, in one of the forms that `names` lists. Nothing is sent."""
+    return MeteredChat(open_server(name), budget or process_budget())

@@ -8,10 +8,12 @@ from itertools import islice
 
 from sieve.llm.budget import BATCH_SHARE, Price
 from sieve.llm.chat import MeteredChat
+from sieve.llm.claude import ClaudeServer
+from sieve.llm.inbox import Inbox
 from sieve.llm.journal import Journal, Slot
 from sieve.llm.messages import ModelReply, Prompt
-from sieve.llm.servers import ClaudeServer
 from sieve.records.errors import InputError
+from sieve.system.processes import end_running_commands
 
 _BATCH_FROM = 500
 _SMALLEST_BATCH = 100
@@ -25,7 +27,13 @@ _Answers = Iterator[tuple[Slot, ModelReply]]
 def complete_all(
     chat: MeteredChat, prompts: Sequence[Prompt], journal: Journal, *, answer_tokens: int
 ) -> Iterator[tuple[int, ModelReply]]:
-    """Yield each prompt's position and reply, in any order, after saying what they will cost."""
+    """Yield each prompt's position and reply, in any order, after saying what they will cost.
+
+    A model that answers on a sheet or over MCP raises `AwaitingRepliesError` until all are in.
+    """
+    if isinstance(chat.server, Inbox):
+        chat.server.require(prompts)
+        journal = chat.server.journal
     positions: dict[Slot, list[int]] = {}
     for position, prompt in enumerate(prompts):
         positions.setdefault(journal.slot(prompt), []).append(position)
@@ -51,7 +59,7 @@ class _Requests:
         if isinstance(server, ClaudeServer):
             for batch, names in self._journal.batches().items():
                 if slots := [slot for slot in self._pending if slot.name in names]:
-                    yield from self._settled(self._collect(server, batch, slots))
+                    yield from self._settled(_finished(self._collect(server, batch, slots)))
         if not self._pending:
             return
         smallest = min(batch_from, _SMALLEST_BATCH)
@@ -80,18 +88,21 @@ class _Requests:
         waiting, width = iter(slots), self._chat.server.concurrency
         running: set[Future[dict[Slot, ModelReply]]] = set()
         with ThreadPoolExecutor(width) as pool:
-            while True:
-                running |= {
-                    pool.submit(self._ask, s) for s in islice(waiting, width - len(running))
-                }
-                if not running:
-                    return
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                for future in done:
-                    yield from self._settled(future.result())
+            try:
+                while True:
+                    for slot in islice(waiting, width - len(running)):
+                        running.add(pool.submit(self._ask, slot))
+                    if not running:
+                        return
+                    done, running = wait(running, return_when=FIRST_COMPLETED)
+                    for future in done:
+                        yield from self._settled(future.result())
+            except KeyboardInterrupt:  # It does not reach a command, which has its own session.
+                end_running_commands(until=lambda: all(map(Future.done, running)))
+                raise
 
     def _ask(self, slot: Slot) -> dict[Slot, ModelReply]:
-        reply = self._chat.complete(self._pending[slot])
+        reply = self._chat.complete_with_room(self._pending[slot])
         self._journal.keep(slot, reply)
         return {slot: reply}
 
@@ -108,7 +119,7 @@ class _Requests:
                 self._journal.note_batch(batch, prompts.keys())
                 replies = self._collect(server, batch, slots)
                 hold.spent = sum(price.cost(each.usage) for each in replies.values()) * BATCH_SHARE
-            yield from self._settled(replies)
+            yield from self._settled(_finished(replies))
 
     def _affordable(self, slots: Sequence[Slot]) -> Sequence[Slot]:
         """Return as many as fit in one batch, and under the cap even if nothing is cached."""
@@ -139,8 +150,13 @@ class _Requests:
 
     @property
     def _price(self) -> Price:
-        """The model's price; nothing if it is unknown, as was said when the job began."""
+        """The model's price; nothing for one on this machine."""
         return self._chat.price or Price(0, 0, 0)
+
+
+def _finished(replies: Mapping[Slot, ModelReply]) -> dict[Slot, ModelReply]:
+    """Leave out a batch's replies that need more room to think, so that they are asked singly."""
+    return {slot: reply for slot, reply in replies.items() if not reply.ran_out_thinking}
 
 
 def _batch_from() -> int:

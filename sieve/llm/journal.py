@@ -1,7 +1,8 @@
-"""Paid replies and running batches, kept for a week so that a crash costs nothing.
+"""Paid replies, running batches and open requests, kept for a week so that a crash costs nothing.
 
 Each reply is encrypted under a key derived from its whole prompt. Only someone who already has
 the text can find the reply or read it, so erasing the text also puts the reply out of reach.
+A request that awaits a sheet or an MCP client must be readable, and is deleted once it is answered.
 """
 
 import hashlib
@@ -63,10 +64,34 @@ class Journal:
     def keep(self, slot: Slot, reply: ModelReply) -> None:
         """Keep a usable reply. Any other is asked for again by the next run."""
         if reply.status == "ok":
-            nonce = secrets.token_bytes(_NONCE_BYTES)
-            text = reply.model_dump_json().encode()
-            sealed = ChaCha20Poly1305(slot.key).encrypt(nonce, text, None)
-            write_private(self._folder / slot.name, nonce + sealed)
+            self._write(slot, reply)
+
+    def post(self, prompt: Prompt) -> Path:
+        """Leave a request for someone to answer, and return the file that lasts until they do."""
+        file = self._request_file(self.slot(prompt))
+        if not file.exists():
+            write_private(file, prompt.model_dump_json().encode())
+        return file
+
+    def posted(self) -> list[Prompt]:
+        """Return this model's open requests, oldest first."""
+        found = []
+        for file in self._folder.glob("*.request"):
+            with suppress(OSError, ValueError):
+                prompt = Prompt.model_validate_json(file.read_bytes())
+                if file == self._request_file(self.slot(prompt)):
+                    found.append((file.stat().st_mtime_ns, file.name, prompt))
+        return [prompt for *_, prompt in sorted(found)]
+
+    def answer(self, slot: Slot, reply: ModelReply) -> None:
+        """Close a request. Even an unusable reply is kept, or the job would never get past it."""
+        self._write(slot, reply)
+        self._request_file(slot).unlink(missing_ok=True)
+
+    def forget(self, slot: Slot) -> None:
+        """Delete a slot's reply and its request."""
+        for file in (self._folder / slot.name, self._request_file(slot)):
+            file.unlink(missing_ok=True)
 
     def batches(self) -> dict[str, set[str]]:
         """Return the batches that were started, with the slots that still await each."""
@@ -84,3 +109,11 @@ class Journal:
             write_private(self._folder / name, json.dumps([batch, *awaiting]).encode())
         else:
             (self._folder / name).unlink(missing_ok=True)
+
+    def _write(self, slot: Slot, reply: ModelReply) -> None:
+        nonce = secrets.token_bytes(_NONCE_BYTES)
+        sealed = ChaCha20Poly1305(slot.key).encrypt(nonce, reply.model_dump_json().encode(), None)
+        write_private(self._folder / slot.name, nonce + sealed)
+
+    def _request_file(self, slot: Slot) -> Path:
+        return self._folder / f"{slot.name}.request"

@@ -12,6 +12,11 @@ from sieve.system.templates import render
 
 Status = Literal["ok", "truncated", "refused", "unparsable", "too_long"]
 
+SMALLEST_WINDOW = 1000
+"""In tokens. A server that counts fewer is counting something else."""
+
+_WORTH_CACHING_BYTES = 4000  # Anthropic caches nothing under about a thousand tokens.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, kana, Han.
 _OBJECT = TypeAdapter(dict[str, JsonValue])
 _THINKING = re.compile(
     # Some chat templates open the tag themselves, so that the reply only closes it.
@@ -68,13 +73,44 @@ class Prompt(Record):
         """The schema of the data that is wanted: the tool's arguments, or else the answer."""
         return self.tool.parameters if self.tool else self.json_schema
 
+    @property
+    def has_long_system(self) -> bool:
+        """Whether `system` is worth caching by itself, as when it holds a memory to be probed."""
+        return len(self.system.encode(errors="replace")) >= _WORTH_CACHING_BYTES
+
+    @property
+    def fewest_tokens(self) -> int:
+        """A number of tokens that no model reads the prompt in fewer of."""
+        spaced, letters = _UNSPACED.subn(" ", " ".join((*self.prefix, self.user)))
+        return len(spaced.split()) + letters // 4
+
+    @property
+    def few_tokens(self) -> int:
+        """A number of tokens that a model seldom reads the prompt in fewer of."""
+        spaced, letters = _UNSPACED.subn("", " ".join((*self.prefix, self.user)))
+        return int(len(spaced) / 5.5 + letters / 2)
+
+    def was_cut_to(self, tokens_read: int) -> bool:
+        """Tell whether a server that read so many tokens is sure to have cut the prompt."""
+        return SMALLEST_WINDOW <= tokens_read < self.fewest_tokens
+
     def as_text(self) -> str:
         """Write the whole request as one text, which is the same on every run."""
-        parts = [part.strip("\n") for part in (*self.prefix, self.user) if part.strip()]
+        return self._with_shape(*self.prefix, self.user) + "\n"
+
+    def system_with_shape(self) -> str:
+        """Return `system`, and in words the shape of the data that is wanted."""
+        return self._with_shape(self.system) if self.shape else self.system
+
+    def messages(self, system: str) -> list[dict[str, str]]:
+        """Return the request as a chat's messages, under a system prompt."""
+        user = {"role": "user", "content": "\n\n".join(filter(None, (self.shared, self.user)))}
+        return [{"role": "system", "content": system}, user] if system else [user]
+
+    def _with_shape(self, *texts: str) -> str:
+        parts = [text.strip("\n") for text in texts if text.strip()]
         shape = self.shape and json.dumps(self.shape, ensure_ascii=False)
-        return (
-            render("prompts/request.txt", parts=parts, tool=self.tool, shape=shape).strip() + "\n"
-        )
+        return render("prompts/request.txt", parts=parts, tool=self.tool, shape=shape).strip()
 
 
 class Usage(Record):
@@ -84,6 +120,14 @@ class Usage(Record):
     output: int = Field(default=0, ge=0)
     cache_write: int = Field(default=0, ge=0)
     cache_read: int = Field(default=0, ge=0)
+
+    @property
+    def read(self) -> int:
+        """All the tokens of the prompt."""
+        return self.input + self.cache_write + self.cache_read
+
+    def __add__(self, other: Self) -> Self:
+        return self.replace(**{kind: count + getattr(other, kind) for kind, count in self})
 
 
 class ModelReply(Record):
@@ -99,6 +143,12 @@ class ModelReply(Record):
     def problem(self) -> str:
         """Why the reply cannot be used, in words; empty if it can."""
         return _PROBLEMS[self.status]
+
+    @property
+    def ran_out_thinking(self) -> bool:
+        """Whether the answer was cut because most of its tokens went on thinking."""
+        shown = len(self.text.encode(errors="replace"))
+        return self.status == "truncated" and self.usage.output > shown
 
     def parsed(self, prompt: Prompt, calls: list[tuple[str, str]] | None = None) -> Self:
         """Drop the model's thinking, and add the data that the prompt asked for.
@@ -120,6 +170,26 @@ class ModelReply(Record):
         return reply.replace(status=status, data=data)
 
 
+class EscapedRequest:
+    """A request in which no `@path`, `/command` or the like is left for a program to act on."""
+
+    def __init__(self, text: str, signs: str = "@") -> None:
+        self._escapes = {sign: f"u{ord(sign):04x}" for sign in signs if sign in text}
+        for sign, escape in self._escapes.items():
+            text = text.replace(sign, f"\\{escape}")
+        if self._escapes:
+            codes = " and ".join(f"\\{escape}" for escape in self._escapes.values())
+            text += f"\nRead {codes} as in JSON. In your reply, write the character itself.\n"
+        self.text = f"The request:\n{text}" if text.lstrip().startswith(("/", "!")) else text
+
+    def restored(self, reply: ModelReply) -> ModelReply:
+        """Put the characters back where the model copied their escapes."""
+        text = reply.text
+        for sign, escape in self._escapes.items():
+            text = re.sub(rf"\\\\?{escape}", sign, text)
+        return reply.replace(text=text)
+
+
 def _find_object(
     text: str, shape: dict[str, JsonValue]
 ) -> tuple[Status, dict[str, JsonValue] | None]:
@@ -127,6 +197,7 @@ def _find_object(
     found, at = [], 0
     while opening := _OPENING.search(text, at):
         if (end := _closing(text, opening.start())) is None:
+            # Whatever came before was a draft, and whatever is inside is only a part.
             return "truncated", None
         with suppress(ValueError):
             data = _OBJECT.validate_json(text[opening.start() : end])

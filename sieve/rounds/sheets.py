@@ -1,12 +1,14 @@
 """Questions for a being that answers in its own time, on a sheet in a chat or through MCP.
 
-A sheet is text to paste into the being's chat, whose reply the keeper pastes back.
+A sheet is text to paste into the being's chat, whose reply the keeper pastes back. A judge can be
+asked in the same two ways; its requests are in an `Inbox`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from sieve.household.household import Household
 from sieve.household.snapshots import read_after
+from sieve.llm.inbox import Inbox
 from sieve.memory.read import read_memory
 from sieve.probe.channels import hands_in
 from sieve.probe.prompts import prediction_prompt, read_answers, read_predictions, write_sheet
@@ -169,3 +171,22 @@ def take_reply(desk: Desk, reply: str) -> str:
     unusable = sum(answer.stance == "missing" for answer in answers)
     counted = f"; {unusable} could not be used and count as missing" if unusable else ""
     return f"Recorded {len(answers)} of {len(due)} answers{counted}."
+
+
+def take_judging(inbox: Inbox, request: str, reply: str) -> str:
+    """Record a judge's reply to a request, and say what was done."""
+    whole = inbox.hand_in(request, reply).status == "ok"
+    done = "Recorded." if whole else "The reply was cut off, so less will be asked at a time."
+    return f"{done} {_requests_left(inbox)}"
+
+
+def decline_judging(inbox: Inbox, request: str, *, too_long: bool) -> str:
+    """Record that a judge will not answer a request, and say what follows."""
+    inbox.give_up(request, "too_long" if too_long else "refused")
+    done = "It will be asked in parts." if too_long else "It counts as refused."
+    return f"{done} {_requests_left(inbox)}"
+
+
+def _requests_left(inbox: Inbox) -> str:
+    left = len(inbox.requests())
+    return f"Requests left: {left}." if left else "That was the last request for now."

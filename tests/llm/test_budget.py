@@ -11,7 +11,7 @@ from tests.support.model_server import Failure
 class Elsewhere:
     """Stands for a server on another machine, and reports no usage."""
 
-    model, address = "far", "https://models.invalid"
+    model, address, billed = "far", "https://models.invalid", True
 
     def send(self, prompt):
         return ModelReply(status="ok")
@@ -63,13 +63,33 @@ def test_a_reply_without_usage_is_charged_the_most_it_could_cost(monkeypatch, bu
     assert budget.spent == pytest.approx(0.3)
 
 
-def test_an_unknown_price_is_said_once_and_cannot_slip_past_a_chosen_cap(server, budget, said):
+def test_a_hosted_model_of_unknown_price_is_capped_as_a_dear_one(budget, said):
     chat = MeteredChat(Elsewhere(), budget)
     for _ in range(2):
         chat.announce([Prompt(user="Hi")], answer_tokens=6)
-    assert said == [
-        "1 request to far (about 10 tokens): its price is not known, so no spending cap applies."
-    ]
+    assert ["SIEVE_PRICES=far=" in line for line in said] == [True, False, False]
+    chat.complete(Prompt(user="Hi", max_tokens=100_000))
+    with pytest.raises(BudgetError, match=r"cap of \$10"):
+        chat.complete(Prompt(user="Hi", max_tokens=100_000))
+
+
+@pytest.mark.parametrize(
+    ("name", "capped"),
+    [
+        ("openai:m@https://models.invalid/v1", True),
+        ("llm:m", True),
+        ("openai:m@http://127.0.0.1:1/v1", False),
+        ("ollama:m@http://models.invalid", False),
+        ("claude-code", False),
+        ("sheet", False),
+    ],
+)
+def test_the_cap_applies_where_tokens_are_billed(name, capped, budget, said):
+    open_chat(name, budget=budget).announce([Prompt(user="Hi")], answer_tokens=6)
+    assert ("will cost about" in said[-1]) == capped
+
+
+def test_an_unknown_price_cannot_slip_past_a_chosen_cap(server):
     with pytest.raises(BudgetError, match="SIEVE_PRICES=far="):
         MeteredChat(Elsewhere(), Budget(5)).complete(Prompt(user="Hi"))
     assert open_chat("openai:scripted", budget=Budget(0)).complete(Prompt(user="Hi")).status == "ok"

@@ -34,6 +34,13 @@ def test_the_prompt_arrives_and_the_reply_returns(chat, server):
     [
         (AS_JSON, {"n": 1}, "ok", {"n": 1}),
         (AS_JSON, '```json\n{"n": 1}\n```', "ok", {"n": 1}),
+        (AS_JSON, 'Use {n}, so:\n```\n{"n": "}"}\n```\nDone :-{', "ok", {"n": "}"}),
+        (AS_JSON, '<think>Is it {"n": 2}? Or {"n</think>\n{"n": 1}', "ok", {"n": 1}),
+        (AS_JSON, 'Is it {"n": 2? No.\n</think>\n\n{"n": 1}', "ok", {"n": 1}),
+        (AS_JSON, '{"n": "<think>stored</think>"}', "ok", {"n": "<think>stored</think>"}),
+        (AS_JSON, '<think>Perhaps {"n": 2}', "truncated", None),
+        (AS_JSON, '{"all": [{"n": 1}, {"n": 2}, {"n', "truncated", None),
+        (AS_JSON, '{"all": [{"n": 1},]}', "unparsable", None),
         (AS_CALL, {"n": 1}, "ok", {"n": 1}),
         (AS_JSON, "Certainly!", "unparsable", None),
         (AS_JSON, "[1]", "unparsable", None),
@@ -106,6 +113,12 @@ def test_claude_caches_the_shared_text(server):
     assert server.asked[0].model == "claude-haiku-4-5"
 
 
+def test_claude_caches_the_memory_that_probes_give_as_the_system_prompt(server):
+    chat, memory = open_chat("claude"), "The gate sticks. " * 400
+    first, second = (chat.complete(Prompt(system=memory, user=user)).usage for user in "ab")
+    assert first.cache_write == second.cache_read == len(memory) // 2
+
+
 def test_claude_says_that_it_lacks_a_key(server, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     with pytest.raises(UnavailableError, match="Set ANTHROPIC_API_KEY"):
@@ -140,13 +153,6 @@ def test_parameters_that_a_reasoning_model_refuses_are_replaced(server):
     assert server.asked[-1].body["max_completion_tokens"] == HELLO.max_tokens
 
 
-def test_a_prompt_that_the_server_silently_cut_is_too_long(server):
-    server.script = lambda asked: Answer("It is not there.", tokens_read=2048)
-    chat = open_chat("openai:scripted")
-    assert chat.complete(Prompt(user="word " * 2000)).status == "ok"
-    assert chat.complete(Prompt(user="word " * 5000)).status == "too_long"
-
-
 @pytest.mark.parametrize(
     "name",
     [
@@ -154,6 +160,11 @@ def test_a_prompt_that_the_server_silently_cut_is_too_long(server):
         "claude:",
         "openai",
         "openai:",
+        "ollama",
+        "command: ",
+        "claude-code:--dangerously-skip-permissions",
+        "codex:/home/me/model",
+        "sheet:a b",
         "openai:m@ftp://127.0.0.1",
         "openai:m@http://127.0.0.1:port",
         "openai:m@http://me:hunter2@127.0.0.1",

@@ -154,8 +154,10 @@ class ModelServer(Loopback):
             return Failure(400, fault)
         tool = body["tools"][0]["name"] if "tools" in body else None
         system, user = body.get("system", ""), "\n\n".join(block["text"] for block in blocks)
+        marked = "" if isinstance(system, str) else system[0]["text"]
+        system = marked or system
         asked = Asked("claude", body["model"], system, user, schema, tool, body, headers, batched)
-        prefix = system + blocks[0]["text"] if "cache_control" in blocks[0] else ""
+        prefix = system + blocks[0]["text"] if "cache_control" in blocks[0] else marked
         cache = "read" if prefix in self._cached else "creation"
         if isinstance(answer := self._answer(asked), Failure):
             return answer
