@@ -20,7 +20,8 @@ _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, La
 _OBJECT = TypeAdapter(dict[str, JsonValue])
 _THINKING = re.compile(
     # Some chat templates open the tag themselves, so that the reply only closes it.
-    r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|(?P<unclosed>\Z))|\A.*?^</think>$",
+    r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|(?P<unclosed>\Z))"
+    r"|\A(?:(?!<think>).)*?^</think>$",
     re.DOTALL | re.MULTILINE,
 )
 _OPENING = re.compile(r'\{\s*["}]')
@@ -199,10 +200,9 @@ def _find_object(
         if (end := _closing(text, opening.start())) is None:
             # Whatever came before was a draft, and whatever is inside is only a part.
             return "truncated", None
-        with suppress(ValueError):
-            data = _OBJECT.validate_json(text[opening.start() : end])
-            json.dumps(data, allow_nan=False)
-            found.append(data)
+        with suppress(ValueError, RecursionError):
+            data = json.loads(text[opening.start() : end], strict=False)  # Chats break lines.
+            found.append(_OBJECT.validate_json(json.dumps(data, allow_nan=False)))
         at = end
     if not found:
         return "unparsable", None

@@ -38,6 +38,8 @@ def test_the_prompt_arrives_and_the_reply_returns(chat, server):
         (AS_JSON, '<think>Is it {"n": 2}? Or {"n</think>\n{"n": 1}', "ok", {"n": 1}),
         (AS_JSON, 'Is it {"n": 2? No.\n</think>\n\n{"n": 1}', "ok", {"n": 1}),
         (AS_JSON, '{"n": "<think>stored</think>"}', "ok", {"n": "<think>stored</think>"}),
+        (AS_JSON, '{"n": "two\nlines"}', "ok", {"n": "two\nlines"}),
+        (AS_JSON, r'{"n": "\ud800"}', "unparsable", None),
         (AS_JSON, '<think>Perhaps {"n": 2}', "truncated", None),
         (AS_JSON, '{"all": [{"n": 1}, {"n": 2}, {"n', "truncated", None),
         (AS_JSON, '{"all": [{"n": 1},]}', "unparsable", None),

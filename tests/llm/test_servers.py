@@ -181,6 +181,12 @@ def test_thinking_is_no_part_of_a_text(chat, server):
     assert [chat.complete(HELLO).text for _ in range(2)] == ["Hello."] * 2
 
 
+def test_a_trace_that_a_memory_holds_is_left_in_it(chat, server):
+    memory = "- The gate sticks.\n<think>\nOil it?\n</think>\n- Oiled."
+    server.script = lambda asked: memory
+    assert chat.complete(HELLO).text == memory
+
+
 @pytest.mark.parametrize("shown", ["", "<think>" + "Hmm. " * 4000], ids=["hidden", "in the text"])
 def test_a_model_that_thinks_up_its_limit_gets_more_room(chat, server, cache, shown):
     spent = completion(shown, "length", completion_tokens=4096)
