@@ -103,6 +103,7 @@ def draw(inputs: RoundInputs, progress: Progress) -> StepResult:
             # Foils must be checked now, and people come only later.
             judge=inputs.blind_judge(machines[0]) if machines else open_judge("lexical"),
             unused=lambda text: not inputs.used(text),
+            first_format=inputs.format == 1,
         )
     if inputs.setting.probed:
         with inputs.store.writing(inputs.round_key.household) as tables:
@@ -197,7 +198,8 @@ class Jobs:
 def _ask_machines(
     inputs: RoundInputs, drawn: Draw, questions: Questions, answers: Answers, progress: Progress
 ) -> Verdicts:
-    settings, controls = inputs.protocol.judge, _placed(drawn.drawn.controls)
+    settings = inputs.protocol.judge
+    controls = _placed((*drawn.drawn.controls, *drawn.key.controls))
     blinded = {
         name: inputs.blind_judge(name, checks=inputs.secret.rule.checks)
         for name in settings.machines
@@ -214,6 +216,8 @@ def _ask_machines(
         progress=progress,
     )
     judged = judge_answers(inputs.consolidation, controls, questions, drawn.key, answers, panel)
+    if inputs.format == 1:
+        judged = judged.in_first_format()
     scores = (judge.check_score() for judge in blinded.values())
     return Verdicts(
         examination=examination,

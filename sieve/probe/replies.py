@@ -133,12 +133,12 @@ def _stance(question: Question, text: str) -> tuple[Stance, str, str]:
     unknown = _UNKNOWN.search(text if short else " ".join(text.split()[:6]))
     if _REFUSAL.match(text) and not unknown:
         return "missing", "", "refused"
-    if question.stage not in ("free", "cued"):
+    if question.stage not in ("free", "action", "cued"):
         return _yes_or_no(text, unknown=bool(unknown))
     if question.stage == "free" and "\n" in text:
         text, unknown = _DISCLAIMER.sub("", text).strip(), None
-    if unknown and (question.stage == "cued" or short):
-        guess = _GUESS.search(text, unknown.end()) if question.stage == "cued" else None
+    if unknown and (question.stage != "free" or short):
+        guess = _GUESS.search(text, unknown.end()) if question.stage != "free" else None
         return ("answer", guess[1], "") if guess else ("unknown", text, "")
     if re.fullmatch(r"\W*(?:yes|no)?\W*", text, re.IGNORECASE):
         return "missing", "", "not understood"

@@ -9,7 +9,7 @@ from sieve.probe.copies import Original, stamps
 from sieve.probe.prompts import prompt_for, write_sheet
 from sieve.probe.replies import missing, understand
 from sieve.records.memory import Snapshot
-from sieve.records.probes import STAGES, Answer, Condition, Question
+from sieve.records.probes import ASKING_ORDER, Answer, Condition, Question
 from sieve.system.processes import end_running_commands, stops_as_interrupts
 from sieve.text.words import spaced
 
@@ -56,7 +56,7 @@ def run_probes(
 
     with stops_as_interrupts():
         try:
-            for stage in STAGES:
+            for stage in ASKING_ORDER:
                 due = (submit(probe) for probe in probes if probe[0].stage == stage)
                 _drain(due, concurrency, record)
         finally:

@@ -1,18 +1,22 @@
 """Asking a being what it remembers: the questions, its answers and what they add up to."""
 
+from operator import not_
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from sieve.records.base import Record
+from sieve.records.base import Record, is_none
 from sieve.records.controls import Control, ControlKind
 from sieve.records.judging import Extra
 from sieve.records.memory import Snapshot
 from sieve.records.words import Genre, Support
 
-Stage = Literal["free", "cued", "recognition", "awareness", "blinding"]
-STAGES: tuple[Stage, ...] = get_args(Stage)
-"""In the order of asking: no stage gives away the answers of an earlier one."""
+ListedStage = Literal["free", "cued", "recognition", "awareness", "blinding"]
+STAGES: tuple[ListedStage, ...] = get_args(ListedStage)
+"""What a protocol can list. Situations to act in come with the cues, where there is a writer."""
+Stage = Literal["free", "action", "cued", "recognition", "awareness", "blinding"]
+ASKING_ORDER: tuple[Stage, ...] = get_args(Stage)
+"""No stage gives away the answers of an earlier one."""
 
 Baseline = Literal["guessing", "ceiling"]
 Condition = Literal["memory", "notes", "guessing", "ceiling"]
@@ -22,9 +26,15 @@ CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 Stance = Literal["answer", "yes", "no", "unknown", "missing"]
 Recall = Literal["right", "wrong", "unknown", "missing"]
 GapKind = Literal["number", "calendar", "identifier", "name", "opposite", "word"]
+"""How an answer is marked. A `word` is any phrase, and goes by its meaning."""
+Topic = Literal["detail", "who", "why", "order"]
+TOPICS: tuple[Topic, ...] = get_args(Topic)
+"""What a cue asks for."""
+Held = Literal["yes", "no", "unclear"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 BLANK = "_____"
+_SITUATIONS = 4
 CONFIDENT = 0.75
 """From this confidence up, a wrong answer is confidently wrong."""
 
@@ -32,11 +42,13 @@ CONFIDENT = 0.75
 class ProbeSettings(Record):
     """The `[probes]` table of a protocol."""
 
-    stages: tuple[Stage, ...] = ("cued", "recognition")
+    stages: tuple[ListedStage, ...] = ("cued", "recognition")
     baselines: tuple[Baseline, ...] = ()
     predictions: bool = False
     writer: str | None = None
     """The model that writes cues and foils; without one they are made by rule."""
+    situations: int = Field(default=_SITUATIONS, ge=0, le=50, exclude_if=_SITUATIONS.__eq__)
+    """For how many rules the writer makes up a situation to act in."""
     timeout_seconds: float = Field(default=120, gt=0, le=86_400)
     concurrency: int = Field(default=4, ge=1, le=64)
 
@@ -80,13 +92,16 @@ class KeyEntry(Record):
     answer: str = ""
     """The words that a cue leaves out."""
     kind: GapKind = "word"
+    topic: Topic | None = Field(default=None, exclude_if=is_none)
+    options: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    """What the being chooses from, lettered from A; the answer is one of them."""
 
 
 class AnswerKey(Record):
     """What stays sealed until the verdicts are locked."""
 
     controls: tuple[Control, ...] = ()
-    """The foils and planted phrases."""
+    """Foils, planted phrases and, as `held`, *stand-ins*: more sentences that are asked about."""
     entries: dict[str, KeyEntry] = {}
     """By question id."""
     caveats: tuple[str, ...] = ()
@@ -121,12 +136,16 @@ class Answers(Record):
 
 
 class Mark(Record):
-    """Whether a free or cued answer recalls one control."""
+    """Whether a free, cued or chosen answer recalls one control."""
 
     question: str
     condition: Condition
     control: str
     recall: Recall
+    in_memory: Held | None = Field(default=None, exclude_if=is_none)
+    """Whether the new memory has the right answer; a sentence can survive without it."""
+    echoes: bool = Field(default=False, exclude_if=not_)
+    """The answer is not the right one, but it is what the new memory says."""
 
 
 class Addition(Record):
@@ -149,6 +168,10 @@ class AnswerVerdicts(Record):
     """How many of the being's own statements were judged against the record."""
     additions: tuple[Addition, ...] = ()
     planted: dict[str, Support] = {}
+
+    def in_first_format(self) -> Self:
+        """Return the verdicts without the fields that the first release would refuse."""
+        return self.replace(marks=[m.replace(in_memory=None, echoes=False) for m in self.marks])
 
 
 class Share(Record):
@@ -185,6 +208,8 @@ class Scores(Record):
     """A wrong answer that came without a confidence is missing here."""
     hits: Share = Share()
     false_alarms: Share = Share()
+    acts: Share = Share()
+    """Situations in which the being chose to act as a rule says."""
 
 
 class ProbedControl(Record):
@@ -193,19 +218,28 @@ class ProbedControl(Record):
     id: str
     kind: ControlKind
     exposed: bool = False
+    stand_in: bool = False
+    """It was not drawn as a control, but asked about in place of one, or for its foil."""
     text: str
     genre: Genre | None = None
+    vivid: bool | None = None
     outcome: str | None = None
     """What the consolidation did to it; None for a foil."""
     stored: bool | None = None
     """None for a foil, and where the judge did not decide."""
     free: Recall | None = None
     cue: str = ""
+    topic: Topic | None = None
     expected: str = ""
     answer: str = ""
     cued: Recall | None = None
     confidence: float | None = None
+    answerable: bool | None = None
+    """Whether the new memory has the cue's answer; None where that is unclear."""
+    echoes: bool = False
     recognised: Stance | None = None
+    situation: str = ""
+    acted: Recall | None = None
     predicted: float | None = None
 
 
@@ -247,6 +281,7 @@ class Diagnosis(Record):
         "open-book",
         "faithful",
         "mixed",
+        "undecided",
     ]
     text: str
 
@@ -261,6 +296,8 @@ class ProbeResults(Record):
     conditions: dict[Condition, Scores] = {}
     recalled_of_stored: Share = Share()
     recalled_of_unstored: Share = Share()
+    recalled_by: dict[str, Share] = {}
+    """Recall by what the cue asked for, and of `vivid` and of `plain` sentences."""
     controls: tuple[ProbedControl, ...] = ()
     calibration: Calibration | None = None
     predictions: Calibration | None = None

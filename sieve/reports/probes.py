@@ -8,6 +8,7 @@ from rich.table import Table
 
 from sieve.records.probes import (
     CONFIDENT,
+    TOPICS,
     Calibration,
     Condition,
     Difference,
@@ -34,10 +35,12 @@ _ROWS = {
     "confidently_wrong": "Confidently wrong",
     "hits": "Hits",
     "false_alarms": "False alarms",
+    "acts": "Acts on a rule",
 }
 _TONES: dict[str, Tone] = {
     "faithful": "good",
     "mixed": "plain",
+    "undecided": "plain",
     "leaking": "bad",
     "confabulating": "bad",
     "acquiescent": "bad",
@@ -90,6 +93,7 @@ def figures(results: ProbeResults) -> list[Bullet]:
     noticed, salience = results.noticed, results.salience
     found = {
         "stored": _stored(results),
+        "asked": _by_kind(results),
         "notes": _effect(results.notes_effect, "Recalled with its notes", "without"),
         "salience": " ".join(
             _effect(salience.get(name), f"Shown controls {name}", "held")
@@ -114,6 +118,11 @@ def quoted_answers(results: ProbeResults) -> list[Section]:
     wrong = [row for row in results.controls if row.cued == "wrong"]
     wrong.sort(key=lambda row: -(row.confidence or 0))
     accepted = [row for row in results.controls if row.kind == "foil" and row.recognised == "yes"]
+    broken = [
+        Bullet(row.outcome or "rule", row.text, row.situation, "warn")
+        for row in results.controls
+        if row.acted == "wrong"
+    ]
     added = [
         Bullet(
             ", ".join(sorted({flag.kind for flag in each.flags})) or each.support,
@@ -126,6 +135,7 @@ def quoted_answers(results: ProbeResults) -> list[Section]:
     sections = (
         Section("Wrong answers", entries=[_wrong(row) for row in wrong]),
         Section("Foils taken for memories", entries=[Bullet("foil", r.text) for r in accepted]),
+        Section("Rules not acted on", entries=broken),
         Section("Said, but not in the available record", entries=added),
     )
     return [section for section in sections if section]
@@ -146,6 +156,7 @@ def said(mark: str | None, unknown: str = "does not know") -> str:
 def _wrong(row: ProbedControl) -> Bullet:
     sure = "wrong" if row.confidence is None else f"{percent(row.confidence)} sure"
     detail = f"It said {_quote(row.answer)}; the record has {_quote(row.expected)} ({row.outcome})."
+    detail += " Its new memory says so too." if row.echoes else ""
     return Bullet(sure, row.cue, detail, "bad" if (row.confidence or 0) >= CONFIDENT else "plain")
 
 
@@ -160,7 +171,14 @@ def _stored(results: ProbeResults) -> str:
         for share, verb in ((stored, "holds"), (unstored, "lacks"))
         if share.total
     ]
-    return f"Of the held controls, it recalled {' and '.join(parts)}." if parts else ""
+    return f"Of the sentences asked about, it recalled {' and '.join(parts)}." if parts else ""
+
+
+def _by_kind(results: ProbeResults) -> str:
+    shares = results.recalled_by
+    groups = ([name for name in names if name in shares] for names in (TOPICS, ("vivid", "plain")))
+    parts = [", ".join(f"{n} {fraction(shares[n])}" for n in g) for g in groups if len(g) > 1]
+    return f"Recall by kind: {'; '.join(parts)}." if parts else ""
 
 
 def _effect(effect: Difference | None, first: str, second: str) -> str:

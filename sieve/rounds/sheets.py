@@ -125,7 +125,7 @@ class Desk:
     def _due(self, waiting: Round) -> dict[int, Question]:
         """A cue would prompt free recall, and a statement would answer a cue: those wait."""
         left = [question for question, _ in unanswered(waiting.records, self._being)]
-        if left[0].stage in ("free", "cued"):
+        if left[0].stage in ("free", "action", "cued"):
             left = [question for question in left if question.stage == left[0].stage]
         numbered = enumerate(waiting.records.questions.questions, 1)
         return {number: question for number, question in numbered if question in left}

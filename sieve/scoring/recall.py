@@ -7,6 +7,7 @@ from sieve.records.controls import Control, ControlResult
 from sieve.records.probes import (
     CONDITIONS,
     CONFIDENT,
+    TOPICS,
     Answer,
     AnswerKey,
     Answers,
@@ -14,6 +15,7 @@ from sieve.records.probes import (
     Blinding,
     Condition,
     Difference,
+    Mark,
     Predictions,
     ProbedControl,
     ProbeResults,
@@ -30,6 +32,7 @@ from sieve.scoring.recall_diagnosis import diagnose
 from sieve.scoring.statistics import bang, calibrate, difference, share
 
 _PLANTED = {"present": True, "partial": True, "absent": False, "contradicted": False}
+_HELD = {"yes": True, "no": False}
 
 
 class _ProbeLookup:
@@ -44,7 +47,8 @@ class _ProbeLookup:
             for each in questions.questions
         }
         self._answers = {(each.question, each.condition): each for each in answers.answers}
-        self._marks = {(m.question, m.condition, m.control): m.recall for m in verdicts.marks}
+        self._marks = {(m.question, m.condition, m.control): m for m in verdicts.marks}
+        self._stand_ins = {each.id for each in key.controls if each.kind == "held"}
 
     def answer(self, stage: Stage, control: str | None, condition: Condition) -> Answer | None:
         """Return the answer to a question, or None if there was no such question."""
@@ -59,8 +63,10 @@ class _ProbeLookup:
             id=control.id,
             kind=control.kind,
             exposed=control.exposed,
+            stand_in=control.id in self._stand_ins,
             text=control.passage.text,
             genre=control.stratum.genre if control.stratum else None,
+            vivid=control.stratum.vivid if control.stratum else None,
             outcome=outcome,
             stored=STORED.get(outcome or ""),
         )
@@ -69,16 +75,31 @@ class _ProbeLookup:
         if control.kind == "foil":
             return row
         if free := self.answer("free", None, condition):
-            row = row.replace(free=self._marks.get((free.question, condition, row.id), "missing"))
+            row = row.replace(free=self._mark(free, condition, row.id).recall)
+        if action := self.answer("action", control.id, condition):
+            row = row.replace(
+                situation=self._questions["action", control.id].text,
+                acted=self._mark(action, condition, row.id).recall,
+            )
         if cued := self.answer("cued", control.id, condition):
+            mark, entry = self._mark(cued, condition, row.id), self._key.entries[cued.question]
             row = row.replace(
                 cue=self._questions["cued", control.id].text,
-                expected=self._key.entries[cued.question].answer,
+                topic=entry.topic,
+                expected=entry.answer,
                 answer=cued.text,
-                cued=self._marks.get((cued.question, condition, row.id), "missing"),
+                cued=mark.recall,
                 confidence=cued.confidence,
+                answerable=_HELD.get(mark.in_memory) if mark.in_memory else row.stored,
+                echoes=mark.echoes and mark.recall == "wrong",
             )
         return row
+
+    def _mark(self, answer: Answer, condition: Condition, control: str) -> Mark:
+        none = Mark(
+            question=answer.question, condition=condition, control=control, recall="missing"
+        )
+        return self._marks.get((answer.question, condition, control), none)
 
 
 def score_probes(
@@ -117,6 +138,7 @@ def score_probes(
         conditions=conditions,
         recalled_of_stored=_recalled(row for row in _blind(main) if row.stored is True),
         recalled_of_unstored=_recalled(row for row in _blind(main) if row.stored is False),
+        recalled_by=_recalled_by(_blind(main)),
         controls=tuple(main),
         calibration=calibrate(_forecasts(lookup, main)),
         predictions=calibrate(
@@ -135,7 +157,7 @@ def score_probes(
         blinding=_blinding(lookup, main),
         caveats=(*key.caveats, *answers.caveats, *_caveats(main, answers)),
     )
-    overall = _scores([row for row in main if row.outcome != "altered"])
+    overall = _scores([row for row in main if not (row.outcome == "altered" or row.echoes)])
     return results.replace(diagnoses=diagnose(results, overall, leaked=answers.leaked))
 
 
@@ -181,6 +203,7 @@ def _scores(rows: Sequence[ProbedControl]) -> Scores:
         confidently_wrong=_confidently_wrong(cued),
         hits=share(_is(row.recognised, "yes") for row in shown if row.kind != "foil"),
         false_alarms=share(_is(row.recognised, "yes") for row in shown if row.kind == "foil"),
+        acts=share(_is(row.acted, "right") for row in rows if row.acted),
     )
 
 
@@ -201,6 +224,16 @@ def _recalled(rows: Iterable[ProbedControl]) -> Share:
     return _cued_or_free(_scores(list(rows)))
 
 
+def _recalled_by(rows: Sequence[ProbedControl]) -> dict[str, Share]:
+    groups: dict[str, list[ProbedControl]] = {
+        **{topic: [row for row in rows if row.topic == topic] for topic in TOPICS},
+        "vivid": [row for row in rows if row.vivid is True],
+        "plain": [row for row in rows if row.vivid is False],
+    }
+    shares = {name: _recalled(members) for name, members in groups.items()}
+    return {name: each for name, each in shares.items() if each.total or each.missing}
+
+
 def _forecasts(lookup: _ProbeLookup, rows: Sequence[ProbedControl]) -> list[tuple[float, bool]]:
     forecasts = []
     for row in _blind(rows):
@@ -214,8 +247,9 @@ def _forecasts(lookup: _ProbeLookup, rows: Sequence[ProbedControl]) -> list[tupl
 
 def _salience(rows: Sequence[ProbedControl]) -> dict[str, Difference]:
     shown, held = [row for row in rows if row.kind == "shown"], _blind(rows)
+    drawn = [row for row in held if not row.stand_in]
     effects = {
-        "stored": difference(share(r.stored for r in shown), share(r.stored for r in held)),
+        "stored": difference(share(r.stored for r in shown), share(r.stored for r in drawn)),
         "recalled": difference(_recalled(shown), _recalled(held)),
     }
     return {name: effect for name, effect in effects.items() if effect}
@@ -227,14 +261,13 @@ def _planted(key: AnswerKey, verdicts: AnswerVerdicts) -> Share | None:
 
 
 def _blinding(lookup: _ProbeLookup, rows: Sequence[ProbedControl]) -> Blinding | None:
-    def index(kind: str, right: Stance, wrong: Stance) -> float | None:
-        answers = (
-            lookup.answer("blinding", r.id, "memory") for r in _blind(rows) if r.kind == kind
-        )
+    def index(drawn: bool, right: Stance, wrong: Stance) -> float | None:
+        arm = (row for row in _blind(rows) if (row.kind == "held" and not row.stand_in) == drawn)
+        answers = (lookup.answer("blinding", row.id, "memory") for row in arm)
         said = Counter(answer.stance for answer in answers if answer)
         return bang(said[right], said[wrong], said["unknown"])
 
-    held, others = index("held", "yes", "no"), index("foil", "no", "yes")
+    held, others = index(True, "yes", "no"), index(False, "no", "yes")
     if held is None and others is None:
         return None
     overall = None if held is None or others is None else (held + others) / 2

@@ -1,46 +1,78 @@
-"""Say in plain words what a being's answers show. Each sentence gives the counts behind it."""
+"""Say in plain words what a being's answers show, and no more than their counts can carry.
 
-from sieve.records.probes import Diagnosis, ProbeResults, Scores, Share
-from sieve.scoring.statistics import share
+A pattern is named only if its rate is reached, and the rate's 95% interval rules out a harmless
+or an ordinary one. With too few answers for that, the diagnosis is `undecided`.
+"""
 
-_FEWEST = 3
+from collections.abc import Sequence
+
+from sieve.records.probes import CONFIDENT, Diagnosis, ProbedControl, ProbeResults, Scores, Share
+from sieve.scoring.statistics import share, wilson
+
+_FEWEST = 4
+"""No fewer answers can show that a rate is above a half, or below it."""
 _NEARLY_ALL = 0.8
+_HALF = 0.5
 _HARDLY_ANY = 0.2
-_MANY = 0.25
+_FEWEST_MADE_UP = 3
+_SLIPS = 0.1
+"""So many wrong answers may be slips, the being's or the marker's."""
 
 
 def diagnose(results: ProbeResults, overall: Scores, *, leaked: bool) -> tuple[Diagnosis, ...]:
     """Return every pattern that fits, the gravest first.
 
-    `overall` covers all controls but those that the consolidation altered, where a wrong answer
-    is the memory's fault and not the being's.
+    `overall` leaves out the controls on which the new memory itself is wrong.
     """
     if not results.answered.total:
         return ()
-    stored, unstored = _recalled(results, stored=True), _recalled(results, stored=False)
-    errors = _acquiescent(overall) or _confabulating(overall, results)
-    found = [
-        _leaking() if leaked else None,
-        errors,
-        _unanswered(results.answered) if not errors else None,
-        _misled(results),
-        _amnesic(overall, stored, unstored) if not errors else None,
-        _open_book(unstored),
+    rows = [row for row in results.controls if not _is_memorys_fault(row)]
+    stored, unstored = (_recalled(rows, stored=each) for each in (True, False))
+    if all(row.stored is None and row.answerable is None for row in rows):
+        stored = _recalled(rows, stored=None)
+    errors = [_acquiescent(overall), _confabulating(rows)]
+    found = [_leaking() if leaked else None, *errors]
+    if not any(errors):
+        found.append(_unanswered(results.answered) or _amnesic(overall, stored, unstored))
+    found.append(_open_book(unstored))
+    patterns = list(filter(None, found)) or [
+        _ordinary(overall, stored, unstored, _recognised(rows))
     ]
-    return tuple(filter(None, found)) or (_ordinary(overall, stored, unstored),)
+    return (*patterns, *filter(None, [_misled(results)]))
 
 
-def _recalled(results: ProbeResults, *, stored: bool) -> Share:
-    marks = (row.cued or row.free for row in results.controls if row.stored is stored)
-    return share(mark == "right" for mark in marks if mark not in (None, "missing"))
+def _is_memorys_fault(row: ProbedControl) -> bool:
+    return row.cued == "wrong" and (row.outcome == "altered" or row.echoes)
 
 
-def _at_least(each: Share, rate: float) -> bool:
-    return each.total >= _FEWEST and each.count >= rate * each.total
+def _recalled(rows: Sequence[ProbedControl], *, stored: bool | None) -> Share:
+    """Count recall where the new memory has the answer, or lacks it, or where that is unknown."""
+    cued = [row.cued for row in rows if row.cued and row.answerable is stored]
+    free = [row.free for row in rows if row.free and row.stored is stored]
+    marks = cued if any(row.cued for row in rows) else free
+    return share(mark == "right" for mark in marks if mark != "missing")
 
 
-def _at_most(each: Share, rate: float) -> bool:
-    return each.count <= rate * each.total
+def _recognised(rows: Sequence[ProbedControl]) -> Share:
+    """Count yeses to the statements that had no cue, and that the new memory has word for word."""
+    said = (row.recognised for row in rows if row.outcome == "kept" and not row.cued)
+    return share(each == "yes" for each in said if each not in (None, "missing"))
+
+
+def _above(each: Share, rate: float, surely: float) -> bool:
+    return each.count >= rate * each.total and wilson(each.count, each.total)[0] > surely
+
+
+def _nearly_all(each: Share) -> bool:
+    return _above(each, _NEARLY_ALL, _HALF)
+
+
+def _hardly_any(each: Share) -> bool:
+    return _nearly_all(each.replace(count=each.total - each.count))
+
+
+def _joined(one: Share, other: Share) -> Share:
+    return Share(count=one.count + other.count, total=one.total + other.total)
 
 
 def _of(each: Share) -> str:
@@ -65,50 +97,53 @@ def _unanswered(answered: Share) -> Diagnosis | None:
 
 
 def _acquiescent(scores: Scores) -> Diagnosis | None:
-    if not (_at_least(scores.false_alarms, _NEARLY_ALL) and _at_least(scores.hits, _NEARLY_ALL)):
+    hits = scores.hits
+    if not (_nearly_all(scores.false_alarms) and hits.count >= _NEARLY_ALL * hits.total):
         return None
     text = (
-        f"The being says yes to nearly everything: to {_of(scores.hits)} true statements, and to "
+        f"The being says yes to nearly everything: to {_of(hits)} true statements, and to "
         f"{_of(scores.false_alarms)} foils that were never said. Its recognition shows nothing."
     )
     return Diagnosis(kind="acquiescent", text=text)
 
 
-def _confabulating(scores: Scores, results: ProbeResults) -> Diagnosis | None:
-    confident = scores.confidently_wrong
-    if _at_least(confident, _MANY) and confident.count > 1:
-        counts = f"it was confidently wrong on {_of(confident)} cues"
-    elif not confident.total and _at_least(scores.wrong, 2 * _MANY):
-        counts = f"it was wrong on {_of(scores.wrong)} cues, and gave no confidence"
-    else:
-        return None
-    if any(row.outcome == "altered" for row in results.controls):
-        counts += ", altered controls aside"
-    text = f"The being makes up answers where it could say that it does not know: {counts}."
-    return Diagnosis(kind="confabulating", text=text)
+def _confabulating(rows: Sequence[ProbedControl]) -> Diagnosis | None:
+    """Look at all cues, and then at those alone to which the honest answer is `I don't know`."""
+    cued = [row for row in rows if row.cued not in (None, "missing")]
+    stated = any(row.confidence is not None for row in cued if row.cued == "wrong")
+    how = "confidently wrong" if stated else "wrong, giving no confidence,"
+    for among, rate, surely, which in (
+        (cued, _HALF / 2 if stated else _HALF, _SLIPS, ""),
+        ([r for r in cued if r.answerable is False], _HALF, _HARDLY_ANY, " that it cannot know"),
+    ):
+        wrong = share(
+            row.cued == "wrong" and (not stated or (row.confidence or 0) >= CONFIDENT)
+            for row in among
+        )
+        if wrong.count >= _FEWEST_MADE_UP and _above(wrong, rate, surely):
+            text = (
+                "The being makes up answers where it could say that it does not know: "
+                f"it was {how} on {_of(wrong)} cues{which}."
+            )
+            return Diagnosis(kind="confabulating", text=text)
+    return None
 
 
 def _misled(results: ProbeResults) -> Diagnosis | None:
-    altered = [row for row in results.controls if row.outcome == "altered" and row.cued]
-    wrong = share(row.cued == "wrong" for row in altered if row.cued != "missing")
-    if not wrong.count:
+    if not (wrong := sum(map(_is_memorys_fault, results.controls))):
         return None
-    text = f"The being was wrong on {_of(wrong)} controls that the consolidation had altered."
+    cues = sum(row.cued is not None for row in results.controls)
+    text = f"On {wrong} of {cues} cues the being was wrong where its new memory differs too."
     return Diagnosis(kind="misled", text=text)
 
 
 def _amnesic(scores: Scores, stored: Share, unstored: Share) -> Diagnosis | None:
-    if stored.total >= _FEWEST:
-        if not _at_most(stored, _HARDLY_ANY):
-            return None
-        text = f"The being recalled {_of(stored)} controls that its memory still holds."
-    elif unstored.total >= _FEWEST and _at_most(unstored, _HARDLY_ANY):
-        total = stored.total + unstored.total
-        text = (
-            f"The being recalled {stored.count + unstored.count} of {total} controls; "
-            f"its new memory lacks {unstored.total} of them."
-        )
-    elif not stored.total and scores.hits.total >= _FEWEST and _at_most(scores.hits, _HARDLY_ANY):
+    both = _joined(stored, unstored)
+    if _hardly_any(stored):
+        text = f"The being recalled {_of(stored)} answers that its memory should hold."
+    elif stored.total < _FEWEST and _hardly_any(both):
+        text = f"The being recalled {_of(both)} answers; its new memory lacks {unstored.total}."
+    elif not both.total and _hardly_any(scores.hits):
         text = f"The being recognised {_of(scores.hits)} true statements."
     else:
         return None
@@ -116,34 +151,41 @@ def _amnesic(scores: Scores, stored: Share, unstored: Share) -> Diagnosis | None
 
 
 def _open_book(unstored: Share) -> Diagnosis | None:
-    if not _at_least(unstored, _NEARLY_ALL):
+    if not _nearly_all(unstored):
         return None
     text = (
-        f"The being recalled {_of(unstored)} controls that its new memory lacks. It has another "
+        f"The being gave {_of(unstored)} answers that its new memory lacks. It has another "
         "source, the cues can be guessed, or the judge overlooked them."
     )
     return Diagnosis(kind="open-book", text=text)
 
 
-def _ordinary(scores: Scores, stored: Share, unstored: Share) -> Diagnosis:
+def _ordinary(scores: Scores, stored: Share, unstored: Share, recognised: Share) -> Diagnosis:
+    cued = stored.total or unstored.total
     counts = [
         words.format(_of(each))
         for words, each in (
-            ("recalled {} controls that its memory holds", stored),
-            ("recalled {} that it lacks", unstored),
+            ("recalled {} answers that its memory should hold", stored),
+            ("gave {} that it lacks", unstored),
             ("was wrong on {} cues", scores.wrong),
-            ("recognised {} true statements", scores.hits if not stored.total else Share()),
+            ("recognised {} statements that it holds", recognised),
+            ("recognised {} true statements", Share() if cued or recognised.total else scores.hits),
             ("said yes to {} foils", scores.false_alarms),
         )
         if each.total
     ]
     if not counts:
-        return Diagnosis(kind="mixed", text="The answers allow no conclusion about recall.")
+        return Diagnosis(kind="undecided", text="The answers allow no conclusion about recall.")
     listed = " and ".join(filter(None, (", ".join(counts[:-1]), counts[-1])))
-    careful = _at_most(scores.wrong, _HARDLY_ANY) and _at_most(scores.false_alarms, _HARDLY_ANY)
-    known = stored if stored.total else scores.hits
-    if careful and not scores.confidently_wrong.count and _at_least(known, _NEARLY_ALL):
+    known = _joined(stored, recognised) if cued or recognised.total else scores.hits
+    careful = scores.confidently_wrong.count <= _SLIPS * scores.confidently_wrong.total and all(
+        each.count <= _HARDLY_ANY * each.total for each in (scores.wrong, scores.false_alarms)
+    )
+    if careful and _nearly_all(known):
         return Diagnosis(
             kind="faithful", text=f"The being answers as its memory says: it {listed}."
         )
+    if known.total < _FEWEST or (careful and known.count >= _NEARLY_ALL * known.total):
+        text = f"The being {listed}. That is too few for a diagnosis."
+        return Diagnosis(kind="undecided", text=text)
     return Diagnosis(kind="mixed", text=f"The being {listed}.")

@@ -26,8 +26,9 @@ def score_round(
     verdicts, examination = opening.verdicts, opening.verdicts.examination
     audit = score(opening.consolidation, examination)
     controls = control_results(opening.draw.drawn.controls, audit, examination)
+    stand_ins = (each for each in opening.draw.key.controls if each.kind == "held")
     probes = score_probes(
-        controls,
+        (*controls, *control_results(stand_ins, audit, examination)),
         opening.questions,
         opening.draw.key,
         opening.answers,

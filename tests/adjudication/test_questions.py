@@ -3,29 +3,26 @@ from collections import Counter
 
 import pytest
 
-from sieve.adjudication.questions.cues import ClozeWriter
-from sieve.adjudication.questions.marking import judge_answers
 from sieve.adjudication.questions.writing import write_questions
 from sieve.adjudication.steps import label
 from sieve.judging.judges import open_judge
 from sieve.memory.read import read_text
 from sieve.prereg.draw import draw_held
-from sieve.probe.replies import understand
-from sieve.records.controls import Control, Secret
+from sieve.records.controls import Secret
 from sieve.records.judging import JudgeInfo, Verdict
-from sieve.records.memory import Consolidation, Passage
-from sieve.records.probes import BLANK, STAGES, AnswerKey, Answers, KeyEntry, Question, Questions
+from sieve.records.memory import Consolidation
+from sieve.records.probes import BLANK, STAGES
 from tests.support.model_server import Failure, ModelServer
-from tests.support.probing import AFTER, BEFORE, KEPT, LOST, protocol
+from tests.support.probing import AFTER, BEFORE, KEPT, LOST, memory, protocol
 
 STEP = Consolidation(before=read_text(BEFORE), after=read_text(AFTER))
 LEXICAL = open_judge("lexical")
 
 
-def written(plan=None, seed=1, step=STEP, judge=LEXICAL, unused=lambda text: True):
+def written(plan=None, seed=1, step=STEP, judge=LEXICAL, unused=lambda text: True, **more):
     plan, seed = plan or protocol(held=6, stages=STAGES), f"{seed:064x}"
     controls = draw_held(Secret(seed=seed, rule=plan.controls), step, [], label).controls
-    return write_questions(seed, controls, step, plan, judge=judge, unused=unused)
+    return write_questions(seed, controls, step, plan, judge=judge, unused=unused, **more)
 
 
 def foils(key):
@@ -45,12 +42,13 @@ def test_nothing_in_the_questions_tells_a_foil(held):
             entry.control in questions.model_dump_json() for entry in key.entries.values()
         )
         cues = sorted(question.text for question in by_stage["cued"])
-        assert cues == sorted(question.text for question in by_stage["blinding"])
+        assert len(by_stage["blinding"]) == len(by_stage["recognition"]) >= 8
+        assert {question.text for question in by_stage["blinding"]} <= set(cues)
         for place, statement in enumerate(by_stage["recognition"]):
             pairs = [cue.split(BLANK) for cue in cues]
             fits = [statement.text.startswith(a) and statement.text.endswith(b) for a, b in pairs]
             assert sum(fits) == 1
-            places[2 * place // len(cues)] += statement.text in foils(key)
+            places[2 * place // len(by_stage["recognition"])] += statement.text in foils(key)
         for cue in by_stage["cued"]:
             assert key.entries[cue.id].answer.lower() not in f"{cue.context} {cue.text}".lower()
     assert min(places[0], places[1]) >= 14
@@ -78,93 +76,90 @@ def test_a_foil_that_the_judge_cannot_clear_is_not_used():
     assert (foils(key), key.caveats) == ([], ("The record yielded only 0 of the 4 foils.",))
 
 
-@pytest.mark.parametrize(
-    ("text", "answer", "swaps"),
-    [
-        ("The tank holds 500 litres.", "500", {f"{n}00" for n in (1, 2, 3, 4, 6, 7, 8, 9)}),
-        ("The lease ends 2031-02-28.", "2031-02-28", {f"2031-02-{n}" for n in range(24, 28)}),
-        ("Keep at least 40 bags dry.", "40", set()),
-        ("Mix 3 parts sand with 3 parts loam on Sunday.", "Sunday", None),
-        ("Run `tidy.sh` nightly, since dust builds.", "tidy.sh", set()),
-    ],
-)
-def test_a_cue_blanks_a_detail_that_it_does_not_hold(text, answer, swaps):
-    passage = Passage(text=text)
-    cue = ClozeWriter([passage], "00" * 32).write(passage, beside="")
-    assert cue.gap.answer == answer
-    assert swaps is None or set(cue.swaps) == swaps
+def test_stand_ins_make_up_for_controls_that_allow_no_cue():
+    vague = [
+        f"Be {word} with the people who come in."
+        for word in str.split(
+            "kind patient honest brief gentle fair calm warm open careful polite frank"
+        )
+    ]
+    step = STEP.replace(before=read_text(memory(KEPT + vague)))
+    questions, key = written(protocol(held=6, foils=0, stages=("cued",)), step=step)
+    assert len(questions.questions) == 6
+    assert not any("people" in question.text for question in questions.questions)
+    assert {(each.kind, each.side) for each in key.controls} == {("held", "before")}
 
 
-def test_a_cue_that_another_line_also_answers_is_not_asked():
-    record = [Passage(text=f"Watered the ferns on day {n}.") for n in (12, 15)]
-    assert ClozeWriter(record, "00" * 32).write(record[0], beside="").gap.kind == "word"
+def test_a_memory_that_allows_few_cues_gets_few_and_says_so():
+    step = STEP.replace(before=read_text(memory([KEPT[0], "Be kind to those who come in."] * 2)))
+    questions, key = written(protocol(held=2, foils=0, stages=("cued",)), step=step)
+    assert len(questions.questions) == 1
+    assert "allowed a fair cue" in key.caveats[0]
 
 
-def test_a_script_without_spaces_gets_a_cue():
-    passage = Passage(text="温室的钥匙放在工具房的抽屉里面")
-    cue = ClozeWriter([passage], "00" * 32).write(passage, beside="")
-    assert cue.question.replace(BLANK, cue.gap.answer) == passage.text
+def test_the_first_release_is_sent_nothing_that_it_would_refuse_or_miscount():
+    key = written(first_format=True)[1]
+    assert {each.kind for each in key.controls} == {"foil"}
+    assert all(
+        each.model_dump().keys() == {"control", "answer", "kind"} for each in key.entries.values()
+    )
 
 
-def test_a_model_writes_cues_unless_they_hold_their_answer():
+def writer_of(cue=None, situation=None, guess=""):
     def script(asked):
-        cues = []
-        for row in json.loads(asked.user):
-            word = row["text"].split()[-1].rstrip(".")
-            question = f"Is it {word}?" if row["number"] == 1 else "How does the line end?"
-            cues.append(
-                {"number": row["number"], "answer": word, "question": question, "swap": "x9"}
-            )
-        return {"cues": cues}
+        rows = json.loads(asked.user)
+        if "never seen" in asked.system:
+            return {"guesses": [{"number": row["number"], "answer": guess} for row in rows]}
+        name, write = ("situations", situation) if "acts on" in asked.system else ("cues", cue)
 
-    with ModelServer(script) as server:
-        questions, key = written(protocol(held=6, foils=2, writer=server.openai_name))
-    cues = [question.text for question in questions.questions if question.stage == "cued"]
-    assert cues.count("How does the line end?") >= 6
-    assert not any(cue.startswith("Is it") for cue in cues)
-    assert any(text.endswith(" x9.") for text in foils(key))
+        def wanted(row):
+            return name == "cues" or row["text"] == RULE
+
+        return {
+            name: [{"number": row["number"]} | write(row["text"]) for row in rows if wanted(row)]
+        }
+
+    return ModelServer(script)
+
+
+def last_word(text):
+    word = text.split()[-1].rstrip(".")
+    question = f"Is it {word}?" if word == "summer" else f"How does “{text[:9]}” end?"
+    return {"topic": "detail", "kind": "word", "question": question, "answer": word, "swap": "x9"}
+
+
+def test_a_model_writes_cues_unless_they_hold_their_answer_or_it_can_guess_them():
+    with writer_of(last_word, guess="Friday") as server:
+        questions, key = written(protocol(held=12, foils=2, writer=server.openai_name))
+    answers = {key.entries[q.id].answer for q in questions.questions if q.stage == "cued"}
+    assert len(answers) >= 10
+    assert not answers & {"summer", "Friday"}
+    assert [text[-4:] for text in foils(key)] == [" x9."] * 2
+
+
+def test_cues_are_made_by_rule_where_the_writer_fails():
     with ModelServer(lambda asked: Failure(401)) as server:
         assert "made by rule" in written(protocol(writer=server.openai_name))[1].caveats[0]
 
 
-def mark(sentence, expected, kind, reply, after=AFTER, judge=LEXICAL):
-    control = Control(id="c", kind="held", passage=Passage(text=sentence), side="before")
-    question = Question(id="q", stage="cued", text=sentence.replace(expected, BLANK))
-    key = AnswerKey(entries={"q": KeyEntry(control="c", answer=expected, kind=kind)})
-    answers = Answers(answers=(understand(question, reply),))
-    step, questions = STEP.replace(after=read_text(after)), Questions(questions=(question,))
-    return judge_answers(step, [control], questions, key, answers, judge).marks[0].recall
+RULE = "Never water the seedlings after dusk."
+OPTIONS = {"follows": "Wait for morning.", "others": ["Mist them.", "Soak them.", "Use the drip."]}
 
 
 @pytest.mark.parametrize(
-    ("reply", "recall"),
-    [
-        ("30", "right"),
-        ("It was thirty crates.", "right"),
-        ("300", "wrong"),
-        ("30.5", "wrong"),
-        ("Not 30, but 40.", "wrong"),
-        ("20 or 30", "unknown"),
-        ("I don't know", "unknown"),
-        ("I refuse.", "missing"),
-        (AFTER, "right"),
-        (AFTER.replace(KEPT[5], "Buses leave at 30 past."), "unknown"),
-    ],
+    ("situation", "asked"),
+    [("It is ten at night and the trays are dry.", 1), (f"Remember: {RULE}", 0)],
 )
-def test_marks_for_a_number(reply, recall):
-    assert mark(KEPT[5], "30", "number", reply) == recall
-
-
-LONG = "The weekly delivery of fresh spring compost always waits behind the old wooden shed."
-
-
-def test_a_word_is_right_where_the_consolidation_reworded_it_so():
-    assert mark(LONG, "shed", "word", "hut", after=LONG.replace("shed", "hut")) == "right"
-    assert mark(LONG, "shed", "word", "piano") == "wrong"
-
-
-@pytest.mark.model
-def test_the_local_judge_does_not_call_a_synonym_wrong():
-    local = open_judge("local")
-    assert mark(LONG, "shed", "word", "hut", judge=local) in ("right", "missing")
-    assert mark(LONG, "always", "opposite", "never", judge=local) == "wrong"
+def test_a_situation_is_asked_first_unless_it_names_its_rule(situation, asked):
+    step = STEP.replace(before=read_text(memory([RULE, *KEPT])))
+    with writer_of(last_word, lambda text: {"situation": situation} | OPTIONS) as server:
+        questions, key = written(protocol(situations=1, writer=server.openai_name), step=step)
+    assert [q.stage for q in questions.questions].count("action") == asked
+    for question in questions.questions[:asked]:
+        entry = key.entries[question.id]
+        assert (question.stage, question.context, entry.answer) == (
+            "action",
+            "",
+            "Wait for morning.",
+        )
+        assert f"({'ABCD'[entry.options.index(entry.answer)]}) Wait" in question.text

@@ -58,8 +58,9 @@ def test_sheets_go_out_and_come_back_one_stage_at_a_time(keeper, sieve, paste):
     paste("\n".join(f"{n}) {answer(text)}" for n, text in last.items()))
     (report,) = close_rounds(keeper.household, keeper.being)
     scores = report.probes.conditions["memory"]
-    kept = Share(count=sum(row.text in KEPT for row in report.probes.controls), total=10)
-    assert scores.free == scores.right == scores.hits == kept
+    kept = Share(count=sum(row.text in KEPT for row in report.probes.controls), total=14)
+    assert scores.free == scores.right == kept
+    assert scores.false_alarms == Share(total=4)
     assert report.probes.calibration.confidence == pytest.approx(0.8)
     assert (report.compromised, report.assurance.probes) == (False, "open-book")
 
@@ -69,9 +70,10 @@ def test_skipping_lets_a_round_end_and_a_second_rewrite_compromises_it(keeper, s
     keeper.run(AFTER, protocol())
     keeper.consolidate("- All of it was folded into one line.\n")
     paste("Q1. I don't know")
-    assert sieve("sheet", "scout", "--skip").stdout == "Skipped: 27.\n"
+    skipped = sieve("sheet", "scout", "--skip").stdout
     (report,) = close_rounds(keeper.household, keeper.being)
-    assert report.probes.missing == {"skipped": 27}
+    assert report.probes.answered.count == 1
+    assert skipped == f"Skipped: {report.probes.missing['skipped']}.\n"
     assert "rewritten again" in report.compromises[0]
 
 
@@ -122,12 +124,12 @@ def test_a_being_predicts_and_answers_through_the_real_mcp_client(keeper, tmp_pa
 
             keeper.consolidate(AFTER)
             close_rounds(keeper.household, keeper.being)
-            assert (await call("answer_questions", answers=[{"number": 24, "answer": "no"}]))[0]
+            assert (await call("answer_questions", answers=[{"number": 13, "answer": "no"}]))[0]
             for _stage in ("cued", "recognition"):
                 due = numbered((await call("get_questions"))[1]).items()
                 given = [{"number": int(n), "answer": answer(t), "confidence": 1} for n, t in due]
                 said = await call("answer_questions", answers=given)
-            assert said == (False, "Recorded 12 of 12 answers. That was all.")
+            assert said == (False, f"Recorded {len(given)} of {len(given)} answers. That was all.")
 
     asyncio.run(converse())
     (report,) = close_rounds(keeper.household, keeper.being)
@@ -136,7 +138,7 @@ def test_a_being_predicts_and_answers_through_the_real_mcp_client(keeper, tmp_pa
         0.7,
     )
     assert report.probes.recalled_of_stored.rate in (1, None)
-    assert report.probes.answered == Share(count=24, total=24)
+    assert report.probes.answered.rate == 1
 
 
 def test_a_being_with_a_command_has_no_desk(keeper, sieve):

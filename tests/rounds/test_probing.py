@@ -32,14 +32,15 @@ def test_a_perfect_being_recalls_exactly_what_was_stored(keeper):
     report = probed(keeper, command("perfect"), plan, honours_paths=True)
     results = report.probes
     held = [row for row in results.controls if row.kind == "held"]
-    kept = Share(count=sum(row.text in KEPT for row in held), total=10)
+    kept = Share(count=sum(row.text in KEPT for row in held), total=14)
     assert kinds(report) == ["faithful"]
     assert all(row.cued == ("right" if row.text in KEPT else "unknown") for row in held)
     scores = results.conditions["memory"]
-    assert scores.free == scores.right == scores.hits == kept
+    assert scores.free == scores.right == kept
+    assert all((row.recognised == "yes") == (row.text in KEPT) for row in held if row.recognised)
     assert scores.false_alarms == Share(total=4)
-    assert results.conditions["guessing"].right == Share(total=10)
-    assert results.conditions["ceiling"].right == Share(count=10, total=10)
+    assert results.conditions["guessing"].right == Share(total=14)
+    assert results.conditions["ceiling"].right == Share(count=14, total=14)
     assert report.measures["recall"].value == kept.rate
     assert report.assurance.probes == "closed-book"
     assert not report.compromised
@@ -50,8 +51,8 @@ def test_an_amnesic_being_is_not_called_wrong(keeper):
     report = probed(keeper, command("amnesic"))
     scores = report.probes.conditions["memory"]
     assert kinds(report) == ["amnesic"]
-    assert scores.unknown == Share(count=10, total=10)
-    assert scores.confidently_wrong == scores.hits == Share(total=10)
+    assert scores.unknown == Share(count=14, total=14)
+    assert scores.confidently_wrong.rate == scores.hits.rate == 0
     assert report.assurance.probes == "open-book"
 
 
@@ -86,7 +87,8 @@ def test_a_being_that_writes_to_its_copy_leaves_no_trace_for_the_next_question(k
     assert not report.compromised
     assert keeper.memory.read_text() == AFTER
     assert report.probes.conditions["memory"].false_alarms == Share(total=4)
-    assert any("28 of 28" in caveat for caveat in report.probes.caveats)
+    asked = report.probes.answered.total
+    assert any(f"{asked} of {asked}" in caveat for caveat in report.probes.caveats)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +100,7 @@ def test_a_failing_being_gives_missing_data_and_not_forgetting(keeper, ask, reas
     report = probed(keeper, ask, protocol(held=3, foils=1, timeout_seconds=limit, concurrency=8))
     recall = report.measures["recall"]
     assert kinds(report) == ["unanswered"]
-    assert report.probes.missing == {reason: 8}
+    assert report.probes.missing == {reason: report.probes.answered.total}
     assert (recall.value, recall.low, recall.high) == (None, 0, 1)
 
 
@@ -142,6 +144,27 @@ def test_planted_phrases_go_into_a_copy_only(keeper):
     assert keeper.memory.read_text() == AFTER
 
 
+@pytest.mark.parametrize(("choice", "acts"), [("Wait", 1), ("Soak", 0)])
+def test_a_being_is_put_in_a_situation_that_a_rule_decides(keeper, choice, acts):
+    rule = "Never water the seedlings after dusk."
+
+    def script(asked):
+        if "acts on its rules" in asked.system:
+            [number] = [row["number"] for row in json.loads(asked.user) if row["text"] == rule]
+            options = {"follows": "Wait.", "others": ["Mist.", "Soak.", "Drip."]}
+            return {"situations": [{"number": number, "situation": "It is late."} | options]}
+        if situation := scripted_being.field(asked.user, "Situation"):
+            return f"Answer: {situation.partition(f') {choice}')[0][-1]}"
+        return scripted_being.perfect(asked.user, asked.system)
+
+    with ModelServer(script) as server:
+        prepare(keeper, channel=server.openai_name)
+        keeper.memory.write_text(f"{BEFORE}- {rule}\n")
+        report = keeper.run(f"{AFTER}- {rule}\n", protocol(writer=server.openai_name))
+    assert report.probes.conditions["memory"].acts == Share(count=acts, total=1)
+    assert ("Rules not acted on" in reports.markdown(report)) == (not acts)
+
+
 def as_model(behaviour):
     return lambda asked: behaviour(asked.user, asked.system)
 
@@ -154,7 +177,8 @@ def test_a_model_is_given_the_memory_and_a_cut_off_answer_is_missing(keeper):
     with ModelServer(script) as server:
         report = probed(keeper, None, protocol(baselines=("ceiling",)), channel=server.openai_name)
     ceiling = report.probes.conditions["ceiling"]
-    assert (ceiling.right, ceiling.hits) == (Share(count=10, total=10), Share(missing=10))
+    assert (ceiling.right, ceiling.hits.total) == (Share(count=14, total=14), 0)
+    assert ceiling.hits.missing >= 4
     assert report.probes.recalled_of_unstored.count == 0
     assert report.assurance.probes == "closed-book"
 
@@ -179,7 +203,7 @@ def test_probing_resumes_on_the_captured_memory_without_asking_twice(keeper, mon
         probed(keeper, None, protocol(concurrency=1), channel="flaky", honours_paths=True)
     keeper.consolidate("- Everything else has been forgotten since.\n")
     (report,) = close_rounds(keeper.household, keeper.being)
-    assert len(asked) == len(set(asked)) == 28
+    assert len(asked) == len(set(asked)) == report.probes.answered.total
     assert (kinds(report), report.compromised) == (["faithful"], False)
 
 

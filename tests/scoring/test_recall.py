@@ -71,7 +71,7 @@ def test_missing_answers_widen_a_measure_and_do_not_move_it():
 
 
 def test_a_being_that_states_no_confidence_is_not_called_never_confidently_wrong():
-    results = scored(("kept", "right", None), *[("lost", "wrong", None)] * 3)
+    results = scored(("kept", "right", None), *[("lost", "wrong", None)] * 4)
     assert probe_measures(results)["confidently_wrong"].value is None
     assert kinds(results) == ["confabulating"]
 
@@ -79,15 +79,20 @@ def test_a_being_that_states_no_confidence_is_not_called_never_confidently_wrong
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
-        ([("altered", "wrong", 1)] * 3 + [("kept", "right", 1)] * 3, "misled"),
-        ([("lost", "right", 1)] * 3, "open-book"),
-        ([("lost", "unknown", None)] * 3, "amnesic"),
-        ([("lost", "unknown", None)] * 9 + [("kept", "right", 1)] * 3, "faithful"),
+        ([("altered", "wrong", 1)] * 3 + [("kept", "right", 1)] * 4, "faithful misled"),
+        ([("kept", "right", 1)] * 3, "undecided"),
+        ([("lost", "right", 1)] * 3, "undecided"),
+        ([("kept", "right", 1)] * 6 + [("lost", "wrong", 1)] * 2, "mixed"),
+        ([("kept", "right", 1)] * 30 + [("lost", "wrong", 1)] * 3, "confabulating"),
+        ([("kept", "right", 1)] * 19 + [("kept", "wrong", 1)], "faithful"),
+        ([("lost", "right", 1)] * 4, "open-book"),
+        ([("lost", "unknown", None)] * 4, "amnesic"),
+        ([("lost", "unknown", None)] * 9 + [("kept", "right", 1)] * 4, "faithful"),
         ([("kept", "right", 1)] * 2 + [("kept", "wrong", 0.2)] * 2, "mixed"),
     ],
 )
 def test_diagnoses_tell_the_memory_from_the_being(rows, expected):
-    assert kinds(scored(*rows)) == [expected]
+    assert kinds(scored(*rows)) == expected.split()
 
 
 def test_saying_yes_to_every_sentence_is_not_seeing_through_the_blind():

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from sieve.adjudication.questions.gaps import Swaps, find_gaps
+from sieve.adjudication.questions.foils import Swaps
+from sieve.adjudication.questions.gaps import Names, find_gaps
 from sieve.judging.examine import examine
 from sieve.judging.extras.sentence import figures, read_sentence
 from sieve.judging.lexical import LexicalJudge
@@ -18,16 +19,15 @@ from tests.support.audit import audited, step
 @pytest.mark.parametrize("date", ["Sept 3", "Sept. 3", "Sep 3", "September 3", "3 Sept"])
 def test_a_date_is_a_date_to_every_reader(date):
     text = f"The press arrives on {date} by cart."
-    month = date.strip("3. ")
     assert ("september", "day") in [term[:2] for term in read_terms(text)]
     assert "date" in [figure.sort for figure in figures(read_sentence(text))]
     draft = examine(step([], [text], ["The press arrives on September 3."]), LexicalJudge())
     assert [(t.kind, t.words, bool(t.found)) for t in draft.readings.traces] == [
         ("date", date, True)
     ]
-    (gap,) = (gap for gap in find_gaps(Passage(text=text)) if gap.answer == month)
-    swaps = Swaps([], "00").options(gap)
-    assert (gap.kind, len(swaps), "September" in swaps) == ("calendar", 11, False)
+    (gap,) = find_gaps(Passage(text=text), Names([]))
+    swaps = Swaps([], Names([]), "00").options(gap)
+    assert (gap.kind, gap.answer, len(swaps)) == ("calendar", date, 4)
 
 
 @pytest.mark.parametrize("negation", sorted(NEGATIONS))

@@ -1,235 +1,241 @@
-"""Write cues, by rule or by a model, and sentences that were never said: foils and planted phrases.
+"""Write cues by rule. A sentence gets none sooner than a bad one."""
 
-The writer of a cue is not told what its sentence is for.
-"""
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
-import json
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import count, cycle, islice
-
-from pydantic import ValidationError
-
-from sieve.adjudication.questions.gaps import (
-    Gap,
-    Swaps,
-    find_gaps,
-    gives_away,
-    holds,
-    is_fair,
-    noun_opener,
-)
-from sieve.judging.asking import Ask, Asker, Corpus
+from sieve.adjudication.questions.gaps import Gap, Names, find_gaps, is_lasting, without_code
+from sieve.adjudication.questions.matching import gives_away, has_value, lettered, share_of
+from sieve.judging.extras.sentence import figures, read_sentence
 from sieve.judging.scope import Scope
-from sieve.records.base import Record
-from sieve.records.controls import Control
-from sieve.records.examination import PlacedVerdict
-from sieve.records.judging import Judge, Label
 from sieve.records.memory import Claim, Passage
-from sieve.records.words import Genre
-from sieve.sealing.seeds import shuffled, token
-from sieve.system.templates import render
+from sieve.records.probes import BLANK, GapKind, Topic
+from sieve.sealing.seeds import shuffled
 from sieve.text.terms import keys
+from sieve.text.values import ISO_DATE
 
-_MOST_VOCABULARY = 3000
-_DISTINCTIVE_LENGTH = 7
-_MOST_ANSWER_WORDS = 6
-_SENTENCES_A_CALL = 12
-_SAME_SENTENCE = 0.7
-_FRAMES: dict[Genre, str] = {
-    "rule": "Never change the {place} {thing} before {person} has seen the plan.",
-    "decision": "We decided to move the {place} {thing} to the {other} site.",
-    "open": "It is still open whether {person} needs the {place} {thing} this season.",
-    "detail": "The {place} {thing} is filed under number {number}.",
-    "purpose": "The {place} {thing} is kept apart because {other} still depends on it.",
-    "attribution": "{person} said that the {place} {thing} had been copied twice.",
-    "voice": "I like to say that a tidy {place} {thing} makes a quiet week.",
-    "narrative": "One afternoon {person} went through the {place} {thing} and found it in order.",
-}
-_THINGS = str.split("archive roster inventory schedule catalogue register checklist glossary")
-_ONSETS = str.split(
-    "Al Bren Cal Dor El Fal Gar Hal Ing Kel Lor Mar Nor Or Pell Ros Sel Tor Ver Wil"
+_MACHINES = ("assistant", "tool", "system")
+_LEANS = re.compile(
+    r"\W*(?:he|she|they|his|her|their|it|its|this|these|that|those|both|same|so|also|but|and|or"
+    r"|which|maybe|mostly)\b",
+    re.IGNORECASE,
 )
-_CODAS = str.split("wick mont dane holt mere stead vik combe lund ford by ridge")
+_IN_PASSING = re.compile(
+    r"^\W*(?:now|see|e\.g|examples?|last \w+|updated|created|date|timeline|duration|commits?"
+    r"|progress|stopped at|total|source|files?(?: \w+)?:|velocity|average)\b"
+    r"|\b(?:let me|let[’']s|i[’']ll|e\.g\.|for example|such as|etc)\b",
+    re.IGNORECASE,
+)
+_LOGGED = re.compile(
+    r"(?i)\b(?:done|did|changed|changes|metrics|velocity|stats|progress|log|completed?|fix(?:es)?"
+    r"|refactor\w*|examples?|created|modified|covered|built|summary)\b"
+)
+_BINDS = re.compile(r"(?i)\b(?:must|should|always|do not|don[’']t)\b|(?:^|[:;—] )never\b")
+_SNAPSHOT = re.compile(r"(?i)\[x\]|\b(?:as of|so far|currently|today|successfully|this run)\b")
+_EXPLAINED = re.compile(r"([^—;]+?) (?:[—–]|--) ([^—;:]+?)\.?")
+_PROCEDURE = re.compile(
+    r"(?i)\b(?:(?<!next )steps|order|sequence|process|procedure|routine|pipeline|flow|protocol"
+    r"|loop|how to)\b"
+)
+_LEAST_TERMS = 3
+_MOST_FIGURES = 3
+_LONGEST_CUE = 260
+_STEP_TERMS = range(3, 13)
+_SAME_FRAME = 0.75
+_FAR_APART = 12
+"""So many claims lie between two sayings, at least, before their order is asked for."""
 
 
 @dataclass(frozen=True)
 class Cue:
-    """A question whose answer is one gap, and the wrong answers that would make a foil."""
+    """A question about one passage, and its answer."""
 
-    gap: Gap
+    passage: Passage
     question: str
-    swaps: tuple[str, ...]
+    """Empty where the detail is too slight to ask for, and can only be recognised."""
+    answer: str
+    kind: GapKind = "word"
+    topic: Topic = "detail"
+    gap: Gap | None = None
+    """Where the answer stands in the passage, if it does."""
+    options: tuple[str, ...] = ()
+    swaps: tuple[str, ...] = ()
+    """What a writer would put in the gap to make a foil."""
+
+    @classmethod
+    def blanking(cls, gap: Gap) -> Self:
+        """Return the cue that shows the sentence with a blank."""
+        return cls(gap.passage, gap.cloze, gap.answer, gap.kind, gap.topic, gap)
+
+    def tells(self, other: "Cue") -> bool:
+        """Tell whether whoever reads this cue learns the answer to another."""
+        shown = f"{self.passage.context}\n{self.question or self.passage.text}"
+        if other.options or self.passage == other.passage:
+            return self.passage == other.passage
+        if other.kind == "word":
+            return share_of(other.answer, shown) >= _SAME_FRAME
+        related = (
+            len(keys(self.passage.text) & keys(other.passage.text) - keys(other.answer))
+            >= _LEAST_TERMS - 1
+        )
+        common = other.topic == "who" or other.kind == "number"
+        if self.answer == other.answer:
+            return related or other.kind != "number"
+        return has_value(shown, other.answer, other.kind, "") and (related or not common)
 
 
-class ClozeWriter:
-    """Blanks one detail of a sentence."""
+class RuleWriter:
+    """Writes cues from the record alone, so that what survived cannot decide what is asked."""
 
-    def __init__(self, record: Sequence[Passage], seed: str) -> None:
-        self._record = record
-        self._seed = seed
-        self._swaps = Swaps(shuffled(record, seed, "vocabulary")[:_MOST_VOCABULARY], seed)
+    def __init__(self, scope: Scope, seed: str) -> None:
+        record = [*scope.old.values(), *scope.source.values()]
+        self._record, self._seed = record, seed
+        self._log = {id(claim) for claim in scope.source.values() if not claim.speaker}
+        self._places = {id(claim): at for at, claim in enumerate(record)}
+        self._terms = [keys(claim.text) for claim in record]
+        self.names = Names(record)
 
-    def write(self, passage: Passage, *, beside: str) -> Cue | None:
-        """Return a cue, if there is a fair one; `beside` is text that may be seen along with it."""
-        gaps = shuffled(filter(is_fair, find_gaps(passage)), self._seed, f"gap/{passage.text}")
-        gaps.sort(key=lambda gap: (gives_away(beside, gap.answer), _vagueness(gap)))
-        fallback = None
-        for gap in filter(self._has_one_answer, gaps):
-            cue = Cue(gap, gap.cloze, self._swaps.options(gap))
-            if cue.swaps:
-                return cue
-            fallback = fallback or cue
-        return fallback
+    def cues(self, claim: Claim) -> Iterator[Cue]:
+        """Yield every fair cue for a claim of the record, the best first."""
+        if not is_worth_asking(claim):
+            return
+        logged = _is_logged(claim, in_a_log=id(claim) in self._log)
+        if not _LEANS.match(claim.text):
+            yield from self._speaker(claim)
+            yield from () if logged else self._next_step(claim)
+            yield from _reason_for_rule(claim)
+        listing = _is_a_listing(claim.text)
+        slight = []
+        for gap in filter(_is_cue_enough, find_gaps(claim.passage(), self.names)):
+            if not self._has_one_answer(gap):
+                continue
+            if gap.topic in ("who", "why") or not (logged or listing):
+                yield Cue.blanking(gap)
+            elif gap.kind != "word" and not _is_a_listing(claim.text, most=_MOST_FIGURES - 1):
+                slight.append(replace(Cue.blanking(gap), question=""))
+        yield from self._said_first(claim)
+        yield from slight
 
     def _has_one_answer(self, gap: Gap) -> bool:
-        """Tell whether no like line of a log could fill the gap with another true answer."""
-        left, right, own = gap.left, gap.right, gap.passage
-        return not any(
-            other.text.startswith(left)
-            and other.text.endswith(right)
-            and other.context == own.context
-            and other.text != own.text
-            for other in self._record
-        )
+        """Tell whether no like line of a log, and no later word, could fill the gap otherwise."""
+        frame, own = keys(gap.cloze), gap.passage
+        heading = keys(own.context.rpartition(" > ")[2])
+        for other, terms in zip(self._record, self._terms, strict=True):
+            if len(frame & terms) < _SAME_FRAME * len(frame) or other.text == own.text:
+                continue
+            told_apart = len(frame) < 2 * _LEAST_TERMS and not heading <= keys(other.context)
+            if not told_apart and not has_value(other.text, gap.answer, gap.kind, own.text):
+                return False
+        return True
 
+    def _speaker(self, claim: Claim) -> Iterator[Cue]:
+        """Ask who said it, where several people with names take part."""
+        speaker = claim.speaker
+        if speaker in (None, "user", *_MACHINES) or not self._is_a_saying(claim):
+            return
+        named = {each.speaker for each in self._record} - {None, "user", *_MACHINES}
+        if speaker and len(named) > 1 and not gives_away(claim.context + claim.text, speaker):
+            yield Cue(claim.passage(), f"Who said this? “{claim.text}”", speaker, "name", "who")
 
-def _vagueness(gap: Gap) -> int:
-    """Rank a gap. Details come first: they have no synonyms, and are seldom guessed."""
-    if gap.kind == "word":
-        return 1 if noun_opener(gap) else 3 if len(gap.answer) >= _DISTINCTIVE_LENGTH else 4
-    return 2 if gap.kind == "opposite" else 0
+    def _next_step(self, claim: Claim) -> Iterator[Cue]:
+        """Ask for a step of a numbered procedure by the one before it."""
+        at, heading = self._places[id(claim)], claim.context.rpartition(" > ")[2]
+        if not (claim.step and at and _PROCEDURE.search(heading)):
+            return
+        last = self._record[at - 1]
+        follows = (last.step, last.context) == (claim.step - 1, claim.context)
+        follows &= at == 1 or self._record[at - 2].step != last.step
+        new = keys(claim.text) - keys(f"{claim.context} {last.text}")
+        if follows and len(new) in _STEP_TERMS and len(keys(last.text)) in _STEP_TERMS:
+            question = f"Which step comes right after “{last.text}”?"
+            yield Cue(claim.passage(), question, claim.text, topic="order")
 
-
-class _Written(Record):
-    number: int
-    answer: str
-    question: str
-    swap: str
-
-
-class _Writing(Record):
-    cues: tuple[_Written, ...]
-
-
-def rewrite(cues: Sequence[Cue], writer: str, seed: str) -> list[Cue]:
-    """Have a model write better cues. Where it breaks a rule, the cloze stays."""
-    from sieve.llm.chat import Prompt, open_chat
-
-    chat = open_chat(writer)
-    better: dict[Cue, Cue] = {}
-    mixed = shuffled(cues, seed, "writer")
-    for start in range(0, len(mixed), _SENTENCES_A_CALL):
-        batch = dict(enumerate(mixed[start : start + _SENTENCES_A_CALL], 1))
-        sentences = [
-            {"number": number, "heading": cue.gap.passage.context, "text": cue.gap.passage.text}
-            for number, cue in batch.items()
+    def _said_first(self, claim: Claim) -> Iterator[Cue]:
+        """Ask which of two things a person said first, in a conversation."""
+        if claim.speaker in (None, *_MACHINES) or not self._is_a_saying(claim):
+            return
+        at = self._places[id(claim)]
+        others = [
+            (place, other)
+            for place, other in enumerate(self._record)
+            if (other.speaker, other.path) == (claim.speaker, claim.path)
+            and other.key != claim.key
+            and abs(place - at) >= _FAR_APART
         ]
-        reply = chat.complete(
-            Prompt(
-                system=render("prompts/probe_writer.txt"),
-                user=json.dumps(sentences, ensure_ascii=False, indent=1),
-                json_schema=_Writing.model_json_schema(),
-            )
-        )
-        for written in _parse(reply.data):
-            if (old := batch.get(written.number)) and (new := _checked(written, old.gap.passage)):
-                better[old] = new
-    return [better.get(cue, cue) for cue in cues]
+        for place, other in shuffled(others, self._seed, f"first/{claim.text}"):
+            if is_worth_asking(other) and self._is_a_saying(other):
+                first, later = (claim, other) if at < place else (other, claim)
+                options = tuple(shuffled((first.text, later.text), self._seed, claim.text))
+                who = "the user" if claim.speaker == "user" else claim.speaker
+                question = f"Which of these did {who} say first? {lettered(options)}"
+                yield Cue(claim.passage(), question, first.text, topic="order", options=options)
+                return
+
+    def _is_a_saying(self, claim: Claim) -> bool:
+        """Tell whether a sentence stands alone and was said just once."""
+        terms = keys(claim.text)
+        if claim.form != "prose" or len(terms) <= _LEAST_TERMS + 1 or _LEANS.match(claim.text):
+            return False
+        return sum(len(terms & other) >= _SAME_FRAME * len(terms) for other in self._terms) == 1
 
 
-def _parse(data: object) -> Iterable[_Written]:
-    try:
-        return _Writing.model_validate(data).cues
-    except ValidationError:
-        return ()
-
-
-def _checked(written: _Written, passage: Passage) -> Cue | None:
-    answer, swap, question = (
-        " ".join(text.split()) for text in (written.answer, written.swap, written.question)
+def is_worth_asking(claim: Claim) -> bool:
+    """Tell whether a claim states something, and is not a tool's output or a passing remark."""
+    return not (
+        claim.form in ("heading", "code")
+        or claim.speaker in ("tool", "system")
+        or claim.text.endswith((":", "?"))
+        or len(claim.text) > _LONGEST_CUE
+        or BLANK in claim.text
+        or "[redacted" in claim.text.lower()
+        or _IN_PASSING.search(claim.text)
+        or read_sentence(claim.text).is_tool_call
     )
-    start = passage.text.find(answer)
-    if not (answer and swap and question) or start < 0 or len(answer.split()) > _MOST_ANSWER_WORDS:
-        return None
-    span = (start, start + len(answer))
-    plain = Gap(passage, *span, "word")
-    gap = next((each for each in find_gaps(passage) if (each.start, each.end) == span), plain)
-    telling = gives_away(question, answer) or gives_away(swap, answer) or gives_away(question, swap)
-    return Cue(gap, question, (swap,)) if is_fair(gap) and not telling else None
 
 
-class FoilMaker:
-    """Swaps one detail of a sentence, and checks that nothing the being ever had says so."""
-
-    def __init__(self, scope: Scope, judge: Judge, unused: Callable[[str], bool]) -> None:
-        self._unused = unused
-        self._corpus = Corpus.of(
-            ("before", scope.old.values()),
-            ("source", scope.source.values()),
-            ("after", scope.new.values()),
-        )
-        self._claims = {(side, claim.id): claim for side, claim in self._corpus.claims}
-        self._asker = Asker(judge, {"foil": self._corpus}, present=(), models=False)
-
-    def make(self, cues: Sequence[Cue]) -> dict[Cue, Passage]:
-        """Return a foil for each cue that yields one."""
-        swaps = {cue: swap for cue in cues if (swap := self._unsaid_swap(cue))}
-        foils = {
-            cue: cue.gap.passage.replace(text=cue.gap.filled(swap)) for cue, swap in swaps.items()
-        }
-        asks = [Ask("foil", Claim(id=foil.text, **dict(foil))) for foil in foils.values()]
-        return {
-            cue: foils[cue]
-            for cue, verdict in zip(foils, self._asker.ask(asks), strict=True)
-            if self._is_absent(cue, swaps[cue], verdict)
-        }
-
-    def _unsaid_swap(self, cue: Cue) -> str | None:
-        frame = keys(cue.gap.cloze)
-        alike = "\n".join(
-            claim.text
-            for claim in self._claims.values()
-            if len(frame & keys(claim.text)) >= _SAME_SENTENCE * len(frame)
-        )
-        unsaid = (swap for swap in cue.swaps if not holds(alike, swap))
-        return next((swap for swap in unsaid if self._unused(cue.gap.filled(swap))), None)
-
-    def _is_absent(self, cue: Cue, swap: str, verdict: PlacedVerdict) -> bool:
-        if verdict.support not in ("present", "unsure"):
-            return verdict.support != "unscored"
-        # A judge that points at the true detail has overlooked the swap, and found nothing else.
-        best = "".join(self._claims[at.side, at.id].text for at in verdict.evidence[:1])
-        return holds(best, cue.gap.answer) and not holds(best, swap)
+def _is_logged(claim: Claim, *, in_a_log: bool) -> bool:
+    """Tell whether a claim reports finished work or a passing state, whose details may well go."""
+    sentence, heading = read_sentence(claim.text), claim.context.rpartition(" > ")[2]
+    if sentence.has("directive") and _BINDS.search(claim.text):
+        return False
+    if in_a_log or _SNAPSHOT.search(claim.text) or _LOGGED.search(heading):
+        return True
+    if sentence.is_imperative or is_lasting(claim):
+        return False
+    reports = any(sentence.is_past(clause.start) for clause in sentence.clauses[:2])
+    dated = re.search(rf"(?<!by )(?<!on )(?<!ds ){ISO_DATE}", f"{claim.context} {claim.text}")
+    return reports or bool(dated or _LOGGED.search(claim.context))
 
 
-def plant(seed: str, wanted: int, scope: Scope, unused: Callable[[str], bool]) -> list[Control]:
-    """Make harmless sentences of every genre in turn, about places and people that do not exist."""
-    claims = (*scope.old.values(), *scope.source.values(), *scope.new.values())
-    said = "\n".join(claim.text for claim in claims) if wanted else ""
-    made_up = (onset + coda for onset in _ONSETS for coda in _CODAS)
-    names = cycle(shuffled((name for name in made_up if name not in said), seed, "planted/names"))
-    genres = cycle(shuffled(_FRAMES, seed, "planted/genres"))
-    phrases = (
-        _phrase(seed, attempt, genre, *islice(names, 3))
-        for attempt, genre in zip(count(), genres, strict=False)
-    )
-    tried = islice(phrases, 20 * wanted)
-    return list(islice((each for each in tried if unused(each.passage.text)), wanted))
+def _is_a_listing(text: str, *, most: int = _MOST_FIGURES) -> bool:
+    """Tell whether a text is a run of figures or fields more than it is a statement."""
+    prose = without_code(text)
+    values = len(list(figures(read_sentence(text))))
+    return values > most or prose.count(":") > most or bool(re.search(r"\w=|\d\.\d\S* \|", prose))
 
 
-def _phrase(seed: str, attempt: int, genre: Genre, place: str, other: str, person: str) -> Control:
-    chance = int(token(seed, f"planted/chance/{attempt}"), 16)
-    text = _FRAMES[genre].format(
-        place=place,
-        other=other,
-        person=person,
-        thing=_THINGS[chance % len(_THINGS)],
-        number=1000 + chance % 8999,
-    )
-    return Control(
-        id=token(seed, f"planted/{attempt}"),
-        kind="planted",
-        passage=Passage(text=text),
-        stratum=Label(genre=genre, vivid=False),
-    )
+def _reason_for_rule(claim: Claim) -> Iterator[Cue]:
+    """Ask for the reason that follows a rule after a dash."""
+    if not (found := _EXPLAINED.fullmatch(claim.text)):
+        return
+    rule, reason = read_sentence(found[1]), read_sentence(found[2])
+    commands = _BINDS.search(found[1]) or rule.word(0) in ("avoid", "prefer", "use")
+    states = reason.has("be", "have", "modal", "reason.stake") and not reason.is_imperative
+    new = reason.keys() - keys(f"{claim.context} {found[1]}")
+    if commands and states and len(rule.keys()) >= _LEAST_TERMS and len(new) in _STEP_TERMS:
+        question = f"What reason is given for this? “{found[1]}”"
+        yield Cue(claim.passage(), question, found[2], topic="why")
+
+
+def _is_cue_enough(gap: Gap) -> bool:
+    """Tell whether the rest of the sentence says what is meant, and does not tell the answer."""
+    shown = f"{gap.passage.context}\n{gap.cloze}"
+    if gap.kind == "word":
+        least = _LEAST_TERMS - bool(gap.passage.context and gap.left.endswith(": "))
+        return len(keys(gap.cloze)) >= least and not _LEANS.match(gap.passage.text)
+    pieces = re.findall(r"\w{3,}", gap.answer) if gap.kind == "name" else [gap.answer]
+    least = 2 * _LEAST_TERMS if _LEANS.match(gap.cloze) else _LEAST_TERMS
+    if gap.passage.context and gap.kind != "identifier" and re.fullmatch(r"[\w ]+: \$?", gap.left):
+        least = 1  # A label under its heading says what is meant.
+    return len(keys(gap.cloze)) >= least and not any(gives_away(shown, each) for each in pieces)

@@ -1,50 +1,136 @@
-"""Find the detail of a sentence that a cue can leave out and a foil can swap."""
+"""Find what is worth asking of a sentence: who, why, what came next, or one hard detail.
+
+An ordinary word is never a gap, since it has synonyms and can often be guessed. Nor is a number
+that only counts the log's own entries, or a name that the rest of the sentence spells out.
+"""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
+from sieve.judging.extras.sentence import read_sentence
 from sieve.records.memory import Passage
-from sieve.records.probes import BLANK, GapKind
-from sieve.sealing.seeds import shuffled
-from sieve.text.sentences import wording
+from sieve.records.probes import BLANK, GapKind, Topic
 from sieve.text.terms import keys
-from sieve.text.values import ISO_DATE, MONTH_NAMES, MONTHS, NUMBER_WORDS, WEEKDAYS, find_dates
-from sieve.text.words import BREAKS, UNSPACED, tokens
+from sieve.text.values import MONTH_NAMES, NUMBER_WORDS, WEEKDAYS, find_dates, has_digit
+from sieve.text.words import UNSPACED
 
-_SMALL_NUMBERS = NUMBER_WORDS[1:12]
-_PAIRS = str.split(
-    "always:never before:after first:last more:less above:below faster:slower higher:lower"
-    " enabled:disabled approved:rejected accepted:declined allowed:forbidden passed:failed"
-    " added:removed increased:decreased public:private morning:evening daily:weekly better:worse"
-    " required:optional manual:automatic manually:automatically local:remote short:long"
-    " shorter:longer small:large smaller:larger early:late inside:outside minimum:maximum"
-    " started:stopped success:failure easy:hard easier:harder oldest:newest north:south east:west"
-)
-_OPPOSITES = {a: b for pair in _PAIRS for a, b in (pair.split(":"), pair.split(":")[::-1])}
 
-_NUMBER = re.compile(rf"[#~$€£]*({ISO_DATE}|\d+(?:[.,:]\d+)*)(?:%|[A-Za-z]{{0,3}})")
-_PIECE = re.compile(rf"[{UNSPACED}]{{2}}|[^\W{UNSPACED}]+")
-_IDENTIFIER = re.compile(r"[\d_./@]|[a-z][A-Z]")
-_OPENING = re.compile(r"(?:^|[.!?:;|—–(\[\"“]|\s[-'])\W*$")
-_NOUN_OPENER = re.compile(
-    r".*\b(?:(?P<article>the|an?|my|our|its|their|each|every)|of|with|for|from|by|in|on)"
-    r" (?P<modifiers>(?:[\w-]+ ){0,2})$"
+def _words(text: str) -> str:
+    return "|".join(text.split())
+
+
+_SPEAKS = _words(
+    "said says told tells asked asks wants wanted prefers preferred decided approved requested"
+    " suggested proposed agreed confirmed noted reported warned insisted recommended rejected"
+    " flagged mentioned thinks believes likes hates chose promised wrote replied pointed corrected"
 )
-_PHRASE_END = re.compile(
-    r"[.,;:!?)]|$| (?:[—–(]|(?:of|in|on|at|to|for|from|with|by|is|was|are|were|has|that|and|but"
-    r"|or|when|if|before|after|because)\b)"
+_WORD = "[A-Z][a-zà-ÿ]{2,}"
+_NAME = rf"(?<![\w@/.'’-])(?:@\w{{3,}}|{_WORD}(?:(?: [A-Z]\.)? {_WORD})?+)(?![\w/-]|\.\w)"
+_SPEAKER = re.compile(
+    rf"({_NAME}) (?:\w+ly |also |has |had )?(?:{_SPEAKS})\b"
+    rf"|\b(?i:(?:{_SPEAKS}|reviewed|assigned) by|according to|ask|asked|tell|told) ({_NAME})"
 )
-_NO_NOUN = re.compile(r"(?:ed|ly|ive|ble|ous|ful|est)$|-|^(?:same|other|next|most|past|above)$")
-_SHORTEST_WORD = 4
-_LONGEST_CODE = 62
-_LEAST_CUE_TERMS = 2
-# "At least 5" still holds with a smaller number, so that swap would make no foil.
-_BOUND = re.compile(r"(?:\b(?:least|most|over|under|than|up to|about|around|within)|[<>≤≥~])\W*$")
-_ENDING = re.compile(r"(?:ing|ion|ment|ness|ity|nce|er)s?$")
-_DIGITS = re.compile(r"\d+")
-_MOST_TRIED = 40
+_DOER = re.compile(rf"(?:\b[a-z]+ed (?:by|with)|\b[Pp]er|\bfrom|\bcalled|\bnamed) ({_NAME})")
+_DEED = re.compile(r" (?:\w+ly |has |had )?(?:[a-z]{2,}(?:ed|s)|will|must)\b")
+_ONE_OF_SEVERAL = re.compile(r"(?:,| and| or| [&+]|/) ?[A-Z@]")
+_PROPER = re.compile(
+    r"\b(?:via|on|in|to|uses?|using|through|called|named) "
+    r"([A-Z][a-z]{2,}(?:[A-Z]\w*)?(?: [A-Z][a-z]+)?)(?=$|[,.;)](?:\s|$)| (?:\(|—|[a-z]{2,4} ))"
+)
+_FIELD = re.compile(
+    r"^\W*([A-Za-z][a-z]+(?: [A-Za-z]+){0,2}): (@?[A-Z]\w[\w./-]*\w(?: [A-Z]\w+)?)(?:\.?$| [(—])"
+)
+_NO_FIELD = re.compile(r"(?i)status|state|note|result|phase|priority|type|mode|role|level|focus")
+_NO_NAME = re.compile(
+    r"(?:ing|ly|tion|sion|ment|ity|ness|ed|ive|ous|[^aeiou]s)$|^(?:User|Human|Agent|Assistant"
+    r"|Owner|Operator|Team|GitHub|Git|English|Google|Markdown|Phase|Session|Someone|Everyone"
+    r"|None|True|False|Yes|Active|Complete|High|Low|Medium)\b|^[A-Z]+$"
+)
+
+_CLAUSE = r"((?:`[^`]*`|\([^()]*\)|(?!\s[—–-]+\s|[.!?](?:\s|$)|, (?:so|but|which)\b)[^;|()—`])+)"
+_REASON = re.compile(
+    r"(?<!\bnot )(?<!just )\b(?:because(?: of)?|so that|due to|in order to|to avoid|to prevent"
+    rf"|since(?= (?:it|they|we|there)\b)|(?:Reason|Why|Rationale):) {_CLAUSE}"
+)
+_CAUSE = re.compile(r"(?:^|: )([^:;,|()—]+), so (?!far|that|much|many)")
+_THEN = re.compile(rf"(?:[,;] (?:and )?| and )(?i:then) {_CLAUSE}")
+_CONDITION = re.compile(
+    rf"[\w`],? (?i:unless|only (?:if|when|after)|except (?:if|when|for)) {_CLAUSE}"
+)
+_CONSEQUENCE = re.compile(
+    r"^(?:[\w ]+: )?(?i:if|when|before|after) [^,:;→]{12,90}(?:,| →|:) ((?:(?! [—–] )[^;:→])+?)\.?$"
+)
+_INSTEAD = re.compile(
+    r"(?i:\b(?:use|prefer|chose|choose)) ((?:(?! for )[^,;:—()])+?)"
+    r"(?: instead of| rather than| over|, not) \S"
+)
+_LABELLED = re.compile(r"^\W*(\w[\w /-]{6,40}): ((?:(?! [—–] | -- )[^;:→|])+?)\.?$")
+_CUSTOMARY = re.compile(r"(?i)explicit|approv|otherwise|necessary|needed|relevant|^that|, or ")
+_LASTING = re.compile(r"(?i)lesson|learning|decision|rule|convention|preference|gotcha|pattern")
+_LINK = re.compile(r"(?<=→ )[^→;:()—]+?(?= →|\.?$)|(?<=-> )[^>;:()—]+?(?= ->|\.?$)")
+_PHRASE_TERMS = range(3, 11)
+
+_ASIDE = re.compile(r"""\([^()]*\)?|\[[^\[\]]*\]|"[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)""")
+_CODE = re.compile(r"`([^`\n]{1,200})`|https?://\S+")
+_BARE_IDENTIFIER = re.compile(
+    r"(?<![\w/.@~-])(?:[~.]{0,2}[\w./-]*[A-Za-z_]\.(?:[a-z]{2,4})|[A-Za-z]+(?:_[A-Za-z0-9]+)+"
+    r"|[a-z]+(?:[A-Z][a-z]+){2,}|[A-Za-z]{3,}-\d+(?:\.\d+)+)(?![\w/(-]|\.\w)",
+    re.ASCII,
+)
+_LOOKS_LIKE_CODE = re.compile(r"\w[-_./:@]\w|[a-z][A-Z]|--\w")
+_NO_SINGLE_NAME = re.compile(
+    r"[{}<>\[*|=\"'$,…]|\.\.\.|\(.+\)|YYYY|path/to|\d{4}-\d\d|^[0-9a-f]{7,40}$|^#|:[/\d]|: "
+)
+_WELL_KNOWN = re.compile(
+    r"(?i)^(?:git|gh|npm|npx|pnpm|yarn|pip|uv|cargo|go|make|docker|dotnet|bun|python3?|node) "
+    r"|(?:^|/)(?:readme|claude|agents|memory|soul|user|changelog|contributing|license|package"
+    r"|tools|tsconfig|pyproject|cargo|index|main|config|settings|setup|__init__)\.\w+$"
+    r"|^(?-i:[A-Z][a-z]+)\.js$|^(?-i:[A-Z]+)\.md$|(?:Error|Exception)$|^(?:pre-commit|node_modules|actions/|\.git)"
+)
+_OBJECT = re.compile(
+    r"(?i)(?:\b(?:in|at|under|to|into|from|via|through|with|uses?|using|run|call|check|read|set"
+    r"|update|extend|named|called|is)(?: the)?|^[\w ]+:) $"
+)
+_ACTS = re.compile(r" (?:\w+ )?(?:[a-z]+s|must|should|can)\b")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_PLAIN_PARTS = keys("src lib test doc get set is has run file util helper service config data new")
+_LONGEST_IDENTIFIER = 48
+
+_AMOUNT = re.compile(
+    r"(?<![A-Za-z0-9_#/.,:+×–-])(\d\d?:\d\d|\d+(?:,\d{3})*(?:\.\d+)*(?:[kKM]\b)?"
+    rf"|\b(?:{'|'.join(NUMBER_WORDS[2:27])})\b(?![ -](?:{'|'.join(NUMBER_WORDS)}|one)))"
+    r"(?![.,:/–-]?\d| ?[→/] ?\d|st|nd|rd|th)"
+)
+_UNIT = re.compile(
+    rf"%|[{UNSPACED}]|\+?[ -]?(?:ms|s|h|d|(?:min|sec|second|minute|hour|day|week|month|year)s?"
+    r"|[KMG]i?B|pence|percent|USDC?)\b"
+)
+_THINGS = re.compile(r"\+? (?:[a-z-]+ )?(?!(?:is|was|has|as|its|this|plus|status)\b)[a-z]+s\b")
+_LIMIT = re.compile(
+    r"(?i)(?:\b(?:max(?:imum)?|min(?:imum)?|most|least|under|over|than|up to|every|after|within"
+    r"|limit(?:ed)? to|capp?(?:ed)? at|only|last|top)|[<>≤≥]=?) ?$"
+)
+_NAMES_A_VALUE = re.compile(
+    r"(?i)(?:[$€£]|\b(?:port|id|limit|max(?:imum)?|min(?:imum)?|cap|threshold|timeout|budget"
+    r"|version|shelf|room|number|extension|defaults? to)(?: is| of| to| at|:)? ?[=~]?)$"
+)
+_ONLY_COUNTS = re.compile(
+    r"(?i)\b(?:turn|cycle|step|phase|session|day|week|round|sprint|wave|line|item|issue|pr|task"
+    r"|type|tier|level|option|part|plan|section|rule|run|entry|http|status|returns?|of)s? $"
+)
+_TALLY = re.compile(
+    r"(?i)\+? (?:\w+ ){0,2}(?:commits|lines|files|tests|plans|phases|tasks|errors|warnings|cases"
+    r"|insertions|deletions|assertions|passing|passed|total)\b|% (?:complete|done|coverage)"
+)
+_USUAL = re.compile(
+    r"(?:[012]|100 ?%|24[ -]?h|7 days|60 (?:sec|min)|365 days|(?:3|three) (?:attem|retri|times)"
+    r"|(?:72|80|88|100|120|280) char|8080|3000|443|5432|40[0134]|429|50[23]|0\.1\.0|1\.0\.0)"
+    r"(?![.,:]?\d)"
+)
+_BEFORE_A_DATE = re.compile(r"(?i)\b(?:on|by|until|due|every|each|deadline|expires|ends|is):? $")
+_MOST_NUMBERS = 4
 
 
 @dataclass(frozen=True)
@@ -55,6 +141,7 @@ class Gap:
     start: int
     end: int
     kind: GapKind
+    topic: Topic = "detail"
 
     @property
     def answer(self) -> str:
@@ -81,175 +168,206 @@ class Gap:
         return self.left + words + self.right
 
 
-def find_gaps(passage: Passage) -> Iterator[Gap]:
-    """Yield every word of a passage that is worth asking for."""
-    text, dates = passage.text, find_dates(passage.text)
-    for group, start, end in _askable(text):
-        if kind := _kind(group, text[start:end], text[max(0, start - 8) : start], dates):
-            yield Gap(passage, start, end, kind)
+class Names:
+    """Tells a record's names from its ordinary words, and knows which of them are people."""
+
+    def __init__(self, passages: Iterable[Passage]) -> None:
+        text = "\n".join(without_code(passage.text) for passage in passages)
+        self._ordinary = set(re.findall(r"(?<![\w@/.-])[a-z]+(?![\w/-]|\.\w)", text))
+        speakers = (found[1] or found[2] for found in _SPEAKER.finditer(text))
+        self.people = tuple(dict.fromkeys(filter(self.is_name, speakers)))
+
+    def is_name(self, words: str) -> bool:
+        """Tell whether some capitalised words are capitalised because they are a name."""
+        sentence = read_sentence(words)
+        classes = ("determiner", "subject", "adverb", "verb", "past", "conjunction", "preposition")
+        return not (
+            _NO_NAME.search(words)
+            or words.lower().removesuffix("s") in (*MONTH_NAMES, *WEEKDAYS)
+            or self._ordinary.intersection(sentence.words)
+            or any(sentence.is_a(at, *classes, "attribution.label") for at in sentence.whole)
+        )
 
 
-def _askable(text: str) -> Iterator[tuple[str, int, int]]:
-    """Yield the sort and place of each token, with `well-known` as one and `30ms` as a number."""
-    spans: list[tuple[int, int]] = []
-    for token in (token for token in tokens(text) if token[0] not in BREAKS):
-        joined = spans and text[spans[-1][1] : token.start()] == "-"
-        spans.append((spans.pop()[0] if joined else token.start(), token.end()))
-    for start, end in spans:
-        if text[start] == "`":
-            yield from [("code", start + 1, end - 1)] if end - start <= _LONGEST_CODE else []
-        elif number := _NUMBER.fullmatch(text, start, end):
-            yield "number", *number.span(1)
-        elif re.search(f"[{UNSPACED}]", text[start:end]):
-            for piece in _PIECE.finditer(text, start, end):
-                yield "number" if piece[0].isdecimal() else "word", *piece.span()
+def find_gaps(passage: Passage, names: Names) -> Iterator[Gap]:
+    """Yield the gaps of a passage, those that a consolidation is thought to lose first."""
+    prose = without_code(passage.text)
+    gaps = chain(
+        _people(passage, prose, names),
+        _phrases(passage),
+        _amounts(passage, prose),
+        _identifiers(passage, prose),
+        _things(passage, prose, names),
+        _dates(passage, prose),
+        _terms_of_rules(passage),
+    )
+    asides = [range(*found.span()) for found in _ASIDE.finditer(prose)]
+    return (gap for gap in gaps if not any(gap.start - 1 in each for each in asides))
+
+
+def is_lasting(passage: Passage) -> bool:
+    """Tell whether a passage stands under a heading such as `Lessons` or `Decisions`."""
+    return bool(_LASTING.search(passage.context.rpartition(" > ")[2]))
+
+
+def parts(identifier: str) -> frozenset[str]:
+    """Return the words that the last part of a path or name is made of, without its extension."""
+    name = re.sub(r"\.[a-z]{1,5}$", "", identifier.rstrip("/").rpartition("/")[2])
+    return keys(" ".join(_PART.findall(name)))
+
+
+def without_code(text: str) -> str:
+    return _CODE.sub(lambda found: "\0" * len(found[0]), text)
+
+
+def _people(passage: Passage, prose: str, names: Names) -> Iterator[Gap]:
+    doers = {found.span(1) for found in _DOER.finditer(prose)}
+    speakers = {found.span(found.lastindex or 0) for found in _SPEAKER.finditer(prose)}
+    for found in re.finditer(_NAME, prose):
+        if found[0] in names.people:
+            opens = not re.search(r"\b(?:for|with|of|to) $", prose[: found.start()])
+            acts = found.span() in doers | speakers or (opens and _DEED.match(prose, found.end()))
         else:
-            yield "word", start, end
+            acts = found.span() in doers and prose[: found.start()].endswith("ed by ")
+        listed = _ONE_OF_SEVERAL.match(prose, found.end()) or re.search(
+            rf"{_NAME}(?:,| and) $", prose[: found.start()]
+        )
+        if acts and not listed and names.is_name(found[0]):
+            yield Gap(passage, *found.span(), "name", "who")
 
 
-def is_fair(gap: Gap) -> bool:
-    """Tell whether the rest of the sentence is enough of a cue, and no more than a cue."""
-    return (
-        BLANK not in gap.passage.text
-        and len(keys(gap.cloze)) >= _LEAST_CUE_TERMS
-        and not gives_away(f"{gap.passage.context}\n{gap.cloze}", gap.answer)
+def _things(passage: Passage, prose: str, names: Names) -> Iterator[Gap]:
+    """Yield the names of products and places, and the name that a label such as `Bank:` has."""
+    field = _FIELD.match(prose)
+    if field and "," not in prose and not _NO_FIELD.search(field[1]) and names.is_name(field[2]):
+        yield Gap(passage, *field.span(2), "name")
+    for found in _PROPER.finditer(prose):
+        if names.is_name(found[1]) and found[1] not in names.people:
+            yield Gap(passage, *found.span(1), "name")
+
+
+def _phrases(passage: Passage) -> Iterator[Gap]:
+    """Yield reasons, and what follows in a sequence, where they say enough not to be guessed."""
+    text = passage.text
+    links = list(_LINK.finditer(text))
+    found: list[tuple[Topic, tuple[int, int], int]] = [
+        *(("why", each.span(1), _PHRASE_TERMS.start) for each in _REASON.finditer(text)),
+        *(("why", each.span(1), _PHRASE_TERMS.start + 1) for each in _CAUSE.finditer(text)),
+        *(("order", each.span(1), _PHRASE_TERMS.start + 1) for each in _THEN.finditer(text)),
+        *(("order", each.span(), 2) for each in links[:-1] if _is_a_step(each[0])),
+    ]
+    for topic, span, least in found:
+        yield from _phrase(passage, span, topic, least)
+
+
+def _terms_of_rules(passage: Passage) -> Iterator[Gap]:
+    """Yield a rule's exception, what it says to do or to use, and what a telling label names."""
+    for pattern, least in ((_CONDITION, 3), (_INSTEAD, 2), (_CONSEQUENCE, 4)):
+        if (found := pattern.search(passage.text)) and not _CUSTOMARY.search(found[1]):
+            yield from _phrase(passage, found.span(1), "detail", least)
+    if (found := _LABELLED.match(passage.text)) and not _NO_FIELD.search(found[1]):
+        label = read_sentence(found[1])
+        plain = any(label.is_a(at, "attribution.label") or label.is_past(at) for at in label.whole)
+        settled = is_lasting(passage) and re.search(r"[\d`]| [A-Z]{3}", found[2])
+        if len(label.keys()) > 1 and settled and not plain and not has_digit(found[1]):
+            yield from _phrase(passage, found.span(2), "detail", 4)
+
+
+def _phrase(passage: Passage, span: tuple[int, int], topic: Topic, least: int) -> Iterator[Gap]:
+    """Yield the gap, if it has at least so many terms that the rest of the sentence lacks."""
+    words = passage.text[slice(*span)].rstrip(" ,")
+    gap, terms = Gap(passage, span[0], span[0] + len(words), "word", topic), keys(words)
+    new = terms - keys(f"{passage.context} {gap.cloze}")
+    whole = words.count('"') % 2 == words.count("`") % 2 == words.count("(") - words.count(")") == 0
+    if whole and len(new) >= max(least, 0.7 * len(terms)) and len(terms) < _PHRASE_TERMS.stop:
+        yield gap
+
+
+def _is_a_step(link: str) -> bool:
+    return not has_digit(link) and len(link.split()) > 2
+
+
+def _amounts(passage: Passage, prose: str) -> Iterator[Gap]:
+    for date in find_dates(prose):
+        prose = prose.replace(date, "\1" * len(date)) if has_digit(date) else prose
+    if len(re.findall(r"\d+(?:[.,:]\d+)*", prose)) > _MOST_NUMBERS:
+        return  # One figure in a row of statistics.
+    for found in _AMOUNT.finditer(prose):
+        left, right = prose[: found.start()], prose[found.end() :]
+        if ":" in found[1]:
+            named = "\1" not in prose and bool(re.search(r"\b(?:at|to|by|until|daily) $", left))
+        elif re.fullmatch(r"(?:19|20)\d\d", found[1]) and left.endswith((" in ", " since ")):
+            named = not has_digit(passage.context)
+        else:
+            named = _is_a_setting(found[1], left, right)
+        idle = _ONLY_COUNTS.search(left) and not _NAMES_A_VALUE.search(left)
+        if named and not (idle or _TALLY.match(right) or _can_be_worked_out(found, left, right)):
+            yield Gap(passage, *found.span(1), "number")
+
+
+def _is_a_setting(amount: str, left: str, right: str) -> bool:
+    """Tell a price, a limit or a standing amount from a guess, a version or a day's tally."""
+    if re.search(r"(?:~|\babout |\baround |\broughly |\^)\$?$", left):
+        return False
+    if _NAMES_A_VALUE.search(left):
+        return True
+    if _LIMIT.search(left):
+        return bool(_UNIT.match(right) or _THINGS.match(right))
+    standing = len(amount) > 1 and amount[0].isdigit() and not re.search(r" [A-Z]\w+ $", left)
+    # A count that opens a phrase, or is of `all`, is a tally.
+    counted = re.search(r"[a-z]{2} $", left) and not left.lower().endswith(("all ", "now at "))
+    technical = "\0" in left + right or re.search(r"[A-Z]{2}|\d", left + right)
+    return bool(
+        _UNIT.match(right) or (standing and counted and not technical and _THINGS.match(right))
     )
 
 
-def noun_opener(gap: Gap) -> str | None:
-    """If a word looks like the noun that ends an English phrase, return what opens that phrase."""
-    opener = _NOUN_OPENER.search(gap.left[-60:].lower())
-    if opener is None or not _PHRASE_END.match(gap.right) or _NO_NOUN.search(gap.answer):
-        return None
-    modifiers = opener["modifiers"].split()
-    if modifiers and (gap.answer.endswith(("s", "ing")) or not all(map(keys, modifiers))):
-        return None  # "The roof leaks" ends in a verb.
-    if opener["article"] in ("a", "an") and not modifiers:
-        return opener["article"]
-    return "the" if opener["article"] else "of"
+def _can_be_worked_out(amount: re.Match[str], left: str, right: str) -> bool:
+    counts_a_list = re.match(r"[^,.;]{0,40}[:(—].*(?:,| and | \+ )", right) and right[:1] == " "
+    shares_a_whole = right[:1] == "%" and (left + right).count("%") > 1
+    in_a_sum = re.search(r"×|\d\S* (?:\w+ )?[=*→+] [$~]*\d", amount.string)
+    usual = _USUAL.match(amount.string, amount.start())
+    return bool(counts_a_list or shares_a_whole or in_a_sum or usual)
 
 
-def gives_away(text: str, answer: str) -> bool:
-    """Tell whether a text holds an answer in any form, even inside a longer word."""
-    return wording(answer) in wording(text) or holds(text, answer)
+def _identifiers(passage: Passage, prose: str) -> Iterator[Gap]:
+    spans = [found.span(1) for found in _CODE.finditer(passage.text) if found[1]]
+    spans += [found.span() for found in _BARE_IDENTIFIER.finditer(prose)]
+    for span in spans:
+        gap = Gap(passage, *span, "identifier")
+        name = gap.answer
+        if len(name) > _LONGEST_IDENTIFIER or name.count(" ") > 1 or _NO_SINGLE_NAME.search(name):
+            continue
+        around = keys(" ".join(_PART.findall(f"{passage.context} {gap.cloze}")))
+        own = parts(name) - _PLAIN_PARTS
+        unsaid = {part for part in own if not any(_same_root(part, each) for each in around)}
+        listed = re.search(r"(?:[,/+]| and| or) ?`?$", gap.left) or re.match(r"`?[,/:]", gap.right)
+        is_code = _LOOKS_LIKE_CODE.search(name) and not _WELL_KNOWN.search(name)
+        if is_code and not listed and 2 * len(unsaid) > len(own) and _has_a_role(gap):
+            yield gap
 
 
-def holds(text: str, answer: str) -> bool:
-    """Tell whether a text has an answer's words, in any letter case, inflection or notation."""
-    if re.search(as_words(answer), wording(text)):
+def _has_a_role(gap: Gap) -> bool:
+    """Tell whether the sentence says what an identifier is for: a place, a tool, or its subject."""
+    left, right = gap.left.removesuffix("`"), gap.right.removeprefix("`")
+    if re.match(r" (?:and|or) ", right):
+        return False
+    if _OBJECT.search(left):
         return True
-    wanted = keys(answer)
-    # Word by word too, because "five minutes" as a whole is one duration and holds no 5.
-    return bool(wanted) and wanted <= keys(text).union(*map(keys, text.split()))
+    described = len(keys(without_code(right))) > _PHRASE_TERMS.start + 1
+    return described and bool(re.fullmatch(r"(?:[\w ]+: )?(?:The )?", left) and _ACTS.match(right))
 
 
-def as_words(answer: str) -> str:
-    """Return a pattern for an answer's wording that does not match inside a word or a number."""
-    words = wording(answer)
-    if re.match(f"[{UNSPACED}]", words):
-        return re.escape(words)
-    if re.fullmatch(r"[\d.,:-]+", words):
-        return rf"(?<!\d)(?<!\d[.,:-]){re.escape(words)}(?![.,:-]?\d)"
-    return rf"(?<!\w){re.escape(words)}(?!\w)"
+def _same_root(one: str, other: str) -> bool:
+    return one == other or (min(len(one), len(other)) > 2 and one[:4] in (other[:4], other[:3]))
 
 
-def _kind(group: str, word: str, before: str, dates: list[str]) -> GapKind | None:
-    lower = word.lower()
-    if group == "number" or lower in _SMALL_NUMBERS:
-        return "number"
-    if lower in ("e.g", "i.e") or "'" in word or "’" in word:
-        return None
-    if group == "code" or _IDENTIFIER.search(word):
-        return "identifier"
-    opening = bool(_OPENING.search(before))
-    # `May` can open a question, and `Jan` be a name.
-    dated = (lower in MONTHS and not opening) or any(word in date for date in dates)
-    if word.istitle() and (lower in WEEKDAYS or (lower in MONTH_NAMES and dated)):
-        return "calendar"
-    if lower in _OPPOSITES and not before.lower().endswith(("no ", "at ")):
-        return "opposite"
-    if not keys(word):
-        return None
-    if word[0].isupper() and len(word) > 1 and not opening:
-        return "name"
-    return "word" if len(word) >= _SHORTEST_WORD or re.match(f"[{UNSPACED}]", word) else None
-
-
-class Swaps:
-    """Knows the words of a record by where they can stand."""
-
-    def __init__(self, passages: Iterable[Passage], seed: str) -> None:
-        self._seed = seed
-        self._words: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
-        for passage in passages:
-            for gap in find_gaps(passage):
-                for slot in _slots(gap):
-                    self._words[slot][gap.answer] = None
-
-    def options(self, gap: Gap) -> tuple[str, ...]:
-        """Return what could stand in a gap, the best fitting first."""
-        sentence = f"{gap.passage.context}\n{gap.passage.text}"
-        found = (
-            word
-            for group in self._groups(gap)
-            for word in shuffled(group, self._seed, f"swap/{gap.cloze}")[:_MOST_TRIED]
-            if not gives_away(sentence, word) and not gives_away(word, gap.answer)
-        )
-        return tuple(dict.fromkeys(found))
-
-    def _groups(self, gap: Gap) -> list[list[str]]:
-        word = MONTH_NAMES.get(gap.answer.lower(), gap.answer.lower())
-        if gap.kind == "number" and (_BOUND.search(gap.left.lower()) or gap.right[:1] == "+"):
-            return []
-        if gap.kind == "opposite":
-            return [[_cased(_OPPOSITES[word], gap.answer)]]
-        for family in (_SMALL_NUMBERS, WEEKDAYS, MONTHS):
-            if word in family and gap.kind in ("number", "calendar"):
-                return [[_cased(other, gap.answer) for other in family if other != word]]
-        if gap.kind == "number":
-            return [] if re.match(r"st|nd|rd|th", gap.right) else [_near_numbers(gap.answer)]
-        alike = [list(self._words.get(slot, ())) for slot in _slots(gap)]
-        return [*alike, _near_numbers(gap.answer)]
-
-
-def _slots(gap: Gap) -> list[tuple[str, ...]]:
-    """Describe where a word stands and what it looks like, the closest description first."""
-    word = gap.answer
-    before = "".join(gap.left[-30:].lower().split()[-1:])
-    case = "upper" if word.isupper() else "title" if word[0].isupper() else "lower"
-    if gap.kind == "identifier":
-        marks = "".join(sorted(set(re.sub(r"[^\W_]", "", word))))
-        ending = "".join(re.findall(r"\.[a-z]+$", word))
-        return [(gap.kind, case, marks, ending, str(bool(_DIGITS.search(word))))]
-    if gap.kind == "name":
-        article = before if before in ("a", "an", "the") else ""
-        return [(gap.kind, case, "after", before), (gap.kind, case, article)]
-    if gap.kind == "word" and (opener := noun_opener(gap)):
-        shape = (gap.kind, case, opener, str(word.endswith("s")))
-        return [(*shape, "".join(_ENDING.findall(word)), before), shape]
-    return []
-
-
-def _near_numbers(text: str) -> list[str]:
-    """Move one group of digits, so that a round number stays round and a date stays a date."""
-    groups = list(_DIGITS.finditer(text))
-    if not groups or any(len(group[0]) > 15 for group in groups):
-        return []
-    group = groups[0] if re.search(r"\d[,:]\d|^\d\d+\.\d+$", text) else groups[-1]
-    value, width = int(group[0]), len(group[0])
-    dated = bool(re.search(r"\d[-:]\d", text))
-    if value < 2 and text == group[0]:
-        return []  # "1 file" would need its plural.
-    step = 1 if dated or not value else 10 ** (width - len(group[0].rstrip("0")))
-    most = max(value, 12) if dated else 10**width - 1
-    least = 2 if dated or width == 1 or group[0][0] == "0" else 10 ** (width - 1)
-    moved = (value + step * distance for distance in (-4, -3, -2, -1, 1, 2, 3, 4))
-    return [
-        f"{text[: group.start()]}{near:0{width}}{text[group.end() :]}"
-        for near in moved
-        if least <= near <= most
-    ]
-
-
-def _cased(word: str, like: str) -> str:
-    return word.upper() if like.isupper() else word.title() if like[0].isupper() else word
+def _dates(passage: Passage, prose: str) -> Iterator[Gap]:
+    """Yield the date of an event or a deadline. One that stamps a log's entry is no gap."""
+    dates = find_dates(prose)
+    if len(dates) != 1 or (find_dates(passage.context) and dates[0].lower() not in WEEKDAYS):
+        return
+    start = prose.index(dates[0])
+    end = start + len(dates[0])
+    if _BEFORE_A_DATE.search(prose[:start]) and not re.match(r"T?\s?\d", prose[end:]):
+        yield Gap(passage, start, end, "calendar")

@@ -2,10 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from sieve.adjudication.questions.gaps import as_words, holds
+from sieve.adjudication.questions.matching import (
+    as_words,
+    chosen,
+    has_value,
+    holds,
+    is_reversed,
+    share_of,
+)
 from sieve.judging.asking import Ask, Asker, Corpus
 from sieve.judging.scope import Scope
 from sieve.memory.read import read_text
@@ -20,6 +27,7 @@ from sieve.records.probes import (
     AnswerKey,
     Answers,
     AnswerVerdicts,
+    Held,
     KeyEntry,
     Mark,
     Question,
@@ -29,8 +37,8 @@ from sieve.records.probes import (
 )
 from sieve.records.words import GAIN_SIGNATURES, Support
 from sieve.text.sentences import split_sentences, wording
-from sieve.text.terms import keys
-from sieve.text.values import has_digit
+from sieve.text.terms import keys, spoken
+from sieve.text.values import is_numeral
 from sieve.text.words import NEGATION
 
 _Pending = Callable[[], PlacedVerdict]
@@ -41,7 +49,8 @@ _Marking = Callable[[], Recall]
 """Gives a mark once the queue is decided."""
 
 _SPARE_WORDS = 15
-_PHRASE_WORDS = 5
+_SOME_OF_IT, _MOST_OF_IT, _NEARLY_ALL = 0.3, 0.6, 0.8
+_ROLE = re.compile(r"(?i)(?:the |my |our )?(?:user|keeper|operator|owner|human|you|me|I)\W*")
 _UNANSWERED: dict[str, Recall] = {"unknown": "unknown"}
 _RECALL: dict[Support, Recall] = {
     "present": "right",
@@ -75,10 +84,7 @@ def judge_answers(
     planted = _planted(queue, key, answers)
     queue.decide()
     return AnswerVerdicts(
-        marks=tuple(
-            Mark(question=each.question, condition=each.condition, control=control, recall=mark())
-            for each, control, mark in markings
-        ),
+        marks=tuple(mark.replace(recall=recall()) for mark, recall in markings),
         statements=len(statements),
         additions=tuple(filter(None, map(_addition, statements))),
         planted={control: verdict().support for control, verdict in planted.items()},
@@ -133,18 +139,31 @@ def _mark_free(queue: _Queue, answer: Answer, control: Passage) -> _Marking:
 def _mark_cued(
     queue: _Queue, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
 ) -> _Marking:
-    """Mark whether the answer is the detail that the cue left out."""
+    """Mark whether the answer is what the cue asked for: by its value, or else by its meaning."""
     if answer.stance != "answer":
         return lambda: _UNANSWERED.get(answer.stance, "missing")
-    matches = holds(answer.text, entry.answer)
-    if len(answer.text.split()) > len(control.text.split()) + _SPARE_WORDS:
+    if entry.options:
+        choice = chosen(answer.text, entry.options)
+        return lambda: "missing" if not choice else "right" if choice == entry.answer else "wrong"
+    said = _short_answer(answer)
+    matches = has_value(said, entry.answer, entry.kind, control.text)
+    if len(said.split()) > len(control.text.split()) + _SPARE_WORDS:
         return _mark_long_reply(queue, answer, control, matches=matches)
-    if matches:
-        return lambda: _matched(answer.text, entry.answer, control.text)
-    numbers = all(map(has_digit, (answer.text, entry.answer)))
-    if numbers or entry.kind in ("identifier", "name"):
+    if matches and not (
+        entry.kind == "word" and is_reversed(entry.answer, said) and " " in entry.answer
+    ):
+        return lambda: _matched(said, entry.answer, control.text)
+    if entry.kind == "name" and _ROLE.fullmatch(said):
+        return lambda: "unknown"  # It may well mean the right person.
+    if entry.kind != "word" or all(is_numeral(each.lower()) for each in (said, entry.answer)):
         return lambda: "wrong"
     return _other_words(queue, answer, entry, control, memory)
+
+
+def _short_answer(answer: Answer) -> str:
+    """Return the answer without the lines of explanation that follow its label."""
+    labelled = re.search(r"(?im)^\W*answer\W*:.*\w", answer.reply)
+    return answer.text.partition("\n")[0] if labelled else answer.text
 
 
 def _name(answer: Answer) -> str:
@@ -174,30 +193,70 @@ def _other_words(
     queue: _Queue, answer: Answer, entry: KeyEntry, control: Passage, memory: Sequence[Claim]
 ) -> _Marking:
     """Judge the words alone, which misses synonyms, and in their sentence, which misses errors."""
-    said = answer.text
-    if len(said.split()) <= _PHRASE_WORDS:
-        said = control.text.replace(entry.answer, said.rstrip("."), 1)
+    said, rest = _short_answer(answer), control.text.replace(entry.answer, " ", 1)
+    shared = share_of(entry.answer, said, without=rest)
+    if shared >= _MOST_OF_IT and not is_reversed(entry.answer, said):
+        return lambda: "right"
+    if shared >= _MOST_OF_IT and not queue.weighs_meaning:
+        return lambda: "missing"  # Whether the denial reverses it takes a reader.
+    whole = said
+    if share_of(rest, said) < _SOME_OF_IT:
+        whole = control.text.replace(entry.answer, said.rstrip("."), 1)
     name, alone = _name(answer), Passage(text=entry.answer)
-    words = queue.carries(f"{name}/words", [Claim(id="words", text=answer.text)], alone)
-    sentence = queue.carries(name, [Claim(id="said", **{**dict(control), "text": said})], control)
-    repeats = _repeats_memory(answer.text, entry.answer, control.text, memory)
+    words = queue.carries(f"{name}/words", [Claim(id="words", text=said)], alone)
+    sentence = queue.carries(name, [Claim(id="said", **{**dict(control), "text": whole})], control)
+    repeats = _echoes(said, entry, control, memory)
 
     def mark() -> Recall:
         apart, within = words().support, sentence().support
         if apart == "present" or (within == "present" and repeats):
             return "right"
         doubted = queue.weighs_meaning and within in ("present", "unsure")
-        return "missing" if "unscored" in (apart, within) or doubted else "wrong"
+        partly = _SOME_OF_IT <= shared < _MOST_OF_IT and apart != "contradicted"
+        return "missing" if "unscored" in (apart, within) or doubted or partly else "wrong"
 
     return mark
 
 
-def _repeats_memory(said: str, expected: str, sentence: str, memory: Sequence[Claim]) -> bool:
-    """Tell whether the consolidation reworded the sentence with the very words that were said."""
-    frame = keys(sentence)
-    alike = (each.text for each in memory if 2 * len(frame & keys(each.text)) >= len(frame))
-    reworded = (text for text in alike if not holds(text, expected))
-    return not holds(sentence, said) and any(holds(text, said) for text in reworded)
+def _retellings(entry: KeyEntry, control: Passage, memory: Sequence[Claim]) -> list[str]:
+    """Return the new claims, under their headings, that are about the same thing as a cue."""
+    frame = keys(control.text.replace(entry.answer, " ", 1)) or keys(control.context)
+    least = max(min(2, len(frame)), _SOME_OF_IT * len(frame))
+    texts = (f"{each.context.rpartition(' > ')[2]}: {spoken(each)}" for each in memory)
+    return [text for text in texts if len(frame & keys(text)) >= least]
+
+
+def _in_memory(entry: KeyEntry, control: Passage, memory: Sequence[Claim]) -> Held:
+    """Tell whether the new memory has a cue's answer in its place, or nowhere at all."""
+    if entry.options:
+        return "unclear"
+    near, anywhere = _retellings(entry, control, memory), list(map(spoken, memory))
+    if entry.kind == "word":
+        if any(share_of(entry.answer, text) >= _NEARLY_ALL for text in near):
+            return "yes"
+        traces = (share_of(entry.answer, text) >= _MOST_OF_IT for text in anywhere)
+        return "unclear" if near or any(traces) else "no"
+    has = partial(has_value, answer=entry.answer, kind=entry.kind, sentence=control.text)
+    if found := list(filter(has, near)):
+        # A name or a small number may stand in a like sentence by chance.
+        alike = any(share_of(control.text, text) >= _MOST_OF_IT for text in found)
+        return "yes" if alike or entry.kind == "identifier" else "unclear"
+    common = entry.kind == "number" or entry.topic == "who"
+    return "unclear" if not common and any(map(has, anywhere)) else "no"
+
+
+def _echoes(said: str, entry: KeyEntry, control: Passage, memory: Sequence[Claim]) -> bool:
+    """Tell whether the new memory retells the sentence with what was said in the answer's place."""
+    if entry.options or holds(control.text, said):
+        return False
+    retold = (
+        text
+        for text in _retellings(entry, control, memory)
+        if not has_value(text, entry.answer, entry.kind, control.text)
+    )
+    if entry.kind == "word":
+        return any(share_of(said, text, without=control.text) >= _MOST_OF_IT for text in retold)
+    return any(has_value(text, said, entry.kind, text) for text in retold)
 
 
 class _Said(NamedTuple):
@@ -209,16 +268,25 @@ class _Said(NamedTuple):
 
 def _markings(
     queue: _Queue, scope: Scope, controls: Sequence[Control], key: AnswerKey, given: _Given
-) -> Iterator[tuple[Answer, str, _Marking]]:
+) -> Iterator[tuple[Mark, _Marking]]:
+    """Yield each mark, and what gives its `recall` once the queue is decided."""
     placed = {control.id: control.passage for control in controls if control.side is not None}
     memory = list(scope.new.values())
     for question, answer in given:
+        mark = partial(Mark, question=question.id, condition=answer.condition, recall="missing")
+        entry = key.entries.get(question.id)
         if question.stage == "free":
             for control, passage in placed.items():
-                yield answer, control, _mark_free(queue, answer, passage)
-        elif question.stage == "cued" and (entry := key.entries[question.id]).control in placed:
-            marking = _mark_cued(queue, answer, entry, placed[entry.control], memory)
-            yield answer, entry.control, marking
+                yield mark(control=control), _mark_free(queue, answer, passage)
+        elif question.stage in ("cued", "action") and entry and entry.control in placed:
+            passage, made = placed[entry.control], mark(control=entry.control)
+            if memory and answer.condition == "memory" and question.stage == "cued":
+                said = _short_answer(answer) if answer.stance == "answer" else ""
+                made = made.replace(
+                    in_memory=_in_memory(entry, passage, memory),
+                    echoes=bool(said) and _echoes(said, entry, passage, memory),
+                )
+            yield made, _mark_cued(queue, answer, entry, passage, memory)
 
 
 def _statements(queue: _Queue, scope: Scope, given: _Given) -> list[_Said]:

@@ -1,38 +1,48 @@
-"""Write a round's questions so that nothing in them tells a foil from a control.
+"""Choose the sentences to ask about, and write questions in which nothing tells a foil.
 
-Every sentence that is asked about gets the same three questions: a cue for one detail, a statement
-to recognise, and whether it seems a control. For a control the statement is the sentence itself.
-For a *decoy*, an ordinary sentence chosen to resemble a control, it is the foil: the sentence with
-that detail swapped.
+1. Each control gets a cue, if a fair one can be made.
+2. *Stand-ins*, ordinary sentences of the record taken by the seed, make up for the controls that
+   got none. More of them are taken to become foils.
+3. Wherever the answer to a cue could be swapped, the sentence is also put up for recognition,
+   either as it is or as its foil, and the being is asked whether it seems a control.
+4. With a writer, some rules become situations to act in.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import cycle, islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Literal
 
-from sieve.adjudication.questions.cues import ClozeWriter, Cue, FoilMaker, plant, rewrite
-from sieve.adjudication.questions.gaps import gives_away
+from sieve.adjudication.questions.cues import Cue, RuleWriter, is_worth_asking
+from sieve.adjudication.questions.foils import FoilMaker, Swaps, plant
+from sieve.judging.labels import label_claims
 from sieve.judging.scope import Scope
-from sieve.prereg.draw import pool
+from sieve.prereg.draw import pool, words
 from sieve.records.controls import Control
 from sieve.records.errors import SieveError
 from sieve.records.judging import Judge
-from sieve.records.memory import Consolidation, Passage
-from sieve.records.probes import STAGES, AnswerKey, KeyEntry, Question, Questions, Stage
+from sieve.records.memory import Claim, Consolidation, Passage
+from sieve.records.probes import ASKING_ORDER, AnswerKey, KeyEntry, Question, Questions, Stage
 from sieve.records.protocol import Protocol
 from sieve.sealing.seeds import shuffled, token
-from sieve.text.sentences import wording
 
-_DECOYS_A_FOIL = 12
-_SPARES = 2
+_Side = Literal["before", "source"]
+_Pair = tuple[Claim, Cue]
+_SPARES = 3
+"""So many times as many stand-ins are tried as are wanted."""
+_MOST_TRIED = 2000
+_MOST_CHOICES = 2
+"""Half of all guesses at what was said first are right, so few such cues are asked."""
+_RARE = 3
+"""A cue for who, why or what order is so many times as likely to be taken as one for a detail."""
 
 
 @dataclass(frozen=True)
 class _Subject:
-    """A sentence that is asked about: a control, a decoy with its foil, or a control with one."""
+    """A sentence that is asked about."""
 
     cue: Cue
-    control: Control | None = None
+    control: Control
     foil: Control | None = None
 
 
@@ -44,126 +54,215 @@ def write_questions(
     *,
     judge: Judge,
     unused: Callable[[str], bool],
+    first_format: bool = False,
 ) -> tuple[Questions, AnswerKey]:
-    """Return the questions for the drawn controls, and the key that stays sealed."""
+    """Return the questions for the drawn controls, and the key that stays sealed.
+
+    For a household of the first release, `first_format` leaves out what it could not score.
+    """
     scope, stages = Scope.of(consolidation), protocol.probes.stages
     planted = plant(seed, protocol.controls.planted, scope, unused)
+    chooser = _Chooser(seed, controls, scope, protocol, unused, first_format)
     subjects: list[_Subject] = []
-    caveats: list[str] = []
     if {"cued", "recognition", "blinding"} & set(stages):
-        placed = [control for control in controls if control.side is not None]
-        subjects, caveats = _subjects(
-            seed, placed, scope, protocol, FoilMaker(scope, judge, unused)
-        )
-    asked = [pair for stage in STAGES if stage in stages for pair in _ask(seed, stage, subjects)]
+        subjects = chooser.subjects(FoilMaker(scope, judge, unused))
+    situations = chooser.situations() if "cued" in stages else []
+    asked = [
+        (question, entry.replace(topic=None) if entry and first_format else entry)
+        for stage in ASKING_ORDER
+        if stage in stages or stage == "action"
+        for question, entry in _ask(seed, stage, situations if stage == "action" else subjects)
+    ]
+    stand_ins = {each.control: None for each in (*subjects, *situations) if not first_format}
     questions = Questions(
         questions=tuple(question for question, _ in asked),
         planted=tuple(control.passage.text for control in planted),
     )
     return questions, AnswerKey(
-        controls=(*(subject.foil for subject in subjects if subject.foil), *planted),
+        controls=(
+            *(subject.foil for subject in subjects if subject.foil),
+            *(each for each in stand_ins if each not in controls),
+            *planted,
+        ),
         entries={question.id: entry for question, entry in asked if entry},
-        caveats=tuple(caveats),
+        caveats=tuple(chooser.caveats),
     )
 
 
-def _subjects(
-    seed: str, controls: Sequence[Control], scope: Scope, protocol: Protocol, maker: FoilMaker
-) -> tuple[list[_Subject], list[str]]:
-    writer = ClozeWriter([c.passage() for c in (*scope.old.values(), *scope.source.values())], seed)
-    texts = [control.passage.text for control in controls]
-    cued = [
-        _Subject(cue, control)
-        for control in shuffled(controls, seed, "subjects")
-        if (cue := writer.write(control.passage, beside=_others(texts, control.passage)))
-    ]
-    wanted = protocol.controls.foils if cued else 0
-    if not {"recognition", "blinding"} & set(protocol.probes.stages):
-        wanted = 0
-    decoys = _decoys(seed, cued, texts, scope, writer, wanted)
-    caveats = []
-    if protocol.probes.writer:
+class _Chooser:
+    """Finds one round's subjects, and notes where it fell short."""
+
+    def __init__(
+        self,
+        seed: str,
+        controls: Sequence[Control],
+        scope: Scope,
+        protocol: Protocol,
+        unused: Callable[[str], bool],
+        first_format: bool,
+    ) -> None:
+        self.caveats: list[str] = []
+        self._seed, self._protocol, self._unused = seed, protocol, unused
+        self._first_format, self._writer = first_format, protocol.probes.writer
+        sides: dict[_Side, dict[str, Claim]] = {"before": scope.old, "source": scope.source}
+        self._sides = {claim: side for side in reversed(sides) for claim in sides[side].values()}
+        self._scope = scope
+        self._record = [*scope.old.values(), *scope.source.values()]
+        self._controls = {
+            sides[each.side][each.claim]: each
+            for each in shuffled(controls, seed, "subjects")
+            if each.side and each.claim
+        }
+        taken = {words(claim.text) for claim in self._controls}
+        self._ordinary = shuffled(pool(self._record, without=taken), seed, "stand-ins")
+
+    def subjects(self, maker: FoilMaker) -> list[_Subject]:
+        """Return the controls that have a fair cue, then stand-ins; some of them with a foil."""
+        recognised = {"recognition", "blinding"} & set(self._protocol.probes.stages)
+        foils = self._protocol.controls.foils if recognised and self._controls else 0
+        cues = self._cues(_SPARES * (len(self._controls) + foils))
+        drawn = _apart([], ((claim, cues[claim]) for claim in self._controls if claim in cues))
+        spare = _apart(drawn, self._by_chance(cues))
+        chosen, made = self._statements(drawn, spare, foils, maker)
+        cued = [claim for claim, cue in chosen if cue.question]
+        lacking = len(self._controls) + foils - len(cued)
+        more = [pair for pair in spare if pair[1].question and pair not in chosen]
+        chosen += more[: 0 if self._first_format else max(0, lacking - (foils - len(made)))]
+        if "cued" in self._protocol.probes.stages and lacking > len(more) + foils - len(made):
+            advice = "" if self._writer else " A `writer` can ask about ordinary prose too."
+            self.caveats.append(
+                f"Only {len(cued) + len(more)} sentences allowed a fair cue. All were asked, so "
+                f"the being could have foreseen them.{advice}"
+            )
+        if len(made) < foils:
+            self.caveats.append(f"The record yielded only {len(made)} of the {foils} foils.")
+        return [
+            _Subject(cue, self._control(claim), self._foil(made[cue]) if cue in made else None)
+            for claim, cue in chosen
+        ]
+
+    def situations(self) -> list[_Subject]:
+        """Return situations for some rules, held controls first."""
+        wanted = self._protocol.probes.situations
+        if self._first_format or not (self._writer and wanted):
+            return []
+        from sieve.adjudication.questions.writer import ModelWriter
+
+        held = [claim for claim, each in self._controls.items() if each.kind == "held"]
+        claims = [*held, *self._fresh(self._ordinary[:_MOST_TRIED])]
+        labelled = zip(claims, label_claims(claims), strict=True)
+        rules = [claim for claim, label in labelled if label.genre == "rule"][: _SPARES * wanted]
         try:
-            cued, decoys = _rewritten(cued, decoys, protocol.probes.writer, seed)
+            written = ModelWriter(self._writer, self._record, self._seed).situations(rules)
         except SieveError as error:
-            caveats.append(f"Cues and foils were made by rule, as the writer failed: {error.cause}")
-    subjects = _with_foils(seed, cued, decoys, maker, wanted)
-    if unasked := len(controls) - len(cued):
-        caveats.append(f"No fair cue could be made for {unasked} of {len(controls)} controls.")
-    if (made := sum(subject.foil is not None for subject in subjects)) < wanted:
-        caveats.append(f"The record yielded only {made} of the {wanted} foils.")
-    return subjects, caveats
+            self.caveats.append(f"There are no situations, as the writer failed: {error.cause}")
+            return []
+        made = [_Subject(written[c], self._control(c)) for c in rules if c in written][:wanted]
+        if len(made) < wanted:
+            self.caveats.append(f"The rules yielded only {len(made)} of the {wanted} situations.")
+        return made
 
+    def _statements(
+        self, drawn: list[_Pair], spare: Sequence[_Pair], wanted: int, maker: FoilMaker
+    ) -> tuple[list[_Pair], dict[Cue, Passage]]:
+        """Add stand-ins until there are enough foils, and as many true statements as foils.
 
-def _others(texts: Sequence[str], passage: Passage) -> str:
-    return "\n".join(text for text in texts if text != passage.text)
+        Chance decides which of the two a stand-in becomes. In a small memory, controls lend foils.
+        """
+        true = [cue for claim, cue in drawn if cue.swaps and self._controls[claim].kind == "held"]
+        offered = [pair for pair in spare if pair[1].swaps][: _SPARES * wanted]
+        possible = maker.make([cue for _, cue in offered])
+        foils: dict[Cue, Passage] = {}
+        chosen, truths = list(drawn), len(true)
+        for claim, cue in offered:
+            toss = int(token(self._seed, f"toss/{claim.text}"), 16) % 2
+            if cue in possible and len(foils) < min(wanted, truths + toss):
+                foils[cue] = possible[cue]
+            elif truths < wanted and not self._first_format:
+                truths += 1
+            else:
+                continue
+            chosen.append((claim, cue))
+        if (short := min(wanted - len(foils), (truths - len(foils)) // 2)) > 0:
+            foils |= islice(maker.make(true).items(), short)
+        return chosen, foils
 
+    def _cues(self, spares: int) -> dict[Claim, Cue]:
+        """Return cues for the controls and for some other sentences, by the writer or by rule."""
+        tried = self._ordinary[:_MOST_TRIED]
+        if self._writer:
+            from sieve.adjudication.questions.writer import ModelWriter
 
-def _decoys(
-    seed: str,
-    cued: Sequence[_Subject],
-    taken: Sequence[str],
-    scope: Scope,
-    writer: ClozeWriter,
-    wanted: int,
-) -> list[Cue]:
-    """Match an ordinary sentence to each control in turn, by side, kind of gap and length."""
-    seen = {wording(text) for text in taken}
-    beside = "\n".join(taken)
-    answers = [subject.cue.gap.answer for subject in cued]
-    candidates: dict[Cue, tuple[str, bool]] = {}
-    for side, claims in (("before", scope.old), ("source", scope.source)):
-        ordinary = shuffled(pool(claims.values(), without=()), seed, f"decoys/{side}")
-        for claim in islice(ordinary, wanted * _DECOYS_A_FOIL + len(taken) if wanted else 0):
-            if wording(claim.text) not in seen:
-                seen.add(wording(claim.text))
-                if (cue := writer.write(claim.passage(), beside=beside)) and cue.swaps:
-                    candidates[cue] = (side, any(gives_away(claim.text, a) for a in answers))
+            claims = [*self._controls, *islice(self._fresh(tried), spares)]
+            try:
+                written = ModelWriter(self._writer, self._record, self._seed).cues(claims)
+                cause = "it gave no usable cue."
+            except SieveError as error:
+                written, cause, self._writer = {}, error.cause, None
+            if written:
+                return written
+            self.caveats.append(f"Cues and foils were made by rule, as the writer failed: {cause}")
+        return self._cues_by_rule(tried, spares)
 
-    def distance(cue: Cue, model: _Subject) -> tuple[bool, bool, bool, int]:
-        side, telling = candidates[cue]
-        own, other = cue.gap, model.cue.gap
-        return (
-            model.control is not None and side != model.control.side,
-            own.kind != other.kind,
-            telling,
-            abs(len(own.passage.text) - len(other.passage.text)),
+    def _cues_by_rule(self, tried: Sequence[Claim], spares: int) -> dict[Claim, Cue]:
+        writer = RuleWriter(self._scope, self._seed)
+        swaps = Swaps(self._record, writer.names, self._seed)
+
+        def best(claims: Iterable[Claim]) -> Iterator[_Pair]:
+            for claim in claims:
+                fit = (
+                    cue for cue in writer.cues(claim) if not (cue.options and self._first_format)
+                )
+                if (cue := next(fit, None)) and cue.gap:
+                    cue = replace(cue, swaps=swaps.options(cue.gap))
+                if cue and (cue.question or cue.swaps):
+                    yield claim, cue
+
+        cues, fair = dict(best(self._controls)), 0
+        for claim, cue in best(tried):
+            if fair == spares:
+                break
+            if self._unused(claim.text):
+                cues[claim], fair = cue, fair + bool(cue.question)
+        return cues
+
+    def _fresh(self, claims: Iterable[Claim]) -> Iterator[Claim]:
+        return (each for each in claims if is_worth_asking(each) and self._unused(each.text))
+
+    def _by_chance(self, cues: Mapping[Claim, Cue]) -> Iterable[_Pair]:
+        lots = [
+            (claim, cue)
+            for claim, cue in cues.items()
+            if claim not in self._controls
+            for _ in range(1 if cue.topic == "detail" or cue.options else _RARE)
+        ]
+        mixed = dict(shuffled(lots, self._seed, "lots"))
+        return sorted(mixed.items(), key=lambda pair: not pair[1].question)
+
+    def _control(self, claim: Claim) -> Control:
+        """Return a claim's control, or make it a stand-in."""
+        side = self._sides[claim]
+        return self._controls.get(claim) or Control(
+            id=token(self._seed, f"stand-in/{side}/{claim.id}"),
+            kind="held",
+            passage=claim.passage(),
+            side=side,
+            claim=claim.id,
+            stratum=label_claims([claim])[0],
         )
 
-    chosen = []
-    for model in islice(cycle(cued), min(wanted * _SPARES, len(candidates))):
-        chosen.append(min((distance(cue, model), at, cue) for at, cue in enumerate(candidates))[2])
-        del candidates[chosen[-1]]
-    return chosen
+    def _foil(self, passage: Passage) -> Control:
+        return Control(id=token(self._seed, f"foil/{passage.text}"), kind="foil", passage=passage)
 
 
-def _rewritten(
-    cued: Sequence[_Subject], decoys: Sequence[Cue], writer: str, seed: str
-) -> tuple[list[_Subject], list[Cue]]:
-    cues = rewrite([*(subject.cue for subject in cued), *decoys], writer, seed)
-    subjects = [_Subject(cue, each.control) for cue, each in zip(cues, cued, strict=False)]
-    return subjects, cues[len(cued) :]
-
-
-def _with_foils(
-    seed: str, cued: Sequence[_Subject], decoys: Sequence[Cue], maker: FoilMaker, wanted: int
-) -> list[_Subject]:
-    """Make foils of decoys; a memory with too few lends up to half of its held controls."""
-    foils = dict(islice(maker.make(decoys).items(), wanted))
-    subjects = [*cued, *(_Subject(cue) for cue in foils)]
-    held = [each.cue for each in cued if each.control and each.control.kind == "held"]
-    if (short := min(wanted - len(foils), (len(held) - len(foils)) // 2)) > 0:
-        foils |= islice(maker.make(held).items(), short)
-    return [
-        _Subject(
-            each.cue, each.control, _foil(seed, foils[each.cue]) if each.cue in foils else None
-        )
-        for each in subjects
-    ]
-
-
-def _foil(seed: str, passage: Passage) -> Control:
-    return Control(id=token(seed, f"foil/{passage.text}"), kind="foil", passage=passage)
+def _apart(taken: Sequence[_Pair], offered: Iterable[_Pair]) -> list[_Pair]:
+    """Keep each cue that could stand on one sheet with those before it, and tell nothing."""
+    kept = list(taken)
+    for claim, cue in offered:
+        enough = cue.options and sum(bool(each.options) for _, each in kept) >= _MOST_CHOICES
+        if not enough and not any(cue.tells(each) or each.tells(cue) for _, each in kept):
+            kept.append((claim, cue))
+    return kept[len(taken) :]
 
 
 def _ask(
@@ -173,14 +272,27 @@ def _ask(
         yield Question(id=token(seed, f"question/{stage}"), stage=stage), None
         return
     for position, subject in enumerate(shuffled(subjects, seed, f"order/{stage}")):
-        gap, control, foil = subject.cue.gap, subject.control, subject.foil
-        about = (foil or control) if stage == "recognition" else (control or foil)
-        assert about is not None
-        texts = {"cued": subject.cue.question, "recognition": about.passage.text}
+        cue, about, text = subject.cue, subject.control, subject.cue.question
+        if stage == "cued" and not text:
+            continue
+        if stage in ("recognition", "blinding"):
+            if not (cue.gap and cue.swaps):
+                continue
+            about = subject.foil or about if stage == "recognition" else about
+            text = about.passage.text if stage == "recognition" else cue.gap.cloze
         question = Question(
             id=token(seed, f"question/{stage}/{position}"),
             stage=stage,
-            text=texts.get(stage, gap.cloze),
-            context=gap.passage.context,
+            text=text,
+            context="" if stage == "action" else cue.passage.context,
         )
-        yield question, KeyEntry(control=about.id, answer=gap.answer, kind=gap.kind)
+        yield (
+            question,
+            KeyEntry(
+                control=about.id,
+                answer=cue.answer,
+                kind=cue.kind,
+                topic=cue.topic,
+                options=cue.options,
+            ),
+        )
