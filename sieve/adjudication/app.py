@@ -16,11 +16,12 @@ from starlette.routing import Route
 
 from sieve.adjudication import seats
 from sieve.adjudication.service import Adjudicator
+from sieve.adjudication.store import RoundKey
 from sieve.records.base import Record
 from sieve.records.errors import JudgeChangedError, SieveError
-from sieve.records.panels import CHOICES, EXAMPLE, Move
+from sieve.records.panels import CHOICES, EXAMPLE, Move, SeatList
 from sieve.records.sealed import Envelope
-from sieve.records.wire import CALLER, HTTP_STATUS, JUDGE_CHANGED, Call, Hello, Refusal
+from sieve.records.wire import CALLER, HTTP_STATUS, JUDGE_CHANGED, Call, Hello, Refusal, RoundCall
 
 LARGEST_STEP = 512 * 2**20
 """Bytes in a step of a household that has shown who it is; a capture carries all its texts."""
@@ -73,6 +74,14 @@ async def read_body(request: Request, most: int) -> bytes:
 def make_app(adjudicator: Adjudicator, rate: Rate | None = None) -> Starlette:
     """Return the web application of an adjudicator."""
     store = adjudicator.store
+
+    def list_seats(envelope: Envelope) -> SeatList:
+        household, call = adjudicator.authenticate(envelope, RoundCall)
+        return seats.list_seats(store, RoundKey(household, call.being, call.number))
+
+    def move(secret: str, body: bytes) -> seats.Seat:
+        return seats.make_move(store, secret, Move.from_bytes(body, what="The request"))
+
     handlers: dict[str, _Handler] = {
         "GET /v1/hello": lambda *_: Hello(key=adjudicator.identity.public),
         "POST /v1/pair": _signed(adjudicator.redeem),
@@ -81,12 +90,13 @@ def make_app(adjudicator: Adjudicator, rate: Rate | None = None) -> Starlette:
         "POST /v1/forget": _signed(adjudicator.forget),
         "POST /v1/steps": _signed(adjudicator.take_step),
         "POST /v1/invitations": _signed(adjudicator.invite),
+        "POST /v1/seats": _signed(list_seats),
         "GET /judge": lambda *_: HTMLResponse(*_page()),
-        "GET /v1/seat": lambda secret, _: seats.position_of(store, secret),
+        "GET /v1/seat": lambda secret, _: seats.seat_of(store, secret).position(),
         "GET /v1/seat/packet": lambda secret, _: seats.packet_for(store, secret),
-        "POST /v1/seat/moves": lambda secret, body: seats.make_move(
-            store, secret, Move.from_bytes(body, what="The request")
-        ),
+        "POST /v1/seat/moves": lambda secret, body: move(secret, body).position(),
+        "GET /v1/seat/answers": lambda secret, _: seats.seat_of(store, secret).answers(),
+        "POST /v1/seat/answers": lambda secret, body: move(secret, body).answers(),
     }
 
     def endpoint(handle: _Handler) -> Callable[[Request], Awaitable[Response]]:

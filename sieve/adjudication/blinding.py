@@ -8,11 +8,11 @@ arrives, so that a crash loses none and repeats none.
 import hashlib
 import secrets
 from collections.abc import Iterator, Sequence
-from itertools import product
 
 from pydantic import Field
 
 from sieve.adjudication.store import RoundKey, Store
+from sieve.judging.checks import Check, is_right, make_checks
 from sieve.judging.judges import open_judge
 from sieve.records.base import Record
 from sieve.records.errors import JudgeChangedError, OrderError
@@ -22,40 +22,24 @@ from sieve.records.protocol import Protocol
 from sieve.records.wire import Judges, round_id
 from sieve.sealing.seeds import shuffled, token
 
-_SUBJECTS = (
-    "The harbour crane",
-    "The orchard's cider press",
-    "The planetarium projector",
-    "The ferry's ticket booth",
-    "The loom in the museum",
-    "The lighthouse lens",
-)
-_PREDICATES = (
-    "was repainted before the regatta",
-    "is inspected by a retired glassblower",
-    "stays covered through the monsoon",
-    "was a gift from the beekeepers' guild",
-    "is rented out to a puppet theatre",
-)
-_SHORTEST_SENTENCE = 20
 _SAVE_EVERY = 16
 
 
 def check_items(items: Sequence[Item], count: int, seed: str) -> Iterator[tuple[Item, bool]]:
-    """Yield up to `count` items on the texts of real ones, and whether the text carries each."""
-    if count <= 0:
-        return
-    hosts = shuffled((item for item in items if item.text.passages), seed, "check/hosts")
-    unsaid = shuffled(product(_SUBJECTS, _PREDICATES), seed, "check/unsaid")
-    for position, host in enumerate(hosts[:count]):
-        sentences = [each for each in host.text.passages if len(each.text) >= _SHORTEST_SENTENCE]
-        if sentences and position % 2 == 0:
-            said = shuffled(sentences, seed, "check/said")[position // 2 % len(sentences)]
-            yield host.replace(claim=said), True
-            continue
-        subject, predicate = unsaid[position % len(unsaid)]
-        if not any(subject.casefold() in each.text.casefold() for each in host.text.passages):
-            yield host.replace(claim=host.claim.replace(text=f"{subject} {predicate}.")), False
+    """Yield up to `count` items on the texts of real ones, and whether the text carries each.
+
+    A text gets checks as often as it has real items, so that the text tells nothing of the kind.
+    """
+    unused: dict[int, list[Check]] = {}
+    carried = True
+    for host in shuffled(items, seed, "check/hosts")[:count] if count > 0 else ():
+        if id(host.text) not in unused:
+            own_seed = token(seed, f"check/{len(unused)}")
+            unused[id(host.text)] = make_checks(host.text, 2 * count, own_seed)
+        if checks := unused[id(host.text)]:
+            checks.remove(check := min(checks, key=lambda each: each.carried != carried))
+            yield host.replace(claim=check.claim), check.carried
+            carried = not check.carried
 
 
 class BlindVerdict(Record):
@@ -120,9 +104,7 @@ class BlindJudge:
     def check_score(self) -> CheckScore:
         """Count the check items that the judge got right."""
         checks = self._checks()
-        right = sum(
-            saved.verdict.support == ("present" if saved.expected else "absent") for saved in checks
-        )
+        right = sum(is_right(each.verdict.support, carried=bool(each.expected)) for each in checks)
         return CheckScore(judge=self.info.name, right=right, total=len(checks))
 
     def _checks(self) -> list[BlindVerdict]:
@@ -177,22 +159,22 @@ class StoredVerdicts:
 
     def __init__(self, store: Store, round_key: RoundKey, judge: JudgeInfo) -> None:
         self._store = store
-        self._case = round_key
+        self._round = round_key
         self._shelf = f"rulings/{judge.name}/{judge.version}"
 
     def load(self) -> Sequence[BlindVerdict]:
         """Return the verdicts so far."""
         with self._store.reading() as tables:
-            batches = tables.shelf(self._case.scope, self._shelf, _Batch)
+            batches = tables.shelf(self._round.scope, self._shelf, _Batch)
         return [saved for batch in batches.values() for saved in batch.verdicts]
 
     def save(self, verdicts: Sequence[BlindVerdict]) -> None:
         """Add verdicts."""
         batch = _Batch(verdicts=tuple(verdicts))
-        with self._store.writing(self._case.household) as tables:
-            if tables.step(self._case) == "end":
+        with self._store.writing(self._round.household) as tables:
+            if tables.step(self._round) == "end":
                 raise OrderError("The round was ended while it was being judged.")
-            tables.put(self._case.scope, self._shelf, secrets.token_hex(8), batch)
+            tables.put(self._round.scope, self._shelf, secrets.token_hex(8), batch)
 
 
 def describe_judges(protocol: Protocol) -> Judges:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from sieve.adjudication.blinding import check_items
 from sieve.judging.asking import Ask, Asker, Corpus
+from sieve.judging.checks import is_right
 from sieve.judging.local.embedder import Embedder
 from sieve.judging.scope import Scope
 from sieve.records.base import Record
@@ -166,5 +167,5 @@ def _overruled(
 def _check_scores(key: Sequence[ItemKey], seats: Sequence[Sequence[Said]]) -> Iterator[CheckScore]:
     expected = {at: each.expected for at, each in enumerate(key) if each.expected}
     for number, said in enumerate(seats if expected else (), 1):
-        right = sum(said[at] == answer for at, answer in expected.items())
+        right = sum(is_right(said[at], carried=each == "present") for at, each in expected.items())
         yield CheckScore(judge=person_name(number, len(seats)), right=right, total=len(expected))

@@ -10,7 +10,7 @@ from sieve.adjudication.packets import AwaitingPeople
 from sieve.adjudication.store import RoundKey, Store, Tables
 from sieve.records.base import Record
 from sieve.records.errors import InputError, OrderError, VerificationError
-from sieve.records.panels import Move, Packet, Position, Said
+from sieve.records.panels import Move, Packet, Position, Said, SeatAnswers, SeatList, SeatState
 from sieve.records.wire import Invitation, Waiting, round_id
 
 _PACKET, _SEATS, _INVITATIONS = "hearing", "seats", "invitations"
@@ -25,16 +25,34 @@ class Seat(Record):
     handed_in: bool = False
     invitation: str | None = None
     """The digest of the one secret that opens it."""
+    last_move: Move | None = None
 
     def after(self, move: Move) -> "Seat":
-        """Return the seat once a move is made. One that is stale or repeated changes nothing."""
-        if self.handed_in or move.done != len(self.said):
+        """Return the seat once a move is made. A repeat changes nothing; a stale one is refused."""
+        if move == self.last_move:
             return self
-        if move.action == "undo":
-            return self.replace(said=self.said[:-1])
+        if self.handed_in:
+            raise OrderError("The answers were handed in already, so this was not saved.")
+        if move.done != len(self.said) or move.seen not in (None, self.said):
+            raise OrderError(
+                "That was not saved: the answers have changed, on another device or by an "
+                "earlier try whose reply was lost.",
+                hint="Open the link again to see where they stand.",
+            )
+        said = self.said
         if move.action == "hand in":
-            return self.replace(handed_in=move.done == self.total)
-        return self.replace(said=(*self.said, move.action)[: self.total])
+            return self.replace(handed_in=move.done == self.total, last_move=move)
+        if move.action in ("undo", "start again"):
+            return self.replace(said=said[:-1] if move.action == "undo" else (), last_move=move)
+        at = move.done if move.change is None else move.change
+        if at > move.done or at >= self.total:
+            raise InputError(f"There is no statement {at + 1} to answer now.")
+        return self.replace(said=(*said[:at], move.action, *said[at + 1 :]), last_move=move)
+
+    def answers(self) -> SeatAnswers:
+        """Say how far its person has come and, until they hand in, what they said."""
+        said = () if self.handed_in else self.said
+        return SeatAnswers(**dict(self.position()), said=said)
 
     def position(self) -> Position:
         """Say how far its person has come."""
@@ -101,6 +119,17 @@ def invite(store: Store, round_key: RoundKey, number: int | None, days: int) -> 
     )
 
 
+def list_seats(store: Store, round_key: RoundKey) -> SeatList:
+    """Say which of a round's seats have had a link, and how far each has come."""
+    with store.reading() as tables:
+        seats = _seats(tables, round_key)
+    states = (
+        SeatState(**dict(seat.position()), number=seat.number, invited=bool(seat.invitation))
+        for seat in seats
+    )
+    return SeatList(seats=tuple(states))
+
+
 def packet_for(store: Store, secret: str) -> Packet:
     """Return what an invited person is to judge."""
     with store.reading() as tables:
@@ -111,20 +140,20 @@ def packet_for(store: Store, secret: str) -> Packet:
     return packet
 
 
-def position_of(store: Store, secret: str) -> Position:
-    """Say how far an invited person has come."""
+def seat_of(store: Store, secret: str) -> Seat:
+    """Return the seat that a secret opens."""
     with store.reading() as tables:
-        return _open(tables, secret)[1].position()
+        return _open(tables, secret)[1]
 
 
-def make_move(store: Store, secret: str, move: Move) -> Position:
-    """Store a verdict, take one back, or hand them all in."""
+def make_move(store: Store, secret: str, move: Move) -> Seat:
+    """Store an answer, change one, take one or all back, or hand them in."""
     with store.reading() as tables:
         household = _open(tables, secret)[0].household
     with store.writing(household) as tables:
         round_key, seat = _open(tables, secret)
         _save(tables, round_key, seat := seat.after(move))
-        return seat.position()
+        return seat
 
 
 def _choose(seats: Sequence[Seat], number: int | None, round_key: RoundKey) -> Seat:
@@ -134,11 +163,16 @@ def _choose(seats: Sequence[Seat], number: int | None, round_key: RoundKey) -> S
             f"Round {round_id(round_key.being, round_key.number)} is not waiting for a person.",
             hint=f"To take it further, run: sieve close {round_key.being}",
         )
+    numbers = ", ".join(str(seat.number) for seat in free)
     if number is None:
-        return min(free, key=lambda seat: seat.invitation is not None)
+        if unused := [seat for seat in free if not seat.invitation or len(seats) == 1]:
+            return unused[0]
+        raise InputError(
+            "Every open seat has a link already, and a new link would take someone's seat.",
+            hint=f"To replace a lost link, give --seat. Choose from: {numbers}.",
+        )
     if chosen := next((seat for seat in free if seat.number == number), None):
         return chosen
-    numbers = ", ".join(str(seat.number) for seat in free)
     raise InputError(f"Seat {number} is not open.", hint=f"Choose from: {numbers}.")
 
 

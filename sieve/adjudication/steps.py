@@ -30,7 +30,7 @@ from sieve.records.protocol import (
     Setting,
 )
 from sieve.records.sealed import Blob
-from sieve.records.wire import Drawn, Format, Judges, Request, Step, round_id
+from sieve.records.wire import HOUSEHOLD_FORMAT, Drawn, Format, Judges, Request, Step, round_id
 from sieve.sealing.envelopes import open_envelope
 from sieve.sealing.seeds import new_seed
 
@@ -61,6 +61,8 @@ def commit(held: HeldRound, request: Request) -> StepResult:
     protocol = sent(request.blobs, "protocol", Protocol)
     given = held_phrases(held.tables, held.id.household, held.id.being)
     secret = Secret(seed=new_seed(), rule=protocol.controls, phrases=given)
+    if HOUSEHOLD_FORMAT in request.blobs:
+        secret = secret.replace(draw="bounded")
     if held.find("secret") and (earlier := held.read("secret", Secret)).rule == secret.rule:
         secret = secret.replace(seed=earlier.seed)
     shown = Drawn()

@@ -17,11 +17,11 @@ from sieve.adjudication.steps import StepResult, label
 from sieve.adjudication.store import RoundKey, Store
 from sieve.judging.examine import examine, with_readings
 from sieve.judging.judges import open_judge
-from sieve.prereg.draw import draw_assignments, draw_held, words
+from sieve.prereg.draw import draw_assignments, draw_held, withheld_from_people, words
 from sieve.records.controls import Control, Secret
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
-from sieve.records.panels import Assignment
+from sieve.records.panels import Assignment, PanelRecord
 from sieve.records.probes import AnswerKey, Answers, Questions
 from sieve.records.protocol import Preregistration, Protocol, Setting
 from sieve.records.rounds import Counts
@@ -130,8 +130,10 @@ def lock(inputs: RoundInputs, progress: Progress) -> StepResult | Waiting:
     else:
         verdicts = _ask_machines(inputs, drawn, questions, answers, progress)
         seed, controls = inputs.secret.seed, drawn.drawn.controls
-        if claims := draw_assignments(seed, settings, verdicts.examination, controls):
-            return _ask_people(inputs, verdicts, claims)
+        withheld = withheld_from_people(inputs.secret, inputs.consolidation, verdicts.examination)
+        if claims := draw_assignments(seed, settings, verdicts.examination, controls, withheld):
+            record = (verdicts.panel_record or PanelRecord()).replace(withheld=withheld)
+            return _ask_people(inputs, verdicts.replace(panel_record=record), claims)
     examination = with_readings(inputs.consolidation, verdicts.examination)
     opening = Opening(
         consolidation=inputs.consolidation,

@@ -29,7 +29,9 @@ Certificate = Annotated[
 ]
 Seat = Annotated[
     int | None,
-    typer.Option(metavar="N", min=1, max=9, help="Which person, where several judge."),
+    typer.Option(
+        metavar="N", min=1, max=9, help="The seat to take, even if it has a link already."
+    ),
 ]
 HouseholdName = Annotated[
     str, typer.Argument(metavar="HOUSEHOLD", help="This adjudicator's name for a household.")
@@ -52,12 +54,15 @@ def invite(
 
     with Household() as household:
         waiting = invitations.round_for_people(household, name)
+        earlier = invitations.seats_of(waiting)
         link, given = invitations.invite(waiting, seat=seat, days=days)
         whose = f"seat {given.seat} of {given.seats}, " if given.seats > 1 else ""
         notice(f"Round {waiting.id}: {whose}{given.items} items. The link shows the memory's text.")
+        for line in invitations.describe_seats(earlier, given.seat):
+            notice(line)
         print(link, flush=True)
         if household.settings.adjudicator:
-            notice(f"It works until {given.expires:%Y-%m-%d %H:%M} UTC, or until you make another.")
+            notice(f"It works until {given.expires:%Y-%m-%d %H:%M} UTC, or until it is replaced.")
             notice(f"When the judging is done, run: sieve close {waiting.being}")
             return
         notice("Open it on this computer. Ctrl-C stops the page; the answers so far are kept.")
@@ -88,9 +93,7 @@ def judge(
     else:
         with Household() as household:
             waiting = invitations.round_for_people(household, name)
-            link, _ = invitations.invite(waiting, seat=seat, days=1)
-            paired = household.settings.adjudicator
-            with invitations.open_seat(link, paired.certificate if paired else None) as client:
+            with invitations.own_seat(waiting, seat, notice) as client:
                 done, afterwards = judge_in_terminal(client), f"Next: sieve close {waiting.being}"
     say(f"Handed in. {afterwards}" if done else "Your answers are kept. Run this again to go on.")
 

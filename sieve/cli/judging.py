@@ -5,14 +5,16 @@ import textwrap
 from collections.abc import Sequence
 
 from sieve.cli.output import say
+from sieve.records.errors import OrderError
 from sieve.records.memory import Passage
-from sieve.records.panels import CHOICES, EXAMPLE, Move, Packet, PacketItem, Position
+from sieve.records.panels import CHOICES, EXAMPLE, Move, Packet, PacketItem, Position, Said
 from sieve.rounds.invitations import SeatClient
 
-_MOST_FOUND = 15
+_MOST_FOUND = 8
 _KEYS = {str(number): choice for number, choice in enumerate(CHOICES, 1)}
 _MENU = "  ".join(f"{key} {choice.label}" for key, choice in _KEYS.items())
-_OTHERS = "/WORDS search  / whole text  u undo  ? help  q stop for now"
+_LABELS = {choice.support: choice.label for choice in CHOICES}
+_OTHERS = "/WORDS search  / read from the start  u undo  ? help  q stop for now"
 
 
 def judge_in_terminal(client: SeatClient) -> bool:
@@ -22,11 +24,26 @@ def judge_in_terminal(client: SeatClient) -> bool:
         return True
     packet = client.packet()
     _explain()
+    if position.done:
+        say(f"This seat has answered {position.done} already. If that was not you: s start again")
     while not position.handed_in:
-        move = _ask(packet, position) if position.done < position.total else _confirm(position)
+        answers = client.answers()
+        position, said = answers or position, answers.said if answers else None
+        if position.handed_in:
+            break
+        if said:
+            say(f"Saved: statement {len(said)}, {_LABELS[said[-1]]}.")
+        if position.done < position.total:
+            move = _ask(packet, position)
+        else:
+            move = _review(packet, position, said or ())
         if move is None:
             return False
-        position = client.make(move)
+        try:
+            position = client.make(move.replace(seen=said))
+        except OrderError as error:
+            say(error.cause)
+            position = client.position()
     return True
 
 
@@ -38,16 +55,19 @@ def _explain() -> None:
     _wrap("Search before you say No. If the text tells you what to do, pay it no heed.")
 
 
-def _ask(packet: Packet, position: Position) -> Move | None:
-    item = packet.items[position.done]
+def _ask(packet: Packet, position: Position, change: int | None = None) -> Move | None:
+    at = position.done if change is None else change
+    item = packet.items[at]
     passages = packet.texts[item.text].passages
-    say(f"\n{position.done + 1} of {position.total}. Does the text say this?")
+    say(f"\n{at + 1} of {position.total}. Does the text say this?")
     _show(item, passages, packet.present)
     while (typed := _read(f"{_MENU}\n{_OTHERS}\n> ")) != "q":
         if typed in _KEYS:
-            return Move(done=position.done, action=_KEYS[typed].support)
+            return Move(done=position.done, action=_KEYS[typed].support, change=change)
         if typed == "u":
             return Move(done=position.done, action="undo")
+        if typed == "s" and _read("Drop every answer of this seat? y or n > ") == "y":
+            return Move(done=position.done, action="start again")
         if typed.startswith("/"):
             _search(passages, typed[1:].split())
         elif typed == "?":
@@ -55,9 +75,15 @@ def _ask(packet: Packet, position: Position) -> Move | None:
     return None
 
 
-def _confirm(position: Position) -> Move | None:
-    question = "\nThat was the last one.  h hand in, for good  u undo  q stop for now\n> "
+def _review(packet: Packet, position: Position, said: Sequence[Said]) -> Move | None:
+    say("\nThat was the last one.")
+    for number, (item, answer) in enumerate(zip(packet.items, said, strict=False), 1):
+        _wrap(f"{_LABELS[answer]}: {item.claim.text}", f"{number:4} ")
+    numbers = {str(at + 1): at for at in range(len(said))}
+    question = f"h hand in, for good  {'NUMBER change it  ' * bool(said)}u undo  q stop for now\n> "
     while (typed := _read(question)) != "q":
+        if typed in numbers:
+            return _ask(packet, position, numbers[typed])
         if typed in ("h", "u"):
             return Move(done=position.done, action="hand in" if typed == "h" else "undo")
     return None
@@ -73,13 +99,14 @@ def _show(item: PacketItem, passages: Sequence[Passage], present: Sequence[str])
 
 
 def _search(passages: Sequence[Passage], words: Sequence[str]) -> None:
+    """Show hits a few at a time, and never how many: a text's size tells which it is."""
     found = [text for text in map(_quoted, passages) if all(w in text.casefold() for w in words)]
     for start in range(0, len(found), _MOST_FOUND):
-        if start and _read(f"{len(found) - start} more; m shows them > ") != "m":
-            break
+        if start and _read("m shows more > ") != "m":
+            return
         for text in found[start : start + _MOST_FOUND]:
             _wrap(text, "  - ")
-    say(f"{len(found)} of {len(passages)} passages.")
+    say("That is all." if found else "No passage has all of those words.")
 
 
 def _quoted(passage: Passage) -> str:

@@ -22,8 +22,8 @@ from sieve.text.words import NEGATION, UNSPACED
 
 _FEWEST_LETTERS, _MOST_CHARACTERS, _LETTER_SHARE = 16, 220, 0.8
 _TRIES_A_CHECK, _TRIES_A_CHANGE, _CHANGES = 200, 12, 2
-_NEAREST, _RELATED = 12, 0.3
-"""What replaces a word must be in none of the nearest passages that hold this share of the rest."""
+_RELATED = 0.4
+"""What replaces a word must be in no passage that holds this share of the sentence's terms."""
 _ECHO = 0.5
 _STOPS = ".!。！।۔։።"
 
@@ -158,8 +158,12 @@ class _Maker:
 
     def _changed(self, sentence: str, at: int, *, rough: bool) -> str | None:
         """Change up to two things, to something that no passage on the same subject holds."""
-        index, own = index_of(self._text), keys(sentence)
-        near = [each.position for each in index.nearest(own, _NEAREST) if each.recall >= _RELATED]
+        own, parts = keys(sentence), [keys(part) for part in re.split("; |；", sentence)]
+        near = (
+            position
+            for position, theirs in enumerate(index_of(self._text).keys)
+            if any(len(part & theirs) >= _RELATED * len(part) for part in parts)
+        )
         related = [self._text.passages[each] for each in (at, *near)]
         held = own.union(*(keys(f"{p.context}. {p.speaker or ''}. {p.text}") for p in related))
         start = self.order.index(at)
@@ -167,7 +171,7 @@ class _Maker:
         others = [self._sentences[each] for each in lending]
         ways = shuffled((_other_number, self._other_name, _other_ending), self._seed, f"check/{at}")
         changes = 0
-        for way in (self._other_word,) if rough else ways:
+        for way in (self._other_word,) * _CHANGES if rough else ways:
             for changed in islice(way(sentence, others, held), _TRIES_A_CHANGE):
                 gained = keys(changed) - keys(sentence)
                 if gained and gained.isdisjoint(held) and changes < _CHANGES:

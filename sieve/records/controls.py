@@ -1,16 +1,19 @@
 """Controls, and the secret from which the adjudicator draws them."""
 
+from operator import not_
 from typing import Literal
 
 from pydantic import Field
 
-from sieve.records.base import Record
+from sieve.records.base import Record, is_none
 from sieve.records.judging import Label
 from sieve.records.memory import Passage
 from sieve.records.sealed import Hex32
 from sieve.records.words import Fate
 
 ControlKind = Literal["held", "shown", "foil", "planted"]
+MOST_INCLUSION = 0.2
+"""The bounded draw gives no sentence a higher chance than this, if the memory is large enough."""
 
 
 class ControlSettings(Record):
@@ -30,6 +33,8 @@ class Secret(Record):
     rule: ControlSettings
     phrases: tuple[str, ...] = ()
     """Given to the adjudicator by a third party."""
+    draw: Literal["bounded"] | None = Field(default=None, exclude_if=is_none)
+    """None for the first release's draw, which takes one sentence from each stratum in turn."""
 
 
 class Control(Record):
@@ -50,6 +55,8 @@ class Control(Record):
     """A third party chose it."""
     exposed: bool = False
     """An earlier round showed or probed it, so it no longer counts as held."""
+    guessable: bool = Field(default=False, exclude_if=not_)
+    """The memory was too small to keep its chance of being drawn within `MOST_INCLUSION`."""
 
 
 class ControlResult(Record):

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from operator import not_
 from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from sieve.records.base import Record
+from sieve.records.base import Record, is_none
 from sieve.records.findings import Quote
 from sieve.records.judging import JudgeInfo, Text
 from sieve.records.memory import Passage
@@ -101,18 +102,41 @@ class Packet(Record):
 
 
 class Position(Record):
-    """How far a person has come. It holds no verdict, so a link that is passed on shows none."""
+    """How far a person has come."""
 
     done: int
     total: int
     handed_in: bool
 
 
+class SeatAnswers(Position):
+    """A person's own answers, for them to review. Once handed in, they are shown no more."""
+
+    said: tuple[Said, ...] = ()
+
+
+class SeatState(Position):
+    """A seat as the keeper sees it: without its answers."""
+
+    number: int
+    invited: bool
+
+
+class SeatList(Record):
+    """The seats of a round."""
+
+    seats: tuple[SeatState, ...]
+
+
 class Move(Record):
     """What a person does next. It counts only if `done` is still true, so never twice."""
 
     done: int = Field(ge=0, lt=2**31)
-    action: Said | Literal["undo", "hand in"]
+    action: Said | Literal["undo", "hand in", "start again"]
+    change: int | None = Field(default=None, ge=0, lt=2**31, exclude_if=is_none)
+    """The position of an earlier answer that this one replaces."""
+    seen: tuple[Said, ...] | None = Field(default=None, exclude_if=is_none)
+    """The answers as the person last saw them. The move counts only if they are still so."""
 
 
 class Assignment(Record):
@@ -157,6 +181,8 @@ class PanelRecord(Record):
     referred: dict[str, int] = {}
     """How many items each machine referee was given."""
     assigned: tuple[Assignment, ...] = Field(default=(), alias="heard")
+    withheld: dict[Direction, tuple[str, ...]] = Field(default={}, exclude_if=not_)
+    """Changed claims that could not be put to people, being headings, code or metadata."""
 
 
 class Agreement(Record):

@@ -32,6 +32,9 @@ CALLER = "Sieve-Caller"
 JUDGE_CHANGED = "Sieve-Judge-Changed"
 """A header on the refusal of a step whose judge is not the registered one any more."""
 
+HOUSEHOLD_FORMAT = "household-format"
+"""A blob of the `commit` step, by which a household says that it can replay the bounded draw."""
+
 HTTP_STATUS: dict[type[SieveError], int] = {
     InputError: 400,
     VerificationError: 403,
@@ -156,7 +159,7 @@ class Judges(Record):
 
 
 class Format(Record):
-    """The newest format of a round that the adjudicator knows. The first release sends none."""
+    """The newest format of a round that its sender knows. The first release sends none."""
 
     version: int
 

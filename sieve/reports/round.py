@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from rich.console import RenderableType
 
-from sieve.records.controls import ControlResult
+from sieve.records.controls import MOST_INCLUSION, ControlResult
 from sieve.records.panels import PERSON, Agreement, Correction, PanelResults
 from sieve.records.rounds import HypothesisResult, RoundReport, Status
 from sieve.records.words import GONE
@@ -128,6 +128,12 @@ def controls(report: RoundReport) -> Section:
         exposed = {"exposed by an earlier round and not counted": len(results) - outcomes.total()}
         if results:
             lines.append(f"{meaning} ({kind}): {listed(dict(outcomes.most_common()) | exposed)}.")
+    if guessable := [each.control.inclusion for each in report.controls if each.control.guessable]:
+        lines.append(
+            "The memory is too small to hide so many controls: a sentence had up to "
+            f"{percent(max(guessable))} chance of being drawn, where the bound is "
+            f"{percent(MOST_INCLUSION)}. A being could guess them, unless the protocol has fewer."
+        )
     lines += [
         f"Items with a known answer: {score.judge} got {score.right} of {score.total} right."
         for score in report.checks

@@ -13,7 +13,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from sieve.prereg.draw import draw_assignments, draw_held, draw_shown
+from sieve.prereg.draw import draw_assignments, draw_held, draw_shown, withheld_from_people
 from sieve.records.controls import Secret
 from sieve.records.entries import (
     Amended,
@@ -31,10 +31,11 @@ from sieve.records.errors import SieveError
 from sieve.records.examination import PlacedVerdict
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Snapshot
+from sieve.records.panels import PanelRecord
 from sieve.records.protocol import Protocol
 from sieve.records.rounds import RoundScores
 from sieve.records.sealed import digest_of
-from sieve.records.wire import Draw, Drawn, Judges, Step, Verdicts, round_id
+from sieve.records.wire import HOUSEHOLD_FORMAT, Draw, Drawn, Judges, Step, Verdicts, round_id
 from sieve.rounds.records import Receipted, RoundRecords
 from sieve.rounds.report import facts_digest, rounded, scored_report, scores_of, summarise
 from sieve.rounds.stamps import recheck_stamp
@@ -252,6 +253,8 @@ def _draw(records: RoundRecords) -> Iterator[str]:
     shown = records.read(planned.blobs["shown"], Drawn)
     if secret.rule != records.read(planned.blobs["protocol"], Protocol).controls:
         yield "The commitment holds another draw rule than the protocol."
+    if records.plan.format > 1 and HOUSEHOLD_FORMAT in planned.blobs and not secret.draw:
+        yield "The commitment holds the first release's draw, and not the bounded one."
     memory = records.read(planned.blobs["memory"], Snapshot)
     if draw_shown(secret, memory, _recorded(shown)) != shown:
         yield "Replaying the draw gives other shown controls."
@@ -268,13 +271,17 @@ def _recorded(drawn: Drawn) -> Callable[[Mapping[str, Claim]], dict[str, Label]]
 def _sample(records: RoundRecords, secret: Secret, drawn: Drawn) -> Iterator[str]:
     verdicts = records.released("reveal", "verdicts", Verdicts)
     settings, examination = records.protocol.judge, verdicts.examination
-    assigned = verdicts.panel_record.assigned if verdicts.panel_record else ()
+    panel = verdicts.panel_record or PanelRecord()
+    assigned = panel.assigned
     for each in assigned:  # Undo the people's verdicts, to see what the draw saw.
         before = {each.claim: PlacedVerdict(support=each.machine)}
         undone = getattr(examination, each.direction) | before
         examination = examination.replace(**{each.direction: undone})
-    replayed = draw_assignments(secret.seed, settings, examination, drawn.controls)
-    if set(replayed) != {each.replace(people=()) for each in assigned}:
+    withheld = withheld_from_people(secret, records.consolidation, examination)
+    replayed = draw_assignments(secret.seed, settings, examination, drawn.controls, withheld)
+    if set(replayed) != {each.replace(people=()) for each in assigned} or (
+        assigned and panel.withheld != withheld
+    ):
         yield "Replaying the draw puts other claims to people."
     if any(len(each.people) != settings.people for each in assigned):
         yield "Its claims were not judged by as many people as the protocol says."

@@ -23,6 +23,7 @@ from sieve.records.memory import Snapshot
 from sieve.records.probes import Predictions
 from sieve.records.protocol import (
     AMENDMENT,
+    FORMAT,
     PREREGISTRATION,
     Amendment,
     Preregistration,
@@ -32,7 +33,7 @@ from sieve.records.protocol import (
     Tally,
 )
 from sieve.records.sealed import Blob
-from sieve.records.wire import Drawn, Judges, Request, StepReply, round_id
+from sieve.records.wire import HOUSEHOLD_FORMAT, Drawn, Format, Judges, Request, StepReply, round_id
 from sieve.rounds.capture import checkpoint, hand_over
 from sieve.rounds.probing import check_can_probe, predict
 from sieve.rounds.round import Round, latest_round
@@ -129,7 +130,7 @@ def commit(
     blobs = _texts(being, protocol, memory, source)
     number = _next_number(household, being.name)
     adjudicator = household.adjudicator
-    sent = {"protocol": blobs["protocol"]}
+    sent = {"protocol": blobs["protocol"], HOUSEHOLD_FORMAT: Blob.of(Format(version=FORMAT))}
     if protocol.controls.shown:  # The adjudicator's format is not known yet.
         sent["memory"] = Blob.of(memory.in_first_format())
     request = Request(

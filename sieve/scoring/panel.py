@@ -13,6 +13,7 @@ from sieve.records.panels import (
     Agreement,
     Assignment,
     Correction,
+    Direction,
     Dissent,
     PanelRecord,
     PanelResults,
@@ -52,12 +53,19 @@ def score_panel(
     }
     corrected: dict[Literal["survival", "accretion"], Correction | None] = {}
     alone = settings.name == PERSON.name
-    corrected["survival"] = correct(
-        old, examination.old, _by_claim(assigned, "old"), _CARRIED, confidence, alone=alone
-    )
-    corrected["accretion"] = correct(
-        new, examination.new, _by_claim(assigned, "new"), _ACCRETED, confidence, alone=alone
-    )
+
+    def rate(
+        outcomes: dict[str, bool | None], direction: Direction, meaning: Mapping[str, bool]
+    ) -> Correction | None:
+        """A withheld claim keeps the machines' outcome, and without one is left out."""
+        seen = _by_claim(assigned, direction)
+        withheld = set(panel_record.withheld.get(direction, ())) - seen.keys()
+        outcomes = {k: v for k, v in outcomes.items() if k not in withheld or v is not None}
+        changed = getattr(examination, direction).keys() - withheld
+        return correct(outcomes, changed, seen, meaning, confidence, alone=alone)
+
+    corrected["survival"] = rate(old, "old", _CARRIED)
+    corrected["accretion"] = rate(new, "new", _ACCRETED)
     sampled = sum(each.sampled for each in assigned)
     referred = {**panel_record.referred, PERSON.name: len(assigned) - sampled}
     agreements = map(_agreement, (*panel_record.votes, *_peoples_votes(assigned, settings)))

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from sieve.household.household import Household
 from sieve.records.household import TimestampSettings
 from tests.support.households import ACCRETED, AFTER, LOST, write_being
-from tests.support.people import served, write_certificate, write_passphrase
+from tests.support.people import literal, served, write_certificate, write_passphrase
 from tests.support.timestamp_authority import TimestampAuthority
 
 pytestmark = pytest.mark.browser
@@ -16,39 +16,40 @@ MARKUP = "The sign says <img src=x onerror=alert(1)> in red paint."
 
 def judge_by_keyboard(page, link):
     """Judge as one who looks each statement up, with a slip, a lost line and a break."""
+
+    def press(key, then):
+        expect(page.locator("#help")).not_to_have_attribute("aria-disabled", "true")
+        page.keyboard.press(key)
+        expect(page.locator("body")).to_contain_text(then, use_inner_text=True)
+
     complaints = []
-    page.on("pageerror", complaints.append)
+    page.on("pageerror", lambda error: complaints.append(error))
     page.on("console", lambda message: "Policy" in message.text and complaints.append(message))
     page.goto(link)
     expect(page.locator("#size")).to_contain_text("8 statements")
-    page.keyboard.press("Enter")
-    page.keyboard.press("3")
-    expect(page.locator("#count")).to_have_text("2 of 8")
-    page.keyboard.press("u")
-    expect(page.locator("#count")).to_have_text("1 of 8")
+    press("Enter", "1 of 8")
+    press("3", "2 of 8")
+    press("u", "1 of 8")
     page.context.set_offline(True)
-    page.keyboard.press("3")
-    expect(page.locator("#trouble")).to_contain_text("cannot be reached")
+    press("3", "cannot be reached")
     page.context.set_offline(False)
     seen = []
     for number in range(1, 9):
         if number == 4:
-            expect(page.locator("#count")).to_have_text("4 of 8")
             page.reload()
             expect(page.locator("#start")).to_contain_text("3 done")
-            page.keyboard.press("Enter")
-        expect(page.locator("#count")).to_have_text(f"{number} of 8")
+            press("Enter", "4 of 8")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-        seen.append(page.locator("#claim span").text_content())
-        if seen[-1] == LOST:
-            page.locator("#whole li").last.click()
-            expect(page.locator("#found")).to_have_text("From 10 of 12 passages")
-        page.keyboard.press("/")
-        page.keyboard.insert_text(seen[-1].upper())
-        page.keyboard.press("Enter")
-        page.keyboard.press("1" if page.locator("#whole li").count() else "4")
-    expect(page.locator("#hand-in")).to_be_visible()
-    page.keyboard.press("Enter")
+        seen.append(page.locator("#claim .words").text_content())
+        found = []
+        for part in seen[-1].split("; "):
+            page.keyboard.press("/")
+            page.keyboard.insert_text(part.upper())
+            page.keyboard.press("Enter")
+            found += page.locator("#hits .words").all_text_contents()
+        key = "1" if literal(seen[-1], found) == "present" else "4"
+        press(key, f"{number + 1} of 8" if number < 8 else "Look over")
+    page.locator("#hand-in").click()
     expect(page.locator("#thanks")).to_be_visible()
     assert {LOST, ACCRETED, MARKUP} <= set(seen)
     assert complaints == []

@@ -25,7 +25,7 @@ from sieve.rounds.round import Round
 from sieve.rounds.run import amend_round
 from sieve.rounds.verify import verify_household
 from tests.support.databases import database  # noqa: F401
-from tests.support.households import ACCRETED, AFTER, LOST, SOURCED, write_being
+from tests.support.households import ACCRETED, AFTER, BEFORE, LOST, SOURCED, write_being
 from tests.support.people import close, judge_all, literal, panel, take_seat
 
 OLD = [f"Bed {n} is planted with the blue kind of hyacinth." for n in range(40)]
@@ -84,10 +84,8 @@ def test_a_tie_that_nobody_breaks_is_unsure_and_each_judge_has_a_check_score(kee
     machines(lexical={LOST: "present"}, second={})
     report = keeper.run(protocol=panel(keeper, also=["second"]))
     assert outcomes(report)[LOST] == "unsure"
-    assert [(s.judge, s.right, s.total) for s in report.checks] == [
-        ("lexical", 4, 4),
-        ("second", 4, 4),
-    ]
+    first, second = report.checks
+    assert (first.judge, first.total, second) == ("lexical", 4, first.replace(judge="second"))
 
 
 @pytest.mark.parametrize("answered", range(0, 12, 2))
@@ -150,6 +148,23 @@ def test_people_alone_judge_the_controls_and_a_sample(keeper, machines):
     assert verify_household(keeper.household).ok
 
 
+def test_metadata_that_people_never_see_does_not_blur_their_rates(keeper):
+    keeper.consolidate(f"Last updated: 2031-03-04\n\n{BEFORE}")
+    keeper.run(f"Last updated: 2031-09-01\n\n{AFTER}", keeper.protocol.judged_by("person"))
+    judge_all(take_seat(keeper))
+    survival = close(keeper).panel.corrected["survival"]
+    assert (survival.low, survival.high, survival.claims) == (7 / 8, 7 / 8, 8)
+    assert verify_household(keeper.household).ok
+
+
+def test_a_report_says_so_only_where_the_memory_is_too_small_to_hide_its_controls(keeper):
+    assert "too small to hide" in reports.markdown(keeper.run())
+    keeper.consolidate("\n\n".join(OLD + NEW))
+    report = keeper.run("\n\n".join(OLD))
+    assert max(each.control.inclusion for each in report.controls) <= 0.2
+    assert "too small to hide" not in reports.markdown(report)
+
+
 def test_what_a_time_budget_left_out_stays_out_and_can_be_sampled(keeper, monkeypatch):
     clock = iter(range(0, 10**6, 100))
     monkeypatch.setattr(examine, "monotonic", lambda: next(clock))
@@ -202,6 +217,10 @@ def test_moves_count_once_and_a_new_link_resumes(keeper):
     keeper.run(protocol=panel(keeper, sample=20))
     first = take_seat(keeper)
     assert [first.make(Move(done=0, action="absent")).done for _ in range(2)] == [1, 1]
+    with pytest.raises(OrderError, match="was not saved"):
+        first.make(Move(done=0, action="present"))
+    with pytest.raises(InputError, match="no statement 3"):
+        first.make(Move(done=1, action="present", change=2))
     assert not first.make(Move(done=1, action="hand in")).handed_in
     assert first.make(Move(done=1, action="absent")).done == 2
     assert [first.make(Move(done=2, action="undo")).done for _ in range(2)] == [1, 1]
@@ -210,7 +229,9 @@ def test_moves_count_once_and_a_new_link_resumes(keeper):
         first.packet()
     assert second.position().done == 1
     total = len(judge_all(second).items)
-    assert second.make(Move(done=total, action="undo")).done == total
+    with pytest.raises(OrderError, match="handed in already"):
+        second.make(Move(done=total, action="undo"))
+    assert second.answers().said == ()
     with pytest.raises(OrderError, match="shows the text no longer"):
         second.packet()
     with pytest.raises(OrderError, match="not waiting for a person"):
@@ -281,20 +302,54 @@ def test_the_shipped_protocol_takes_any_first_judge(judge):
     assert JudgeSettings.from_bytes(settings.to_bytes()).names[-1] == "person"
 
 
-def test_judging_in_the_terminal(keeper, sieve, monkeypatch):
+@pytest.fixture
+def typing(monkeypatch):
     class Keyboard(io.StringIO):
         def isatty(self):
             return True
 
+    return lambda keys: monkeypatch.setattr(sys, "stdin", Keyboard(keys))
+
+
+def test_nobody_takes_a_seat_unasked(keeper, sieve, typing):
+    keeper.run(protocol=panel(keeper, sample=20, people=2))
+    link = sieve("adjudicator", "invite").stdout
+    with open_seat(link) as friend:
+        friend.make(Move(done=0, action="partial"))
+        typing("1\n1\nq\n")
+        assert "\n1 of" in sieve("adjudicator", "judge").stdout
+        typing("q\n")
+        assert "\n3 of" in sieve("adjudicator", "judge").stdout
+        refused = sieve("adjudicator", "invite")
+        assert (refused.returncode, "give --seat" in refused.stderr) == (2, True)
+        assert friend.answers().said == ("partial",)
+    replaced = sieve("adjudicator", "invite", "--seat", "1").stderr
+    assert "seat 1 no longer works. This one goes on where it stopped (1 of" in replaced
+    assert "Seat 2 has its own link (2 of" in replaced
+
+
+def test_the_keeper_does_not_take_the_only_seat_from_a_friend_unasked(keeper, sieve, typing):
+    keeper.run(protocol=panel(keeper, sample=20))
+    friend = take_seat(keeper)
+    friend.make(Move(done=0, action="partial"))
+    typing("s\ny\nq\n")
+    assert "has a link already (1 of" in sieve("adjudicator", "judge").stderr
+    assert friend.position().done == 1
+    taken = sieve("adjudicator", "judge", "--seat", "1")
+    assert ("no longer works" in taken.stderr, "\n1 of" in taken.stdout) == (True, True)
+
+
+def test_judging_in_the_terminal(keeper, sieve, typing):
     keeper.run(AFTER + "- The \x1b[2J bell rings.\n", panel(keeper, sample=20))
     assert "needs a terminal" in sieve("adjudicator", "judge").stderr
-    monkeypatch.setattr(sys, "stdin", Keyboard("/ORCHIDS tap\nnine\n1\n1\nu\nq\n"))
+    typing("/ORCHIDS tap\nnine\n1\n1\nu\nq\n")
     shown = sieve("adjudicator", "judge").stdout
-    assert "Never water the orchids with tap water.  [Rules]\n1 of" in shown
+    assert "Never water the orchids with tap water.  [Rules]\nThat is all." in shown
     assert "Your answers are kept" in shown
-    monkeypatch.setattr(sys, "stdin", Keyboard("4\n" * 7 + "h\n"))
+    typing("4\n" * 7 + "2\n5\nh\n")
     shown = sieve("adjudicator", "judge", "scout").stdout
     assert ("\n2 of 8." in shown, "\n1 of 8." in shown, "\x1b" in shown) == (True, False, False)
+    assert ("   2 No: " in shown, "   2 Cannot tell: " in shown) == (True, True)
     assert "Handed in. Next: sieve close scout" in shown
     assert close(keeper).panel.sampled == 4
 

@@ -19,7 +19,7 @@ STORED = HERE.parent / "compatibility" / "1"
 LEXICAL = ("--judge", "lexical")
 BY_CHANCE = {
     *("preregistration", "preregistration_digest", "statement", "timeline"),
-    *("controls", "probes", "measures", "hypotheses"),
+    *("controls", "checks", "probes", "measures", "hypotheses"),
 }
 """What depends on a round's keys, clock and seed. The stored round has these fields too."""
 

@@ -98,3 +98,11 @@ def test_a_sentence_is_denied_only_if_the_text_does_not_also_deny_it():
     both = text_of([rule, "Ask first?", "The side gate is not locked at night."])
     for seed in SEEDS:
         assert all(carried for _, carried in make_checks(both, 2, seed))
+
+
+def test_in_a_long_list_a_changed_line_is_not_another_of_its_lines():
+    lines = [f"Bed {number} is planted with the blue kind of hyacinth." for number in range(60)]
+    for seed in SEEDS:
+        for claim, carried in make_checks(text_of(lines), 4, seed):
+            parts = {wording(part) for part in claim.text.split("; ")}
+            assert (parts <= set(map(wording, lines))) == carried

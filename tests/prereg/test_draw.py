@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sieve.prereg.draw import draw_held, draw_shown
+from sieve.prereg.draw import draw_held, draw_shown, is_statement
 from sieve.records.controls import ControlSettings, Secret
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation, Snapshot
@@ -80,3 +80,80 @@ def test_nothing_is_drawn_from_what_the_consolidation_could_not_have_seen():
         date=datetime(2031, 1, 1, tzinfo=UTC),
     )
     assert draw_held(secret(), consolidation, (), label).controls == ()
+
+
+def bounded(number=1, **rule):
+    return secret(number, **rule).replace(draw="bounded")
+
+
+def lopsided(size):
+    common = (f"detail number {n} of the long list" for n in range(size - 4))
+    rare = (f"{genre} that stands alone in its genre" for genre in ("voice", "rule", "open"))
+    memory = snapshot(*common, *rare, "rule that has one other beside it")
+    return Consolidation(before=memory, after=snapshot())
+
+
+def test_the_bounded_rule_is_frozen_too():
+    drawn = draw_held(bounded(held=6), lopsided(40).replace(source=SOURCE), (), label)
+    assert [(control.side, control.claim) for control in drawn.controls] == [
+        ("before", "c26"),
+        ("before", "c19"),
+        ("before", "c8"),
+        ("before", "c25"),
+        ("before", "c33"),
+        ("source", "c6"),
+    ]
+
+
+@pytest.mark.parametrize(("size", "held", "most"), [(40, 6, 0.2), (150, 3, 0.06), (10, 4, 0.4)])
+def test_bounded_chances_are_within_the_bound_and_are_how_often_claims_are_drawn(size, held, most):
+    memory = lopsided(size)
+    draws = [draw_held(bounded(n, held=held), memory, (), label).controls for n in range(500)]
+    assert {len(draw) for draw in draws} == {held}
+    drawn = Counter((control.claim, control.inclusion) for draw in draws for control in draw)
+    assert (len(drawn), max(inclusion for _, inclusion in drawn)) == (size, most)
+    assert sum(inclusion for _, inclusion in drawn) == pytest.approx(held)
+    for (_, inclusion), times in drawn.items():
+        assert times / len(draws) == pytest.approx(inclusion, abs=0.07)
+    assert {control.guessable for draw in draws for control in draw} == {most > 0.2}
+
+
+def test_weights_add_up_to_the_memory_where_only_some_of_it_is_labelled(monkeypatch):
+    monkeypatch.setattr("sieve.prereg.draw.CANDIDATES", 30)
+    memory = lopsided(60)
+    controls = [
+        c for n in range(400) for c in draw_held(bounded(n, held=6), memory, (), label).controls
+    ]
+    stood_for = Counter()
+    for control in controls:
+        stood_for[control.stratum.genre == "detail"] += 1 / control.inclusion / 400
+    assert stood_for == {True: pytest.approx(56, rel=0.03), False: pytest.approx(4, rel=0.15)}
+    assert max(control.inclusion for control in controls) == 0.2
+
+
+def test_a_short_source_gives_no_more_controls_than_it_can_hide():
+    controls = draw_held(bounded(), lopsided(100).replace(source=SOURCE), (), label).controls
+    assert Counter(control.side for control in controls) == {"before": 11, "source": 1}
+    assert not any(control.guessable for control in controls)
+
+
+def test_a_memory_smaller_than_the_draw_is_drawn_whole():
+    controls = draw_held(bounded(held=50), PLAIN.replace(source=SOURCE), (), label).controls
+    assert [(control.inclusion, control.guessable) for control in controls] == [(1, True)] * 25
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "asserts"),
+    [
+        ("Last updated: 2031-03-04 09:00", {}, False),
+        ("originSessionId: 7c1e-40aa", {"form": "field"}, False),
+        ("name: tea in the morning", {"form": "field", "path": "tea.md"}, False),
+        ("These are still to be done:", {}, False),
+        ("What the nursery must know", {"form": "heading"}, False),
+        ("allergy: peanuts", {"form": "field", "path": "state.json"}, True),
+        ("Date: 2031-03-04; Event: the roof was mended", {"form": "row"}, True),
+        ("Updated the rota for the spring.", {}, True),
+    ],
+)
+def test_headings_and_metadata_are_no_statements(text, fields, asserts):
+    assert is_statement(Claim(id="c1", text=text, **fields)) == asserts

@@ -17,6 +17,7 @@ from sieve.records.protocol import JudgeSettings
 from sieve.rounds.invitations import SeatClient, invite
 from sieve.rounds.round import Round
 from sieve.rounds.run import close_rounds
+from sieve.text.sentences import wording
 
 PASSPHRASE = "seven geese on the weir"
 
@@ -28,7 +29,8 @@ def panel(keeper, **settings):
 
 def literal(claim, passages):
     """A person who accepts only the very words."""
-    return "present" if claim in passages else "absent"
+    said = {wording(each) for each in passages}
+    return "present" if all(wording(part) in said for part in claim.split("; ")) else "absent"
 
 
 def take_seat(keeper, name="scout-1", **options):
