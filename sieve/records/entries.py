@@ -245,6 +245,20 @@ class SpecimenNoted(Body):
     after_round: str | None
 
 
+class Dismissed(Body):
+    """The keeper asserts that a finding needs no attention. This is in no round."""
+
+    KIND = "dismissed"
+    finding: str
+    """Its id, which confirms no guess at its words."""
+    found_in: str
+    reason: str
+    moving: bool = False
+    """Its line always moves, so later changes to that line need no attention either."""
+    withdrawn: bool = False
+    """The keeper takes an earlier dismissal back."""
+
+
 class StudyJoined(Body):
     """The household joined the `study` with this digest. This is in no round."""
 
@@ -254,7 +268,7 @@ class StudyJoined(Body):
 
 B = TypeVar("B", bound=Body, covariant=True)
 
-OUTSIDE_ROUNDS = (Restored, Reset, SpecimenNoted, StudyJoined)
+OUTSIDE_ROUNDS = (Restored, Reset, SpecimenNoted, Dismissed, StudyJoined)
 _TYPES: dict[str, type[Body]] = {
     kind.KIND: kind for kind in Body.__subclasses__() + Ended.__subclasses__() if kind is not Ended
 }

@@ -91,7 +91,7 @@ class NewClaim(JudgedClaim):
 class Finding(Record):
     """One thing that a keeper should know; related claims are folded into one."""
 
-    group: Literal["fault", "loss", "accretion", "dispute"]
+    group: Literal["fault", "loss", "accretion", "omission", "dispute"]
     kind: str
     """A fate, origin or signature, or the name of a gross fault."""
     title: str

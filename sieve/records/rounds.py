@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, Field
 
 from sieve.records.base import Record
 from sieve.records.controls import ControlResult
-from sieve.records.findings import Audit, Sizes, Survival
+from sieve.records.findings import Audit, Finding, Sizes, Survival
 from sieve.records.judging import JudgeInfo
 from sieve.records.panels import CheckScore, PanelResults
 from sieve.records.probes import Predictions, ProbeResults
@@ -175,6 +175,30 @@ class RoundSummary(Record):
     origins: dict[Origin, int] = {}
     signatures: dict[str, int] = {}
     measures: dict[str, Measure] = {}
+
+
+class OpenFinding(Finding):
+    """A finding that has not been put right. A loss names only the claims that are still gone."""
+
+    id: str
+    being: str
+    round: str
+    """The round that first found it, to which its quotes and claims belong."""
+    since: AwareDatetime
+    age: int = 1
+    """In how many rounds it has stood; 1 if none was scored since it was found."""
+    new: bool = True
+    """It comes from the last scored round, or from what was appended since the one before."""
+    dismissed: str | None = None
+    """The keeper's reason, if it was dismissed."""
+    moving: bool = False
+
+
+class OpenFindings(Record):
+    """What `sieve findings` shows."""
+
+    schema_: Literal["sieve.findings/1"] = Field(default="sieve.findings/1", alias="schema")
+    findings: tuple[OpenFinding, ...] = ()
 
 
 class OpenRound(Record):

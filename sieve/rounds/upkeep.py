@@ -14,6 +14,7 @@ from sieve.records.entries import Abandoned, Restored
 from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.sealed import Envelope
 from sieve.records.wire import Rewind, RoundCall
+from sieve.rounds.outstanding import forget
 from sieve.rounds.round import Round, open_rounds
 from sieve.rounds.state import Stage
 from sieve.system.files import private_folder, replacing
@@ -85,6 +86,7 @@ def erase(audited: Round, reason: str) -> None:
     digests = records.state.text_digests
     household.ledger.erase(digests, round=audited.id, being=audited.being, reason=redact(reason)[0])
     household.log_of(audited.being).unlink(missing_ok=True)
+    forget(household, audited.being)
     audited.refresh()
 
     audited.countersign_end()
