@@ -18,6 +18,7 @@ from sieve.adjudication.service import Adjudicator
 from sieve.adjudication.store import Store
 from sieve.adjudication.work import CountRound
 from sieve.judging.judges import open_judge
+from sieve.llm.names import recorded_name
 from sieve.records.errors import InputError, UnavailableError, VerificationError
 from sieve.records.panels import PERSON
 from sieve.records.wire import Hello
@@ -56,6 +57,7 @@ def unlocked(
     """Open this account's adjudicator. Its key has a passphrase, and is made on first use."""
     for name in set(judges) - {PERSON.name}:
         open_judge(name)
+    offered = list(map(recorded_name, judges))  # Households are told these names.
     home = adjudicator_home()
     new = not key_file(home).exists()
     if not new and not has_passphrase(key_file(home)):
@@ -67,7 +69,7 @@ def unlocked(
     if new and len(passphrase) < _SHORTEST_PASSPHRASE:
         raise InputError(f"A new key's passphrase needs {_SHORTEST_PASSPHRASE} characters or more.")
     with open_adjudicator(
-        home, count, passphrase=passphrase, judges=judges or DEFAULT_JUDGES
+        home, count, passphrase=passphrase, judges=offered or DEFAULT_JUDGES
     ) as opened:
         _claim_store(opened)
         yield opened

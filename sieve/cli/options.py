@@ -39,7 +39,8 @@ JudgeName = Annotated[
         "--judge",
         metavar="NAME",
         callback=unicode_only,
-        help="Who judges: local, lexical (needs no model), claude[:MODEL] or openai:MODEL.",
+        help="Who judges: local, lexical (needs no model), claude-code, codex, llm, ollama:MODEL, "
+        "claude, openai:MODEL, command:CMD, sheet or mcp.",
     ),
 ]
 

@@ -127,7 +127,7 @@ def trial(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Consolidate with claude[:MODEL] or openai:MODEL[@URL]. Repeat for several.",
+            help="Consolidate with a language model, named as for --judge. Repeat for several.",
         ),
     ] = None,
     consolidator: Annotated[

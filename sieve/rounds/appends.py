@@ -65,6 +65,8 @@ def _judge(audited: Round) -> Judge:
     for name in audited.records.protocol.judge.machines:
         if audited.household.settings.adjudicator is None:
             return open_judge(name)
+        if name.partition(":")[0] in ("sheet", "mcp"):
+            continue  # Whoever answers is at the adjudicator.
         with suppress(SieveError):  # Its models or keys may be at the adjudicator alone.
             ensure_available(judge := open_judge(name))
             return judge

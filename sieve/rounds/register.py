@@ -13,6 +13,7 @@ from sieve.household.snapshots import (
     read_sources,
     reader_version,
 )
+from sieve.judging.judges import for_the_record
 from sieve.memory.read import read_memory
 from sieve.memory.redact import redact
 from sieve.prereg.protocols import load_protocol
@@ -73,7 +74,8 @@ def protocol_for(
     being: Being, name_or_file: str | Path | None = None, judge: str | None = None
 ) -> Protocol:
     """Return the protocol that a being's round follows, unless another one or judge is named."""
-    return load_protocol(name_or_file or being.protocol).judged_by(judge or being.judge)
+    protocol = load_protocol(name_or_file or being.protocol)
+    return for_the_record(protocol.judged_by(judge or being.judge))
 
 
 def register(

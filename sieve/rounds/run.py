@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sieve.household.household import Household
 from sieve.household.snapshots import read_after
-from sieve.judging.judges import ensure_available, open_judge
+from sieve.judging.judges import ensure_available, for_the_record, open_judge
 from sieve.records.entries import Abandoned, Reset
 from sieve.records.errors import ConsolidationError, InputError, OrderError, SieveError
 from sieve.records.household import Being
@@ -122,7 +122,7 @@ def amend_round(audited: Round, protocol: Protocol, reason: str) -> Amendment:
     """Amend a round's plan, and score it again if it was scored."""
     with audited.household.lock(audited.being, "finish"):
         audited.refresh()
-        amendment = amend(audited, protocol, reason)
+        amendment = amend(audited, for_the_record(protocol), reason)
         if audited.state.stage is Stage.SCORED:
             record_score(audited, scored_report(audited.records))
         return amendment

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import tomli_w
 from pydantic import ValidationError
 
-from sieve.judging.judges import open_judge
+from sieve.judging.judges import for_the_record, open_judge
 from sieve.memory.read import read_memory, read_source
 from sieve.memory.redact import redact
 from sieve.prereg.protocols import load_protocol
@@ -100,7 +100,7 @@ def draft(
         study = Study.model_validate(fields)
     except ValidationError as error:
         raise InputError(f"The study is not valid: {explain(error)}") from error
-    judged = study.protocol.judged_by(judge)
+    judged = for_the_record(study.protocol.judged_by(judge))
     for machine in judged.judge.machines:
         open_judge(machine)  # A misspelt name is refused before the file goes around.
     # The study's planned rounds are the one stopping rule.

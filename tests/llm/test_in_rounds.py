@@ -68,3 +68,16 @@ def test_a_trial_consolidates_with_them(keeper, sieve, tmp_path, model, sheets):
         tried = sieve("trial", tmp_path / "study.toml", "--model", model, "--json")
     assert (json.loads(tried.stdout)["scored"], len(asked)) == (2, sheets)
     assert "echo" not in tried.stdout
+
+
+@pytest.mark.parametrize("step", [("register", "scout"), ("amend", "scout", "--reason", "Better.")])
+def test_no_command_line_reaches_the_ledger(keeper, sieve, step):
+    if step[0] == "amend":
+        sieve("register", "scout")
+    assert sieve(*step, "--judge", "command:KEY=hunter2 /bin/echo No.").returncode == 0
+    keeper.consolidate()
+    closed = sieve("close", "scout", "--json")
+    assert json.loads(closed.stdout)["status"] == "scored"
+    stored = b"".join(file.read_bytes() for file in keeper.household.home.glob("ledger.*"))
+    assert b"command:#" in stored
+    assert b"hunter2" not in stored + closed.stdout.encode()
