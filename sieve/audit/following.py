@@ -115,7 +115,7 @@ def line_of(finding: Finding, audit: Audit) -> str:
 
 def slot_of(claim: Claim) -> str:
     """Name a claim's place by its heading and its label."""
-    return wording(str(_slot(claim) or ""))
+    return wording(" > ".join(_slot(claim)[1:]))
 
 
 def without(audit: A, settled: Sequence[Finding]) -> A:

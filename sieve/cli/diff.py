@@ -60,6 +60,10 @@ def diff(
             metavar="WORDS", help="Exit 1 unless claims with these words survive. Repeatable."
         ),
     ] = None,
+    accepted: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A TOML file of findings to pass over."),
+    ] = None,
     restore: Annotated[
         Path | None,
         typer.Option(metavar="FILE", dir_okay=False, help="Write the lost claims as Markdown."),
@@ -68,12 +72,14 @@ def diff(
     html: HtmlFile = None,
 ) -> None:
     """Show what a consolidation lost and what it added."""
+    from sieve.audit.accepted import Accepted, proposed
     from sieve.audit.diff import diff
     from sieve.cli.overwriting import refuse_overwriting
     from sieve.scoring.gate import Gate
 
     gate = Gate.parse(fail_on or ())
-    refuse_overwriting([restore, html], [before, after, *(source or ())])
+    known = Accepted.read(Path(accepted)) if accepted else Accepted()
+    refuse_overwriting([restore, html], [before, after, accepted, *(source or ())])
     with output.progress() as progress:
         found = diff(
             before,
@@ -87,8 +93,10 @@ def diff(
             progress=progress,
             notice=output.notice,
         )
-    _report(found, as_json=as_json, html=html, restore=restore)
-    _pass_through(gate, found)
+    _report(known.shown(found), as_json=as_json, html=html, restore=restore)
+    if accepted and (entries := proposed(gate, known.gated(found))):
+        output.notice(f"To accept any of these, add it to {accepted} with a reason:\n\n{entries}")
+    _pass_through(gate, known.gated(found))
 
 
 @app.command()

@@ -285,8 +285,8 @@ def _track(finding: Finding, name: str, step: Audited, rounds: int) -> Tracked:
     one = Tracked(shown, session=step.session, born=rounds, raised=rounds)
     old: dict[str, OldClaim] = {claim.id: claim for claim in audit.before}
     new: dict[str, NewClaim] = {claim.id: claim for claim in audit.after}
-    before = finding.before and plain(old.get(finding.before.id) or finding.before)
-    after = finding.after and plain(new.get(finding.after.id) or finding.after)
+    before = plain(old.get(finding.before.id, finding.before)) if finding.before else None
+    after = plain(new.get(finding.after.id, finding.after)) if finding.after else None
     if subject := before if finding.group == "loss" else after:
         one.slot = slot_of(subject)
     if finding.group == "loss" or kind == "shed":
