@@ -33,7 +33,8 @@ def new(
         ),
     ] = None,
     memory: Annotated[
-        str | None, typer.Option(metavar="PATH", help="A common memory for every being.")
+        list[str] | None,
+        typer.Option(metavar="PATH", help="A starting memory for every being. Repeat for several."),
     ] = None,
     source: Annotated[
         list[str] | None,
@@ -61,7 +62,7 @@ def new(
         file.stem.replace(" ", "-"),
         start=start,
         prompts=prompt or (),
-        memory=memory,
+        memories=memory or (),
         sources=source or (),
         protocol=protocol,
         judge=judge,
@@ -217,7 +218,7 @@ def export(
         output.write_file(out, to_text(signed))
     else:
         output.say(to_text(signed).rstrip())
-    output.console(stderr=True).print(what_leaves(signed, exporter.beings))
+    output.console(stderr=True).print(what_leaves(signed, exporter.beings, exporter.unchanged))
 
 
 @app.command()
@@ -227,9 +228,26 @@ def compare(
         typer.Argument(
             metavar="FILE...",
             help="Reports or CSV tables, and the study's file for its prompts' names. "
-            "A study's file alone compares this household's rounds.",
+            "A study's file alone compares this household's rounds, and quotes what they lost.",
         ),
     ],
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MEASURE",
+            help="Rank prompts by survival, a genre, accretion or a signature; by default rule.",
+        ),
+    ] = None,
+    best: Annotated[
+        str | None,
+        typer.Option(metavar="PROMPT", help="Exit 1 unless it is shown to be the better prompt."),
+    ] = None,
+    no_worse: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PROMPT", help="Exit 1 unless it is shown to be within the margin of the best."
+        ),
+    ] = None,
     margin: Margin = None,
     pool: Annotated[
         bool, typer.Option("--pool", help="Pool rounds that differ in protocol or judge.")
@@ -244,14 +262,23 @@ def compare(
         typer.Option(metavar="FILE", dir_okay=False, help="Also write the rounds as a tidy table."),
     ] = None,
 ) -> None:
-    """Say whether the mesh belongs to the prompt or to the being."""
+    """Say which prompt keeps what, and whether that is the prompt or the being."""
     from sieve.cli.overwriting import refuse_overwriting
+    from sieve.records.studies import Study
     from sieve.reports import compare as report
+    from sieve.studies.choice import gate
     from sieve.studies.compare import compare
     from sieve.studies.evidence import read_evidence
 
     refuse_overwriting([html, markdown, csv], list(map(str, files)))
-    comparison = compare(read_evidence(files, pool=pool), margin)
+    evidence = read_evidence(files, pool=pool)
+    if isinstance(evidence, Study):
+        from sieve.studies.own import read_own_trial
+
+        with output.progress() as progress:
+            evidence = read_own_trial(evidence, pool=pool, progress=progress)
+    comparison = compare(evidence, margin, by)
+    comparison = comparison.replace(failures=tuple(gate(comparison, best=best, no_worse=no_worse)))
     if as_json:
         output.print_json(comparison)
     else:
@@ -259,3 +286,7 @@ def compare(
     for path, write in ((html, report.html), (markdown, report.markdown), (csv, report.tidy)):
         if path:
             output.write_file(path, write(comparison))
+    for failure in comparison.failures:
+        output.notice(f"Failed: {failure}")
+    if comparison.failures:
+        raise typer.Exit(1)

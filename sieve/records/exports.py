@@ -16,6 +16,7 @@ from sieve.records.words import Fate, Genre, Origin, Signature
 EXPORT = "application/vnd.sieve.export+json;v=1"
 MOST_ROUNDS = 100_000
 MOST_PROMPTS = 20
+MOST_RUNS = 1000
 MOST_CHARACTERS = 100_000
 VERSION_PATTERN = r"^[0-9a-f.+-]{1,24}$"
 
@@ -65,6 +66,14 @@ class ExportedStudy(Record):
     links: int = Field(ge=1, le=100, description="Consolidations in each chain.")
     margin: Margin
     common_material: bool
+    # Left out when it is 1, so that releases without this field still open the report.
+    memories: int = Field(
+        default=1,
+        ge=1,
+        le=MOST_RUNS,
+        exclude_if=lambda memories: memories == 1,
+        description="Starting memories, which successive replicates take in turn. Absent when 1.",
+    )
     hypotheses: tuple[ExportedHypothesis, ...] = Field(default=(), max_length=100)
 
 
@@ -83,7 +92,7 @@ class ExportedRound(Record):
 
     being: BeingPseudonym
     prompt: PromptPseudonym = Field(description="In a study, its place by name among the study's.")
-    replicate: int | None = Field(default=None, ge=1, le=1000)
+    replicate: int | None = Field(default=None, ge=1, le=MOST_RUNS)
     link: int | None = Field(default=None, ge=1, le=100)
     status: Status
     compromised: bool
@@ -148,7 +157,7 @@ class Report(Record):
         for each in self.rounds:
             if not (
                 each.prompt in prompts
-                and 0 < (each.replicate or 0) <= self.study.rounds
+                and 0 < (each.replicate or 0) <= self.study.rounds * self.study.memories
                 and 0 < (each.link or 0) <= self.study.links
             ):
                 raise ValueError("a round has no place in the study's plan")

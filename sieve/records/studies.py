@@ -8,12 +8,15 @@ from sieve.records.base import Record
 from sieve.records.exports import (
     MOST_CHARACTERS,
     MOST_PROMPTS,
+    MOST_RUNS,
     Disclosed,
     ExportedHypothesis,
     Margin,
     SourceSize,
 )
+from sieve.records.findings import Sizes
 from sieve.records.household import Name
+from sieve.records.judging import JudgeInfo
 from sieve.records.protocol import Protocol
 from sieve.records.rounds import Outcome
 from sieve.records.sealed import Hex32
@@ -40,19 +43,31 @@ class Study(Record):
     salt: Hex32
     """Keeps the digest, which reports carry, from confirming a guess at the file."""
     rounds: int = Field(ge=1, le=1000)
-    """Planned for each being under each prompt."""
+    """Planned for each being under each prompt. Each runs every starting memory once."""
     links: int = Field(default=1, ge=1, le=100)
     """How many consolidations are chained, each starting from the last one's memory."""
     margin: Margin = DEFAULT_MARGIN
     size_limit: int = Field(default=4000, ge=200, le=200_000)
     """The characters that a reference consolidator's memory may have."""
     prompts: dict[Name, Words] = Field(min_length=1, max_length=MOST_PROMPTS)
-    material: Material | None = None
+    material: Material | Annotated[tuple[Material, ...], Field(min_length=1)] | None = None
     protocol: Protocol
+
+    @property
+    def materials(self) -> tuple[Material, ...]:
+        """The starting memories; none if each being starts from its own."""
+        return (self.material,) if isinstance(self.material, Material) else self.material or ()
+
+    @property
+    def memories(self) -> int:
+        """How many memories a being starts from."""
+        return len(self.materials) or 1
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if self.material and len(self.material.sources) > self.links:
+        if self.rounds * self.memories > MOST_RUNS:
+            raise ValueError(f"rounds times starting memories can be {MOST_RUNS:,} at most")
+        if any(len(material.sources) > self.links for material in self.materials):
             raise ValueError("there are more sources than links; each link takes one source")
         if len(self.protocol.hypotheses) > 100:
             raise ValueError("a study can have 100 hypotheses at most")
@@ -90,6 +105,7 @@ class TrialReport(Record):
 
 Factor = Literal["prompt", "being", "interaction"]
 Conclusion = Literal["confounded", "interaction", "both", "prompt", "being", "shared", "undecided"]
+Damage = Literal["lost", "cut short"]
 
 
 class Estimate(Record):
@@ -98,6 +114,11 @@ class Estimate(Record):
     value: float
     low: float | None = None
     high: float | None = None
+
+    @property
+    def excludes_zero(self) -> bool:
+        """Whether the whole interval lies on one side of zero."""
+        return (self.low or 0) > 0 or (self.high or 0) < 0
 
 
 class Contrast(Record):
@@ -110,10 +131,17 @@ class Contrast(Record):
     beings: tuple[str, ...] = ()
     prompts: tuple[str, ...] = ()
     level: Estimate
+    mesh: dict[str, Estimate] = {}
+    """For each genre, the plain difference in survival."""
     shape: dict[str, Estimate] = {}
     """For each genre, its difference less the difference in level."""
     measures: dict[str, Estimate] = {}
     """Accretion and signatures. They have no part in the verdict."""
+
+    @property
+    def size(self) -> float:
+        """The largest of its differences in survival."""
+        return max(abs(each.value) for each in (self.level, *self.mesh.values()))
 
 
 class Effect(Record):
@@ -130,7 +158,7 @@ class Effect(Record):
 
 
 class Observation(Record):
-    """One unit of evidence: a round, or the rounds of one chain added together."""
+    """One unit of evidence: a round, or those of all its links and starting memories together."""
 
     household: str
     being: str
@@ -170,6 +198,8 @@ class Cell(Record):
     measures: dict[str, Estimate] = {}
     """`loss`, `accretion` and each signature, as shares of claims."""
     compression: float | None = None
+    sizes: Sizes | None = None
+    """The memory's mean size as runs began and ended. Only one's own trial has it."""
     source_sizes: tuple[SourceSize, ...] = ()
     hypotheses: tuple[Replication, ...] = ()
 
@@ -194,15 +224,44 @@ class Contribution(Record):
     disclosed: Disclosed = Disclosed()
 
 
+class Choice(Record):
+    """The prompts, ranked by one measure."""
+
+    measure: str
+    values: dict[str, float]
+    """Each prompt's mean over the beings, the best first."""
+    better: str | None
+    """The prompt that is shown to beat every other, if one is."""
+    no_worse: tuple[str, ...]
+    """Those that are shown to trail no other by as much as the margin."""
+
+
+class RecurringLoss(Record):
+    """A starting claim that some prompt often loses. No export holds one."""
+
+    text: str
+    context: str = ""
+    genre: str
+    damage: Damage
+    """`lost` counts altered claims too; `cut short` also counts those that lost only a part."""
+    runs: dict[str, tuple[int, int]]
+    """For each prompt, the runs in which that happened, and those that decided the claim."""
+    differs: bool
+    """It sets the prompts apart; otherwise most runs of every prompt lose it."""
+
+
 class CompareResult(Record):
     """What `sieve compare` found: whether survival depends on the prompt or on the being."""
 
     schema_: Literal["sieve.compare/1"] = Field(default="sieve.compare/1", alias="schema")
     verdict: Conclusion
+    question: str = ""
     statement: tuple[str, ...]
     """The verdict, and whom it holds for, in plain sentences."""
     scope: Literal["these beings", "beings in general"] = "these beings"
     study: str | None = None
+    memories: int = 1
+    """How many starting memories each round ran."""
     margin: float
     beings: tuple[str, ...]
     prompts: tuple[str, ...]
@@ -210,6 +269,11 @@ class CompareResult(Record):
     """Those on which the cells were compared."""
     cells: tuple[Cell, ...]
     effects: tuple[Effect, ...] = ()
+    choice: Choice | None = None
+    losses: tuple[RecurringLoss, ...] = ()
+    failures: tuple[str, ...] = ()
+    """Why a gate failed, if one was asked for."""
+    judges: tuple[JudgeInfo, ...] = ()
     to_run: tuple[Wanted, ...] = ()
     caveats: tuple[str, ...] = ()
     contributions: tuple[Contribution, ...] = ()

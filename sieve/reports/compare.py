@@ -10,11 +10,29 @@ from rich.console import RenderableType
 from rich.table import Table
 
 from sieve.records.exports import ExportedHypothesis
-from sieve.records.studies import Cell, CompareResult, Contrast, Contribution, Effect, Estimate
+from sieve.records.studies import (
+    Cell,
+    CompareResult,
+    Contrast,
+    Contribution,
+    Effect,
+    Estimate,
+    RecurringLoss,
+)
 from sieve.records.words import SIGNATURES
-from sieve.reports.layout import Bullet, Screen, Section, line, markdown_page, page, titled, tone_of
-from sieve.reports.marks import one_line
-from sieve.reports.wording import listed, percent
+from sieve.reports.layout import (
+    Bullet,
+    Screen,
+    Section,
+    Tone,
+    line,
+    markdown_page,
+    page,
+    titled,
+    tone_of,
+)
+from sieve.reports.marks import clip, one_line
+from sieve.reports.wording import judge_error, listed, percent
 from sieve.scoring.phrases import counted
 from sieve.studies.table import COLUMNS
 
@@ -24,15 +42,19 @@ HEADLINES = {
     "both": "It is both the prompt and the being",
     "prompt": "It is the prompt",
     "being": "It is the being",
-    "shared": "The mesh is shared",
+    "shared": "About the same is kept throughout",
     "undecided": "It is undecided",
 }
 EFFECTS_NOTE = (
-    "Differences are in points of survival, with 95% intervals over rounds. Level is survival at "
-    "one mix of genres; shape is how far each genre lies from the level. The p-values are "
-    "adjusted for all the tests together; the intervals are not."
+    "Each row is a plain difference in survival, in points, with its 95% interval over rounds. "
+    "Overall survival is taken at one mix of genres. The p-values are adjusted for all the tests "
+    "together; the intervals are not."
 )
+SHAPE_NOTE = "Shape: each genre's difference, less the overall one"
+EFFECTS = {"prompt": "The prompt", "being": "The being", "interaction": "Their combination"}
 
+_ASPECTS = {"level": "how much is kept", "shape": "which genres are kept"}
+_MOST_QUOTED = 6
 _MOST_CELLS = 24
 _MOST_CONTRASTS = 6
 _MOST_LISTED = 24
@@ -41,11 +63,15 @@ _THIS_MODULE = sys.modules[__name__]
 
 
 def terminal(comparison: CompareResult) -> Screen:
-    """Return the verdict, the cells and the effects."""
+    """Return the verdict, the better prompt, the cells, the quoted losses and the effects."""
     return Screen(
         line(f"Verdict: {comparison.verdict}", "bold"),
+        line(comparison.question, "dim"),
         *map(line, comparison.statement),
-        titled("Survival in each cell, with 95% intervals", *_cells(comparison)),
+        choice(comparison.replace(failures=())),  # They go to standard error.
+        titled("Survival and size in each cell, with 95% intervals", *_cells(comparison)),
+        losses(comparison, _MOST_QUOTED, differing=True),
+        losses(comparison, _MOST_QUOTED // 2, differing=False),
         _effects(comparison),
         hypotheses(comparison),
         to_run(comparison),
@@ -95,50 +121,113 @@ def points(estimate: Estimate) -> str:
 
 
 def named(contrast: Contrast) -> str:
-    """Say what a contrast compares."""
+    """Say what a contrast compares, and which way its sign goes."""
+    first, second = contrast.prompts or contrast.beings
     if contrast.beings and contrast.prompts:
-        first, second = contrast.prompts
-        return f"{second} − {first}, for {contrast.beings[0]} against the rest, halved"
-    first, second = contrast.beings or contrast.prompts
-    return f"{second} − {first}"
+        return (
+            f"Half of how much more {contrast.beings[0]} gains (+) than the other beings, "
+            f"in going from {first} to {second}"
+        )
+    return f"How much more (+) or less (−) {second} keeps than {first}"
 
 
 def largest(effect: Effect) -> list[Contrast]:
     """Return the contrasts to show: all of a small grid's, and the largest of a large one's."""
+    return sorted(effect.contrasts, key=lambda each: each.size, reverse=True)[:_MOST_CONTRASTS]
 
-    def size(contrast: Contrast) -> float:
-        return max(abs(each.value) for each in (contrast.level, *contrast.shape.values()))
 
-    return sorted(effect.contrasts, key=size, reverse=True)[:_MOST_CONTRASTS]
+def outcome(effect: Effect) -> str:
+    """Say in a few words what an effect came to."""
+    if effect.found:
+        return f"changes {' and '.join(_ASPECTS[aspect] for aspect in effect.found)}"
+    return "within the margin" if effect.equivalent else "not shown"
 
 
 def tested(effect: Effect) -> str:
     """Write an effect's p-values, and say so if not all its contrasts are shown."""
-    tests = {"Level": effect.p_level, "shape": effect.p_shape}
-    said = ", ".join(f"{name} {_p(p)}" for name, p in tests.items() if p is not None)
+    tests = {"level": effect.p_level, "shape": effect.p_shape}
+    said = "; ".join(f"{_ASPECTS[name]}, {_p(p)}" for name, p in tests.items() if p is not None)
     if len(effect.contrasts) > _MOST_CONTRASTS:
-        return f"{said}. The largest {_MOST_CONTRASTS} of {len(effect.contrasts):,} differences."
-    return f"{said}."
+        said += f". The largest {_MOST_CONTRASTS} of {len(effect.contrasts):,} differences"
+    return f"On {said}."
+
+
+def choice(comparison: CompareResult) -> Section:
+    """Name the better prompt, or the one that leads; and say if a gate failed."""
+    failures = [Bullet("failed", each, tone="bad") for each in comparison.failures]
+    if not (chosen := comparison.choice):
+        return Section("The gate", entries=failures)
+    family, _, name = chosen.measure.partition(".")
+    measure = {
+        "survival": f"the survival of {'rules' if name == 'rule' else f'{name} claims'}"
+        if name
+        else "overall survival",
+        "signature": f"the share of claims flagged for {name}",
+    }.get(family, "the share of new claims that are not in the record")
+    (leader, top), (_, second), *_ = chosen.values.items()
+    values = ", ".join(f"{prompt} {percent(value)}" for prompt, value in chosen.values.items())
+    lines = [f"By {measure}: {values}."]
+    if chosen.better and comparison.verdict == "interaction":
+        lines.append("That is an average over beings, which differ: see each cell.")
+    elif not chosen.better and top != second:
+        lines.append(f"The lead of {leader} may be chance. More rounds would tell.")
+    title = (
+        f"The better prompt is {chosen.better}" if chosen.better else "No prompt is shown better"
+    )
+    return Section(title, [" ".join(lines)], failures)
+
+
+def losses(comparison: CompareResult, most: int, *, differing: bool) -> Section:
+    """Quote the losses that set the prompts apart, or those that they all share."""
+    found = [each for each in comparison.losses if each.differs == differing]
+    entries = [
+        Bullet(each.genre, f"“{clip(each.text, 300)}”", _runs(each)) for each in found[:most]
+    ]
+    rest = (f"The first {most} of {len(found):,}; --json has them all.",) * (len(found) > most)
+    title = "What one prompt loses and another keeps" if differing else "What every prompt loses"
+    return Section(title, rest, entries)
+
+
+def size(cell: Cell) -> str:
+    """Write the size of the memory that a cell leaves; an export gives only a ratio."""
+    if cell.sizes:
+        return f"{cell.sizes.before:,} → {cell.sizes.after:,} characters"
+    return "" if cell.compression is None else f"{cell.compression:.0%} of its input"
+
+
+def unit(comparison: CompareResult) -> str:
+    """Say what a round is, where a study has several starting memories."""
+    return f"Each round is a run from each of {comparison.memories} memories." * (
+        comparison.memories > 1
+    )
+
+
+def judges(comparison: CompareResult) -> list[str]:
+    """Give each judge's error."""
+    tabled = any(each.key is None for each in comparison.contributions)
+    unknown = ["A table was measured by other means, whose error Sieve does not know."]
+    return [*map(judge_error, comparison.judges[:_MOST_CONTRASTS]), *unknown * tabled]
 
 
 def span(comparison: CompareResult) -> tuple[float, float]:
     """Return one scale for every chart of differences, wide enough for their intervals."""
     contrasts = [contrast for effect in comparison.effects for contrast in largest(effect)]
-    shown = [e for c in contrasts for e in (c.level, *c.shape.values(), *c.measures.values())]
+    shown = [
+        e
+        for c in contrasts
+        for e in (c.level, *c.mesh.values(), *c.shape.values(), *c.measures.values())
+    ]
     reach = max(comparison.margin, *(max(-(each.low or 0), each.high or 0) for each in shown))
     return -reach, reach
 
 
 def facts(cell: Cell) -> Iterator[str]:
     """Yield what a cell shows besides its mesh."""
-    for name in ("loss", "accretion"):
-        if name in cell.measures:
-            yield f"{name} {share(cell.measures[name])}"
+    if "accretion" in cell.measures:
+        yield f"accreted {share(cell.measures['accretion'])}"
     for name in SIGNATURES:
         if name in cell.measures and cell.measures[name].value:
             yield f"{name} signature {percent(cell.measures[name].value)}"
-    if cell.compression is not None:
-        yield f"compression {cell.compression:g}"
     if cell.source_sizes == ("none",):
         yield "no source"
     elif cell.source_sizes:
@@ -178,10 +267,10 @@ def to_run(comparison: CompareResult) -> Section:
 
 
 def limits(comparison: CompareResult) -> Section:
-    """List the caveats."""
+    """List the caveats, and then each judge's error."""
     witnessed = any("self-witnessed" in each.assurance for each in comparison.contributions)
     forgeable = ("Some rounds are self-witnessed: their keeper could have forged them.",)
-    return Section("Limits", comparison.caveats + forgeable * witnessed)
+    return Section("Limits", [*comparison.caveats, *forgeable * witnessed, *judges(comparison)])
 
 
 def households(comparison: CompareResult) -> Section:
@@ -200,36 +289,57 @@ def _as_text(name: str) -> str:
 
 
 def _cells(comparison: CompareResult) -> list[RenderableType]:
-    measured = any("accretion" in cell.measures for cell in comparison.cells)
+    shown = comparison.cells[:_MOST_CELLS]
+    columns = {
+        "being": [cell.being for cell in shown] * (len(comparison.beings) > 1),
+        "prompt": [cell.prompt for cell in shown],
+        "rounds": [str(cell.rounds) for cell in shown],
+        "overall": [share(cell.level) for cell in shown],
+        "rules": [_mean(cell.mesh.get("rule")) for cell in shown],
+        "accreted": [_mean(cell.measures.get("accretion")) for cell in shown],
+    }
+    if any(cell.sizes for cell in shown):
+        columns["characters"] = [size(cell).removesuffix(" characters") for cell in shown]
+    else:
+        columns["size"] = [size(cell).removesuffix(" of its input") for cell in shown]
+    columns = {heading: values for heading, values in columns.items() if any(values)}
     table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="dim")
-    for heading in ("being", "prompt"):
-        table.add_column(heading, overflow="fold")
-    for heading in ("rounds", "level", *(["accretion"] if measured else [])):
-        table.add_column(heading, no_wrap=True)
-    for cell in comparison.cells[:_MOST_CELLS]:
-        accretion = cell.measures.get("accretion")
-        table.add_row(
-            line(cell.being, limit=60),
-            line(cell.prompt, limit=60),
-            str(cell.rounds),
-            share(cell.level),
-            *([percent(accretion.value if accretion else None)] if measured else []),
-        )
+    for heading in columns:
+        table.add_column(heading, overflow="fold", no_wrap=heading not in ("being", "prompt"))
+    for row in zip(*columns.values(), strict=True):
+        table.add_row(*(line(value, limit=60) for value in row))
     rest = len(comparison.cells) - _MOST_CELLS
     more = f"{rest} more cells, and each" if rest > 0 else "Each"
-    return [table, line(f"{more} cell's mesh: --html FILE or --markdown FILE.", "dim")]
+    notes = [
+        *["Size is the new memory's, against the old one and the source."] * ("size" in columns),
+        *filter(None, [unit(comparison)]),
+        f"{more} cell's mesh: --html FILE or --markdown FILE.",
+    ]
+    return [table, line(" ".join(notes), "dim")]
 
 
-def _excludes_zero(estimate: Estimate) -> bool:
-    return (estimate.low or 0) > 0 or (estimate.high or 0) < 0
+def _mean(estimate: Estimate | None) -> str:
+    return percent(estimate.value) if estimate else ""
+
+
+def _runs(loss: RecurringLoss) -> str:
+    """Write as in `lost in 4 of 4 runs under A and 0 of 4 under B`."""
+    ranked = sorted(loss.runs.items(), key=lambda item: -item[1][0] / item[1][1])
+    parts = [
+        f"{times} of {total if at else counted(total, 'run')} under {prompt}"
+        for at, (prompt, (times, total)) in enumerate(ranked)
+    ]
+    damage = "lost" if loss.damage == "lost" else "lost or cut short"
+    return f"{damage} in {' and '.join(filter(None, (', '.join(parts[:-1]), parts[-1])))}"
 
 
 def _effects(comparison: CompareResult) -> Section:
     entries = []
     for each in comparison.effects:
-        entries.append(Bullet(each.factor, tested(each), tone="warn" if each.found else "plain"))
+        tone: Tone = "warn" if each.found else "plain"
+        entries.append(Bullet(each.factor, f"{outcome(each).capitalize()}.", tested(each), tone))
         entries += [_contrast(each, contrast) for contrast in largest(each)]
-    return Section("Effects, in points, with 95% intervals", entries=entries)
+    return Section("Differences, in points, with 95% intervals", entries=entries)
 
 
 def _p(value: float) -> str:
@@ -237,13 +347,12 @@ def _p(value: float) -> str:
 
 
 def _contrast(effect: Effect, contrast: Contrast) -> Bullet:
-    shape = contrast.shape.items() if "shape" in effect.found else ()
+    clear = [name for name, step in contrast.mesh.items() if effect.found and step.excludes_zero]
+    steps = {"overall": contrast.level} | {genre: contrast.mesh[genre] for genre in clear}
+    said = ", ".join(f"{name} {points(step)}" for name, step in steps.items())
     accretion = contrast.measures.get("accretion")
-    details = [
-        *(f"{genre} {points(estimate)}" for genre, estimate in shape if _excludes_zero(estimate)),
-        *([f"accretion {points(accretion)}"] if accretion else []),
-    ]
-    return Bullet("", f"{named(contrast)}: level {points(contrast.level)}", ", ".join(details))
+    added = f"Accreted claims, likewise: {points(accretion)}" if accretion else ""
+    return Bullet("", f"{named(contrast)}: {said}", added)
 
 
 def _bound(hypothesis: ExportedHypothesis) -> str:

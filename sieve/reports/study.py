@@ -18,17 +18,19 @@ def summary(study: Study) -> Screen:
     chained = f", each a chain of {study.links} consolidations" if study.links > 1 else ""
     material = "Each being's own memory."
     if study.material:
-        material = (
-            f"A common memory of {counted(len(study.material.memory), 'character')}, "
-            f"and {counted(len(study.material.sources), 'source')}."
+        material = " ".join(
+            f"A common memory of {counted(len(each.memory), 'character')}, "
+            f"and {counted(len(each.sources), 'source')}."
+            for each in study.materials
         )
+    each_memory = f", from each of {study.memories} memories" if study.memories > 1 else ""
     needed = plan(USUAL_EFFECT, USUAL_SPREAD, study.margin)
     rows = {
         "question": study.question,
         "digest": digest_of(study),
         "prompts": ", ".join(study.prompts),
         "material": material,
-        "rounds": f"{study.rounds} for each being under each prompt{chained}.",
+        "rounds": f"{study.rounds} for each being under each prompt{each_memory}{chained}.",
         "protocol": f"{study.protocol.name}, judged by {', '.join(study.protocol.judge.names)}.",
         "margin": f"{study.margin:g}",
         "power": f"A difference of {needed.effect:g} takes about {needed.to_find} rounds a cell. "
@@ -60,7 +62,7 @@ def trial_so_far(report: TrialReport, study: Study, file: str) -> Screen:
         "waiting for a judge": report.waiting,
         "still to run": report.to_run,
     }
-    planned = counted(report.planned, "chain" if study.links > 1 else "round")
+    planned = counted(report.planned, "run" if study.links * study.memories > 1 else "round")
     failures = tuple(Bullet(f"{n} ×", why, tone="bad") for why, n in report.failures.items())
     file = shlex.quote(file)
     step = f"To see the result: sieve compare {file}. To share it: sieve export {file} --out FILE"
@@ -71,13 +73,14 @@ def trial_so_far(report: TrialReport, study: Study, file: str) -> Screen:
     )
 
 
-def what_leaves(export: Export, beings: Mapping[str, str]) -> Screen:
+def what_leaves(export: Export, beings: Mapping[str, str], unchanged: int = 0) -> Screen:
     """Show the keeper all the text that is in a report, whole, and whose pseudonyms it uses."""
     report, disclosed = export.report, export.report.disclosed
     statuses = Counter(each.status for each in report.rounds)
     rounds = counted(len(report.rounds), "round")
     unverified = sum(each.unverified for each in report.rounds)
     marked = f" Marked as unverified: {unverified}." if unverified else ""
+    marked += f" Left out as unchanged: {unchanged:,}." if unchanged else ""
     texts = [
         *disclosed.prompts.items(),
         *disclosed.families.items(),

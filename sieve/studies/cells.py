@@ -53,9 +53,9 @@ class Shares:
                 self.means[place] = _at_least_wilson(sum(n for _, n in read[place]), estimate)
 
     def contrasts(self, factor: Factor) -> dict[tuple[tuple[str, ...], tuple[str, ...]], Estimate]:
-        """Return an effect's contrasts, by the names in them; none for what never happened."""
+        """Return an effect's contrasts, by the names in them."""
         weightings = grid.weightings(self._rounds, factor) if self._rounds else []
-        if not weightings or not any(mean.value for mean in self.means.values()):
+        if not weightings:
             return {}
         weights = np.array([each.weights for each in weightings])
         estimates = intervals(inference.estimate(self._fit, weights), DIFFERENCE)
@@ -66,6 +66,11 @@ def genres_in(usable: Rounds) -> list[str]:
     """List the genres that any round has: Sieve's own first, in their usual order."""
     found = {genre for rounds in usable.values() for each in rounds for genre in each.mesh}
     return [*(genre for genre in GENRES if genre in found), *sorted(found - {*GENRES})]
+
+
+def mesh(usable: Rounds) -> dict[str, Shares]:
+    """Return the survival of each genre."""
+    return {genre: Shares(usable, partial(_genre, genre)) for genre in genres_in(usable)}
 
 
 def measures(usable: Rounds) -> dict[str, Shares]:
@@ -81,11 +86,11 @@ def describe(
     everything: Rounds,
     usable: Rounds,
     levels: Mapping[CellKey, Estimate],
+    by_genre: Mapping[str, Shares],
     measured: Mapping[str, Shares],
     plan: ExportedStudy | None,
 ) -> list[Cell]:
     """Describe each cell. One that was not analysed has its plain survival for a level."""
-    mesh = {genre: Shares(usable, partial(_genre, genre)) for genre in genres_in(usable)}
     levels = Shares(usable, _survival).means | {
         place: _at_least_wilson(sum(map(_claims, usable[place])), level)
         for place, level in levels.items()
@@ -105,7 +110,7 @@ def describe(
                 rounds=len(used),
                 left_out=dict(Counter(each.left_out for each in rounds if each.left_out)),
                 level=levels.get(place),
-                mesh=_means_at(place, mesh),
+                mesh=_means_at(place, by_genre),
                 measures=_means_at(place, measured),
                 compression=float(f"{median(ratios):.2g}") if ratios else None,
                 source_sizes=tuple(size for size in get_args(SourceSize) if size in sizes),

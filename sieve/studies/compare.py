@@ -22,26 +22,20 @@ from sieve.studies.analysis.effects import GridAnalysis, analyse, conclude
 from sieve.studies.analysis.grid import CellKey
 from sieve.studies.analysis.inference import MeshCounts
 from sieve.studies.cells import Rounds, Shares
+from sieve.studies.choice import choose
 from sieve.studies.evidence import PooledEvidence
+from sieve.studies.statement import question, statement
 
 _MOST = {"beings": 100, "prompts": MOST_PROMPTS, "cells": 400, "genres": 64}
 _NOTHING = GridAnalysis(effects=(), levels={}, correlation=0, general=False)
-_VERDICTS: dict[Conclusion, str] = {
-    "confounded": "Prompt and being cannot be told apart: the beings did not run the same set of "
-    "prompts. Run the missing cells.",
-    "interaction": "What a prompt does to the mesh depends on which being runs it.",
-    "both": "The mesh depends on the prompt, and also on the being.",
-    "prompt": "The mesh depends on the prompt.",
-    "being": "The mesh depends on the being.",
-    "shared": "The mesh is shared: no effect on its level or its shape is as large as the margin.",
-    "undecided": "These rounds show neither a difference nor that there is none.",
-}
 _MUCH_UNJUDGED = 0.1
 _NOTABLE_CORRELATION = 0.3
 
 
-def compare(evidence: PooledEvidence, margin: float | None = None) -> CompareResult:
-    """Compare the cells; `margin` takes the place of the study's."""
+def compare(
+    evidence: PooledEvidence, margin: float | None = None, by: str | None = None
+) -> CompareResult:
+    """Compare the cells, and rank the prompts `by` a measure. `margin` replaces the study's."""
     margin = _margin(evidence, margin)
     everything = _by_cell(evidence.observations)
     usable = {
@@ -63,24 +57,34 @@ def compare(evidence: PooledEvidence, margin: float | None = None) -> CompareRes
         else conclude(analysis.effects, complete=len(counts) == len(beings) * len(prompts))
     )
     is_general = analysis.general and verdict == "prompt"
-    measured = cells.measures(usable)
+    by_genre, measured = cells.mesh(usable), cells.measures(usable)
+    plan = evidence.plan
+    described = cells.describe(everything, usable, analysis.levels, by_genre, measured, plan)
     comparison = CompareResult(
         verdict=verdict,
         statement=(),
         scope="beings in general" if is_general else "these beings",
         study=evidence.name,
+        memories=plan.memories if plan else 1,
         margin=margin,
         beings=beings,
         prompts=prompts,
         genres=tuple(genres),
-        cells=tuple(cells.describe(everything, usable, analysis.levels, measured, evidence.plan)),
-        effects=tuple(_with_measures(effect, measured) for effect in analysis.effects),
+        cells=tuple(
+            c.replace(sizes=evidence.sizes.get(CellKey(c.being, c.prompt))) for c in described
+        ),
+        effects=tuple(_with_differences(each, by_genre, measured) for each in analysis.effects),
+        losses=tuple(evidence.losses),
+        judges=tuple(evidence.judges),
         to_run=_to_run(beings, prompts, everything, usable, evidence),
         contributions=tuple(evidence.contributions),
         observations=tuple(each for rounds in everything.values() for each in rounds),
     )
+    common = bool(plan and plan.common_material)
     return comparison.replace(
-        statement=tuple(_statement(comparison, evidence, general=analysis.general)),
+        question=question(comparison),
+        statement=tuple(statement(comparison, common_material=common, general=analysis.general)),
+        choice=choose(comparison, by),
         caveats=tuple(_caveats(comparison, evidence, analysis.correlation)),
     )
 
@@ -128,13 +132,24 @@ def _counts(rounds: Sequence[Observation], genres: Sequence[str]) -> MeshCounts:
     return MeshCounts(table[:, :, 0], table[:, :, 1], any(each.successive for each in rounds))
 
 
-def _with_measures(effect: Effect, measured: Mapping[str, Shares]) -> Effect:
-    found = {name: shares.contrasts(effect.factor) for name, shares in measured.items()}
+def _with_differences(
+    effect: Effect, by_genre: Mapping[str, Shares], measured: Mapping[str, Shares]
+) -> Effect:
+    """Give each contrast its plain difference in each genre, and in each measure that occurs."""
+    happened = {n: of for n, of in measured.items() if any(m.value for m in of.means.values())}
+    mesh, measures = (
+        {name: shares.contrasts(effect.factor) for name, shares in group.items()}
+        for group in (by_genre, happened)
+    )
     contrasts = []
     for contrast in effect.contrasts:
         key = (contrast.beings, contrast.prompts)
-        measures = {name: of[key] for name, of in found.items() if key in of}
-        contrasts.append(contrast.replace(measures=measures))
+        contrasts.append(
+            contrast.replace(
+                mesh={name: of[key] for name, of in mesh.items() if key in of},
+                measures={name: of[key] for name, of in measures.items() if key in of},
+            )
+        )
     return effect.replace(contrasts=tuple(contrasts))
 
 
@@ -162,27 +177,6 @@ def _to_run(
     )
 
 
-def _statement(
-    comparison: CompareResult, evidence: PooledEvidence, *, general: bool
-) -> Iterator[str]:
-    """Yield the verdict, what each effect came to, and whom that holds for."""
-    yield _VERDICTS[comparison.verdict]
-    if comparison.verdict == "confounded":
-        return
-    if not comparison.effects:
-        yield _why_untested(comparison)
-        return
-    yield " ".join(_effects(comparison))
-    found = {effect.factor for effect in comparison.effects if effect.found}
-    if found - {"prompt"} and not (evidence.plan and evidence.plan.common_material):
-        yield (
-            "Nothing shows that the beings had common material, so an effect of the being is one "
-            "of the being or its material."
-        )
-    if comparison.verdict != "undecided":
-        yield _scope(comparison, general and "prompt" in found)
-
-
 def _caveats(
     comparison: CompareResult, evidence: PooledEvidence, correlation: float
 ) -> Iterator[str]:
@@ -197,50 +191,6 @@ def _caveats(
         yield "Cells with fewer than two rounds are in no test, and might change the verdict."
     yield from _missing(comparison)
     yield from _dependence(comparison, correlation)
-
-
-def _why_untested(comparison: CompareResult) -> str:
-    if len(comparison.cells) < 2:
-        return "There is only one cell. Run another prompt or another being."
-    if sum(cell.rounds > 1 for cell in comparison.cells) > 1 and not comparison.genres:
-        return "No genre has claims in two rounds of every cell, so the cells cannot be compared."
-    return (
-        "One round a cell says nothing of how much rounds vary, however many claims it has. "
-        "Each cell needs two at the least."
-    )
-
-
-def _effects(comparison: CompareResult) -> Iterator[str]:
-    points = f"{100 * comparison.margin:g} points"
-    for effect in comparison.effects:
-        if effect.found:
-            small = f", though by less than {points}" if effect.equivalent else ""
-            yield f"The {effect.factor} changes the mesh's {' and '.join(effect.found)}{small}."
-    for equivalent, said in (
-        (True, f"is under {points}"),
-        (False, "is neither shown nor ruled out"),
-    ):
-        rest = [
-            f"the {effect.factor}"
-            for effect in comparison.effects
-            if not effect.found and effect.equivalent == equivalent
-        ]
-        if rest:
-            yield f"Any effect of {' or '.join(rest)} {said}."
-
-
-def _scope(comparison: CompareResult, general: bool) -> str:
-    beings = len(comparison.beings)
-    if beings == 1:
-        return "This holds for this one being, and says nothing of others."
-    if len(comparison.prompts) == 1:
-        return f"This holds for these {beings} beings under this one prompt."
-    if general:
-        return (
-            f"The prompts still differ when each of the {beings} beings counts only once, so their "
-            "average effect holds for beings in general, as far as these are a fair sample."
-        )
-    return f"This holds for these {beings} beings and these prompts, not for beings in general."
 
 
 def _missing(comparison: CompareResult) -> Iterator[str]:

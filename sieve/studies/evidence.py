@@ -2,18 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
+from sieve.judging.judges import open_judge
 from sieve.records.errors import InputError, VerificationError
-from sieve.records.exports import Export, ExportedRound, ExportedStudy, Report
+from sieve.records.exports import Export, ExportedJudge, ExportedRound, ExportedStudy, Report
+from sieve.records.findings import Sizes
+from sieve.records.judging import JudgeInfo
 from sieve.records.rounds import CLOSED
-from sieve.records.studies import Contribution, Observation, Study
+from sieve.records.studies import Contribution, Observation, RecurringLoss, Study
 from sieve.records.words import GENRES, GONE, SURVIVED, Fate
 from sieve.sealing.keys import fingerprint
 from sieve.studies import files, table
+from sieve.studies.analysis.grid import CellKey
 from sieve.studies.export import opened
 from sieve.system.decoding import read_file, reading
 from sieve.system.limits import MEGABYTE, check_size
@@ -34,10 +38,14 @@ class PooledEvidence:
     """Those that the study has, whether or not anybody ran them."""
     contributions: Sequence[Contribution] = ()
     caveats: Sequence[str] = ()
+    judges: Sequence[JudgeInfo] = ()
+    sizes: Mapping[CellKey, Sizes] = field(default_factory=dict)
+    losses: Sequence[RecurringLoss] = ()
+    """Sizes and losses are known only of one's own trial."""
 
 
-def read_evidence(paths: Sequence[Path], *, pool: bool = False) -> PooledEvidence:
-    """Read each file as what its content is. A study file alone means this household's rounds."""
+def read_evidence(paths: Sequence[Path], *, pool: bool = False) -> PooledEvidence | Study:
+    """Read each file as what its content is. A study file that comes alone is returned as such."""
     exports: list[Export] = []
     rows: list[table.TableRow] = []
     studies: dict[str, Study] = {}
@@ -56,7 +64,7 @@ def read_evidence(paths: Sequence[Path], *, pool: bool = False) -> PooledEvidenc
         raise InputError("Two different study files were given.", hint="Compare one at a time.")
     given = next(iter(studies.values()), None)
     if given and not exports and not rows:
-        return _own_rounds(given, pool=pool)
+        return given
     return gather(exports, rows, given, pool=pool)
 
 
@@ -87,20 +95,8 @@ def gather(
         list(names.values()),
         [*map(_contribution, reports), *unsigned],
         caveats + [f"Rows {reason}: {number}." for reason, number in skipped.items() if number],
+        [*map(_identified, dict.fromkeys(e.judge for one in reports for e in one.report.rounds))],
     )
-
-
-def _own_rounds(study: Study, *, pool: bool) -> PooledEvidence:
-    # Imported here so that comparing files needs no ledger, and starts sooner.
-    from sieve.household.household import Household
-    from sieve.studies.export import Exporter
-
-    with Household() as household:
-        exporter = Exporter(household, study)
-        evidence = gather([exporter.export()], [], study, pool=pool)
-    names = {pseudonym: name for name, pseudonym in exporter.beings.items()}
-    named = [each.replace(being=names[each.being]) for each in evidence.observations]
-    return replace(evidence, observations=named)
 
 
 def _distinct(exports: Sequence[Export]) -> list[Export]:
@@ -122,9 +118,27 @@ def _distinct(exports: Sequence[Export]) -> list[Export]:
 def _progress(export: Export) -> tuple[int, ...]:
     """Order one household's reports, which carry no date, by what only ever grows."""
     report = export.report
-    ended = sum(each.status in CLOSED for each in report.rounds)
-    unverified = sum(each.unverified for each in report.rounds)
-    return len(report.rounds), ended, unverified, len(report.disclosed.to_bytes())
+    # The first release exported unchanged rounds, so they say nothing of which report is later.
+    rounds = [each for each in report.rounds if report.study or not _kept_all(each)]
+    ended = sum(each.status in CLOSED for each in rounds)
+    unverified = sum(each.unverified for each in rounds)
+    return ended, len(rounds), unverified, len(report.disclosed.to_bytes())
+
+
+def _kept_all(each: ExportedRound) -> bool:
+    outcomes = {*each.origins, *(fate for fates in each.mesh.values() for fate in fates)}
+    return each.status == "scored" and outcomes <= {"kept", "carried"}
+
+
+def _identified(judge: ExportedJudge) -> JudgeInfo:
+    """Return an exported judge with its error, which is known of Sieve's own judges only."""
+    if judge.kind not in files.OWN_JUDGES:
+        return JudgeInfo(name=judge.kind, version=judge.version)
+    present = open_judge(judge.kind).info
+    if present.version == judge.version:
+        return present
+    note = f"That was measured on another version, {present.version}, and this one's may differ."
+    return present.replace(version=judge.version, error_note=note)
 
 
 def _household(export: Export) -> str:
@@ -199,19 +213,20 @@ def _assurance(each: ExportedRound) -> Iterator[str]:
 
 
 def _observations(report: Report, household: str) -> Iterator[Observation]:
-    """Yield one observation for each round; in a study, one for each chain.
+    """Yield one observation for each round; in a study, one for each pass over its memories.
 
-    A chain's links depend on each other, so they are added together. Chains start from the same
-    copy of the memory, so they do not.
+    A chain's links depend on each other, so they are added together. So are the starting memories,
+    whose differences would pass for noise. Passes start from the same copies, and are independent.
     """
     chains: dict[tuple[str, str, int], list[ExportedRound]] = {}
     for number, each in enumerate(report.rounds, 1):
         if report.study and each.replicate and each.status != "abandoned":
-            chains.setdefault((each.being, each.prompt, each.replicate), []).append(each)
+            place = (each.being, each.prompt, files.pass_of(each.replicate, report.study))
+            chains.setdefault(place, []).append(each)
         else:
             yield _observation([each], household, str(number), links=1)
     for (_, _, replicate), chain in chains.items():
-        links = report.study.links if report.study else 1
+        links = report.study.links * report.study.memories if report.study else 1
         yield _observation(chain, household, str(replicate), links).replace(successive=False)
 
 

@@ -57,17 +57,19 @@ class Exporter:
         digest = files.digest_of(study) if study else None
         self._key = household.identity.derive(f"export:{digest}")
         self._secret = self._key.derive("pseudonyms").public
-        self._rounds = [
-            each for each in summaries(household) if (each.study and each.study.study) == digest
-        ]
-        if not self._rounds and study:
+        its = [each for each in summaries(household) if (each.study and each.study.study) == digest]
+        self.rounds = [each for each in its if not _is_idle(each)]
+        self.unchanged = len(its) - len(self.rounds)
+        """How many rounds are left out because nothing was consolidated in them."""
+        if not self.rounds and study:
             raise InputError(
                 f"This household has no rounds of the study {study.name}, as its file now reads.",
                 hint="Run them with: sieve trial",
             )
-        if not self._rounds:
+        if not self.rounds:
             raise InputError(
-                "This household has no rounds outside a study.",
+                "This household has no rounds outside a study"
+                + (" that changed a memory." if its else "."),
                 hint="Name the study's file, or run a round: sieve run BEING",
             )
         self._protocols: dict[str, str] = {}
@@ -75,7 +77,7 @@ class Exporter:
     @property
     def beings(self) -> dict[str, str]:
         """Each being's pseudonym, by its name. This never leaves the household."""
-        return {_being_of(each): self._being(each) for each in self._rounds}
+        return {_being_of(each): self._being(each) for each in self.rounds}
 
     def export(
         self,
@@ -88,7 +90,7 @@ class Exporter:
         try:
             report = Report(
                 study=files.outline(self._study) if self._study else None,
-                rounds=tuple(map(self._round, self._rounds)),
+                rounds=tuple(map(self._round, self.rounds)),
                 disclosed=Disclosed(
                     prompts=self._prompt_texts() if prompts else {},
                     families=self._families(families or {}),
@@ -170,7 +172,7 @@ class Exporter:
             names = files.prompt_pseudonyms(self._study)
             return {names[name]: redact(text)[0] for name, text in self._study.prompts.items()}
         texts = {}
-        for summary in {each.prompt: each for each in self._rounds if each.prompt}.values():
+        for summary in {each.prompt: each for each in self.rounds if each.prompt}.values():
             digest = Round(self._household, summary.round).records.plan.blobs["prompt"]
             if blob := self._household.ledger.blob(digest):
                 texts[self._prompt(summary)] = blob.data.decode()
@@ -187,7 +189,7 @@ class Exporter:
 
     def _specimen(self, choice: str) -> Specimen:
         name, _, place = choice.rpartition(":")
-        summary = next((each for each in self._rounds if each.round == name), None)
+        summary = next((each for each in self.rounds if each.round == name), None)
         findings = report_of(Round(self._household, name).records).findings if summary else ()
         if summary is None or place not in map(str, range(1, len(findings) + 1)):
             raise InputError(
@@ -248,6 +250,11 @@ def json_schema() -> str:
     """Return the published schema of a report."""
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return json.dumps(schema | Export.model_json_schema(), indent=2) + "\n"
+
+
+def _is_idle(summary: RoundSummary) -> bool:
+    """Tell a night without a change. In a study, changing nothing is a result of the prompt."""
+    return summary.unchanged and not (summary.study or summary.compromised or summary.unverified)
 
 
 def _being_of(summary: RoundSummary) -> str:

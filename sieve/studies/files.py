@@ -50,12 +50,18 @@ def outline(study: Study) -> ExportedStudy:
         links=study.links,
         margin=study.margin,
         common_material=study.material is not None,
+        memories=study.memories,
         hypotheses=tuple(
             ExportedHypothesis(**each.model_dump(include=set(ExportedHypothesis.model_fields)))
             for each in study.protocol.hypotheses
             if each.scope == "series"
         ),
     )
+
+
+def pass_of(replicate: int, plan: ExportedStudy) -> int:
+    """Return which of the planned rounds a replicate is part of: each runs every memory once."""
+    return (replicate - 1) // plan.memories + 1
 
 
 def read_study(path: Path) -> Study:
@@ -72,7 +78,7 @@ def draft(
     *,
     start: str | None = None,
     prompts: Sequence[Path] = (),
-    memory: str | None = None,
+    memories: Sequence[str] = (),
     sources: Sequence[str] = (),
     protocol: str | None = None,
     judge: str | None = None,
@@ -87,9 +93,10 @@ def draft(
             "A study needs prompts.",
             hint="Give --prompt FILE for each, or begin with a ready study: --from replication",
         )
-    if memory:
+    if memories:
         batches = [text_of(read_source([source])) for source in sources]
-        fields["material"] = {"memory": text_of(read_memory(memory)), "sources": batches}
+        materials = [{"memory": text_of(read_memory(m)), "sources": batches} for m in memories]
+        fields["material"] = materials if len(materials) > 1 else materials[0]
         fields["links"] = max(len(batches), 1)
     elif sources:
         raise InputError("Common sources need a common memory.", hint="Add --memory PATH.")

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sieve.judging.lexical import LexicalJudge
 from sieve.records.errors import InputError, SieveError, VerificationError
 from sieve.records.exports import Disclosed, Report
 from sieve.records.findings import Sizes, Survival
@@ -158,6 +159,30 @@ def test_real_rounds_export_only_what_the_schema_allows(keeper):
     assert "quince" in disclosed.specimens[0].before
     with pytest.raises(InputError, match="names no finding"):
         in_study.export(specimens=["scout-1:1"])
+
+
+def test_a_night_without_a_change_stays_out(keeper, sieve):
+    keeper.change(consolidate="exit 0")
+    sieve("run", "scout")
+    assert "that changed a memory" in sieve("export").stderr
+    keeper.run()
+    done = sieve("export")
+    assert [bool(each["mesh"]) for each in json.loads(done.stdout)["report"]["rounds"]] == [True]
+    assert "Left out as unchanged: 1." in done.stderr
+
+
+def test_unchanged_rounds_do_not_make_an_older_report_the_later(report):
+    changed = report.report.rounds[0].replace(replicate=None, link=None)
+    idle = changed.replace(mesh={"rule": {"kept": 9}}, origins={"carried": 9})
+    key = Identity.generate()
+    older, newer = (signed(Report(rounds=r), key) for r in ([idle, idle, changed], [changed] * 2))
+    assert len(gather([newer, older], [], None, pool=False).observations) == 2
+
+
+def test_a_comparison_gives_the_error_of_an_exported_judge(report):
+    [judge] = compare(gather([report], [], None, pool=False)).judges
+    assert (judge.version, judge.error_rate) == ("1", LexicalJudge.info.error_rate)
+    assert "measured on another version" in judge.error_note
 
 
 def test_sizes_leave_only_as_a_ratio_and_a_bin():

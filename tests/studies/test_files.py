@@ -35,7 +35,7 @@ def test_material_is_redacted_before_it_is_passed_around(tmp_path):
     secret = "ghp_" + "a1B2c3D4e5F6" * 3
     (tmp_path / "m.md").write_text(f"{MEMORY}- The token is {secret}.\n")
     path = tmp_path / "m.md"
-    plan = files.draft("s", prompts=[path], memory=str(path), sources=[str(path)] * 2)
+    plan = files.draft("s", prompts=[path], memories=[str(path)], sources=[str(path)] * 2)
     assert plan.links == 2
     assert "Wanjiru" in plan.material.memory
     assert secret not in files.to_text(plan)

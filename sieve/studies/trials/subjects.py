@@ -38,9 +38,23 @@ class Link:
         return self.home / self.name / str(self.cell.link)
 
     @property
+    def start(self) -> Path:
+        """Where the memory that its chain starts from is."""
+        return _start(self.home, self._turn)
+
+    @property
     def previous(self) -> Path:
         """Where the memory that it starts from is."""
-        return self.folder.with_name(str(self.cell.link - 1))
+        return self.start if self.cell.link == 1 else self.folder.with_name(str(self.cell.link - 1))
+
+    @property
+    def material(self) -> Material | None:
+        """The common memory and sources of its chain."""
+        return self.study.materials[self._turn] if self.study.material else None
+
+    @property
+    def _turn(self) -> int:
+        return (self.cell.replicate - 1) % self.study.memories
 
 
 class Subject(Protocol):
@@ -104,28 +118,29 @@ class OwnCommand:
         """Say nothing: Sieve cannot know what a command costs."""
 
     def freeze(self, study: Study, home: Path) -> None:
-        """Copy the live memory, or lay out the common one in its place."""
-        start = home / "start"
-        if (start / "being.json").exists():
-            return
-        shutil.rmtree(start, ignore_errors=True)
-        if study.material:
-            memory = _lay_out(study.material, self.being, start / "memory")
-            frozen = self.being.replace(memory=memory, notes=None, source=(), present=(), pins=())
-        else:
-            frozen = _copied(self.being, start)
-        # A trial cannot wait for a person to carry each probe to the being.
-        channel = None if frozen.channel in ("sheet", "mcp") else frozen.channel
-        save_being(frozen.replace(channel=channel), start)
+        """Copy the live memory, or lay out each common one in its place."""
+        for turn in range(study.memories):
+            start = _start(home, turn)
+            if (start / "being.json").exists():
+                continue
+            shutil.rmtree(start, ignore_errors=True)
+            if study.material:
+                memory = _lay_out(study.materials[turn], self.being, start / "memory")
+                frozen = self.being.replace(
+                    memory=memory, notes=None, source=(), present=(), pins=()
+                )
+            else:
+                frozen = _copied(self.being, start)
+            # A trial cannot wait for a person to carry each probe to the being.
+            channel = None if frozen.channel in ("sheet", "mcp") else frozen.channel
+            save_being(frozen.replace(channel=channel), start)
 
     def stage(self, link: Link) -> Being:
         """Copy the memory that the last link left; the being's own source goes to the first."""
-        if link.cell.link == 1:
-            being = _copied(load_being(link.home / "start"), link.folder)
-        else:
-            being = _copied(load_being(link.previous).replace(source=()), link.folder)
-        if link.study.material:
-            being = being.replace(source=_write_source(link, link.study.material))
+        being = load_being(link.previous)
+        being = _copied(being if link.cell.link == 1 else being.replace(source=()), link.folder)
+        if link.material:
+            being = being.replace(source=_write_source(link, link.material))
         return being.replace(consolidate=self.being.consolidate, folder=self.being.folder)
 
     def consolidate(self, link: Link, being: Being) -> None:
@@ -158,20 +173,28 @@ class Reference:
     def announce(self, links: Sequence[Link]) -> None:
         """Estimate one request a link to each model, which reads and writes a full memory."""
         study = links[0].study
-        material = self._material(study)
-        given = material.memory + max(material.sources, key=len, default="")
-        prompts = [Prompt(system=study.prompts[link.cell.prompt], user=given) for link in links]
+        fallback = links[0].material or self._own_material()
+        prompts = [
+            Prompt(
+                system=study.prompts[link.cell.prompt],
+                user=material.memory + max(material.sources, key=len, default=""),
+            )
+            for link in links
+            for material in [link.material or fallback]
+        ]
         for chat in filter(None, (self.chat, self.curator)):
             chat.prepare()
             chat.announce(prompts, answer_tokens=study.size_limit // 3)
 
     def freeze(self, study: Study, home: Path) -> None:
         """Write the first state and the sources."""
-        if not (home / "start" / "state.json").exists():
-            material = self._material(study)
-            for number, source in enumerate(material.sources, 1):
-                write_private(home / "start" / f"source-{number}.md", source.encode())
-            _save_state(MemoryState(text=material.memory), home / "start")
+        for turn in range(study.memories):
+            start = _start(home, turn)
+            if not (start / "state.json").exists():
+                material = study.materials[turn] if study.material else self._own_material()
+                for number, source in enumerate(material.sources, 1):
+                    write_private(start / f"source-{number}.md", source.encode())
+                _save_state(MemoryState(text=material.memory), start)
 
     def stage(self, link: Link) -> Being:
         """Write out the state that the last link left."""
@@ -201,10 +224,8 @@ class Reference:
     def tidy(self, home: Path) -> None:
         """Keep every state."""
 
-    def _material(self, study: Study) -> Material:
-        """Return the common material, or else the being's memory and source as they are now."""
-        if study.material:
-            return study.material
+    def _own_material(self) -> Material:
+        """Return the being's memory and source as they are now."""
         assert self.being is not None
         source = read_sources(self.being)
         sources = (text_of(source),) if source and source.claims else ()
@@ -315,13 +336,16 @@ def _write_source(link: Link, material: Material) -> tuple[str, ...]:
     return (str(path),)
 
 
+def _start(home: Path, turn: int) -> Path:
+    return home / "start" / str(turn + 1) if turn else home / "start"
+
+
 def _source_file(link: Link) -> Path:
-    return link.home / "start" / f"source-{link.cell.link}.md"
+    return link.start / f"source-{link.cell.link}.md"
 
 
 def _state_before(link: Link) -> MemoryState:
-    folder = link.home / "start" if link.cell.link == 1 else link.previous
-    return MemoryState.from_bytes(read_staged(folder / "state.json"))
+    return MemoryState.from_bytes(read_staged(link.previous / "state.json"))
 
 
 def _save_state(state: MemoryState, folder: Path) -> None:

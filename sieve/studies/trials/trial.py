@@ -120,7 +120,7 @@ class Trial:
         cells = list(product(self._subjects, sorted(self._study.prompts)))
         return [
             self._chain(subject, prompt, replicate)
-            for replicate in range(1, self._study.rounds + 1)
+            for replicate in range(1, self._study.rounds * self._study.memories + 1)
             for subject, prompt in shuffled(cells, seed, str(replicate))
         ]
 
