@@ -19,6 +19,7 @@ from sieve.judging.examine import examine, with_readings
 from sieve.judging.judges import open_judge
 from sieve.prereg.draw import draw_assignments, draw_held, withheld_from_people, words
 from sieve.records.controls import Control, Secret
+from sieve.records.examination import Examination
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
 from sieve.records.panels import Assignment, PanelRecord
@@ -134,7 +135,7 @@ def lock(inputs: RoundInputs, progress: Progress) -> StepResult | Waiting:
         if claims := draw_assignments(seed, settings, verdicts.examination, controls, withheld):
             record = (verdicts.panel_record or PanelRecord()).replace(withheld=withheld)
             return _ask_people(inputs, verdicts.replace(panel_record=record), claims)
-    examination = with_readings(inputs.consolidation, verdicts.examination)
+    examination = with_readings(inputs.consolidation.judged, verdicts.examination)
     opening = Opening(
         consolidation=inputs.consolidation,
         draw=drawn,
@@ -208,15 +209,17 @@ def _ask_machines(
     }
     voters: list[Judge] = [blinded.get(name, Nobody()) for name in (settings.name, *settings.also)]
     panel = Panel(voters, [blinded[name] for name in settings.referees if name in blinded])
-    examination = examine(
-        inputs.consolidation,
-        panel,
-        budget_seconds=settings.budget_seconds,
-        first={each.claim for each in controls if each.claim and each.side == "before"},
-        uptake={each.claim for each in controls if each.claim and each.side == "source"},
-        pins=inputs.setting.pins,
-        progress=progress,
-    )
+    examination = Examination(judge=panel.info)
+    if not inputs.consolidation.after.opaque:
+        examination = examine(
+            inputs.consolidation,
+            panel,
+            budget_seconds=settings.budget_seconds,
+            first={each.claim for each in controls if each.claim and each.side == "before"},
+            uptake={each.claim for each in controls if each.claim and each.side == "source"},
+            pins=inputs.setting.pins,
+            progress=progress,
+        )
     judged = judge_answers(inputs.consolidation, controls, questions, drawn.key, answers, panel)
     if inputs.format == 1:
         judged = judged.in_first_format()

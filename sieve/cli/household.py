@@ -76,6 +76,10 @@ def add(
             "langgraph, letta, mem0, mnemosyne, openclaw or openclaw-sessions.",
         ),
     ] = None,
+    opaque: Annotated[
+        bool,
+        typer.Option("--opaque", help="Its memory cannot be read: probe it on its source alone."),
+    ] = False,
     source: Annotated[
         list[str] | None,
         typer.Option(metavar="PATH", help="What a consolidation is given besides; repeatable."),
@@ -131,11 +135,12 @@ def add(
     from sieve.household.household import Household
     from sieve.records.household import Being
 
-    if not memory and not preset:
-        raise typer.BadParameter("Give --memory, --preset or both.")
+    if not (memory or preset or opaque):
+        raise typer.BadParameter("Give --memory, --preset or both, or else --opaque.")
     being = Being(
         name=check_name(name),
         memory=memory or "",
+        opaque=opaque,
         source=tuple(source or ()),
         notes=notes,
         prompt=prompt,
@@ -147,7 +152,7 @@ def add(
         pins=tuple(pin or ()),
         alarm=alarm,
         alarm_on=tuple(alarm_on or ()),
-        protocol=protocol or "default",
+        protocol=protocol or ("opaque" if opaque else "default"),
         judge=judge,
     )
     with Household() as household:
@@ -178,6 +183,8 @@ def _next_step(being: "Being") -> str:
         return f"Next: sieve hook install {being.name}"
     if being.consolidate:
         return f"Next: sieve run {being.name}"
+    if being.opaque:
+        return f"Next: sieve register {being.name}, and afterwards: sieve close {being.name}"
     return f"Next: sieve schedule {being.name}, or for one round: sieve register {being.name}"
 
 

@@ -29,7 +29,7 @@ def refuse_overwriting(
     memories = {spec: spec for spec in inputs if spec}
     specs = [*memories, *consulted]
     for being in _beings():
-        memories[being.memory] = f"{being.name}'s memory"
+        memories |= {being.memory: f"{being.name}'s memory"} if being.memory else {}
         specs += filter(None, [being.memory, being.notes, being.prompt, *being.source])
     for spec in specs:
         read = {Path(spec).resolve(), *(path.resolve() for path in _files(spec))}

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from sieve.household.snapshots import read_prompt
+from sieve.household.snapshots import read_own, read_prompt
 from sieve.judging.judges import open_judge
 from sieve.memory.read import memory_files, read_memory, read_source
 from sieve.memory.spec import absolute_spec
 from sieve.prereg.protocols import find_protocol, load_protocol, shipped_protocols
-from sieve.probe.channels import check_channel, hands_in
+from sieve.probe.channels import check_channel, hands_in, is_model
 from sieve.records.errors import InputError
 from sieve.records.household import NAME_PATTERN, Being
 from sieve.scoring.gate import Gate
@@ -76,7 +76,7 @@ def settle(being: Being) -> Being:
     """Make a being's paths absolute, and try them now, so that no round fails on a typo."""
     shipped = being.protocol in shipped_protocols()
     being = being.replace(
-        memory=absolute_spec(being.memory),
+        memory=being.memory and absolute_spec(being.memory),
         source=tuple(map(absolute_spec, being.source)),
         notes=being.notes and absolute_spec(being.notes),
         prompt=being.prompt and str(Path(being.prompt).expanduser().absolute()),
@@ -86,7 +86,7 @@ def settle(being: Being) -> Being:
         folder=str(Path(being.folder or ".").absolute()),
         protocol=being.protocol if shipped else str(find_protocol(being.protocol).absolute()),
     )
-    (_check_sessions if being.sessions else _check_memory)(being)
+    (_check_opaque if being.opaque else _check_sessions if being.sessions else _check_memory)(being)
     read_source(being.source)
     read_prompt(being)
     for name in load_protocol(being.protocol).judged_by(being.judge).judge.machines:
@@ -97,8 +97,25 @@ def settle(being: Being) -> Being:
 
 
 def _check_memory(being: Being) -> None:
-    read_memory(being.memory)
+    read_own(being)
     _check_apart(being)
+
+
+def _check_opaque(being: Being) -> None:
+    name = "A being whose memory cannot be read"
+    if being.memory or being.honours_paths or being.pins:
+        raise InputError(
+            f"{name} has no memory to name, to copy or to pin.",
+            hint="Leave out --memory, --preset, --honours-paths and --pin. Give its earlier "
+            "context as --source. An encrypted Codex compaction needs no --opaque.",
+        )
+    if not being.source:
+        raise InputError(f"{name} is asked about what it was told.", hint="Give that as --source.")
+    if not (being.ask or being.channel) or is_model(being):
+        raise InputError(
+            f"{name} can only be probed, and must answer for itself.",
+            hint="Give --ask, or --channel with sheet, mcp or a plug-in.",
+        )
 
 
 def _check_sessions(being: Being) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sieve.judging.versions import derive_version
 from sieve.memory.loading import INSTRUCTIONS
-from sieve.memory.read import memory_files, read_memory, read_source
+from sieve.memory.read import memory_files, read_memory, read_source, read_visible
 from sieve.memory.redact import redact
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError, OpaqueError
@@ -33,10 +33,19 @@ _RULES = (".claude/rules", "rules")
 _NEVER_MEMORY = (".git", ".venv", "node_modules")
 
 
+def read_own(being: Being) -> Snapshot:
+    """Read as much of a being's memory as can be read."""
+    if being.opaque:
+        return Snapshot(format="opaque", opaque=True)
+    if not being.memory:
+        raise InputError(f"{being.name} has no memory.", hint="Add it with --memory or --opaque.")
+    return read_visible(being.memory)
+
+
 def read_after(being: Being, before: Snapshot) -> Snapshot:
     """Read the consolidated memory. One that was deleted is empty, which is a finding."""
     try:
-        return read_memory(being.memory)
+        return read_own(being)
     except InputError:
         if _exists(being.memory):
             raise
@@ -168,7 +177,9 @@ def watched_paths(being: Being) -> Iterator[Path]:
     """Yield the files that a look at a being reads, and the folders in which more may appear."""
     if being.prompt:
         yield Path(being.prompt)
-    for spec in map(Spec.parse, () if being.sessions else (being.memory, *being.source)):
+    for spec in map(
+        Spec.parse, () if being.sessions else filter(None, (being.memory, *being.source))
+    ):
         yield from [spec.path] if spec.is_file else _folders(spec)
         if spec.is_instructions:
             yield from (spec.root, spec.root / ".claude")
@@ -223,7 +234,7 @@ def _looks_cut_off(before: Snapshot, memory: Snapshot) -> bool:
     old = {document.path: document.text for document in before.documents}
     pairs = [(old.get(each.path, ""), each.text) for each in memory.documents]
     is_start = all(was.startswith(now.rstrip()) for was, now in pairs)
-    return (
+    return not memory.opaque and (
         bool(before.claims and not memory.claims)
         or (is_start and memory.size < _SHORT * before.size)
         or any(was.endswith("\n") and not now.endswith(_ENDS) for was, now in pairs)

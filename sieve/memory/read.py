@@ -26,7 +26,7 @@ from sieve.memory.readers.generic import JsonReader, TextReader, as_text
 from sieve.memory.readers.pi import PI, OpenClawReader, copy_sessions, holds_sessions
 from sieve.memory.readers.transcripts import UnknownAgentReader, unknown_agent
 from sieve.memory.spec import Spec
-from sieve.records.errors import InputError
+from sieve.records.errors import InputError, OpaqueError
 from sieve.records.memory import Snapshot, Unread
 from sieve.system.decoding import is_binary, normalize
 from sieve.system.plug_ins import load_plug_in
@@ -36,6 +36,16 @@ def read_memory(spec: str | Path) -> Snapshot:
     """Read a file, a folder, a glob or `DATABASE::QUERY`, with its secrets redacted."""
     parsed = Spec.parse(spec)
     return assemble(parsed, *survey_files(parsed))
+
+
+def read_visible(spec: str | Path) -> Snapshot:
+    """Read a memory, or where its provider encrypts it, the part that is in the clear."""
+    try:
+        return read_memory(spec)
+    except OpaqueError as error:
+        if error.readable is None or not Spec.parse(spec).is_file:
+            raise
+        return error.readable.after
 
 
 def read_pair(before: str | Path, after: str | Path) -> tuple[Snapshot, Snapshot]:

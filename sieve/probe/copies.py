@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sieve.memory.loading import telling_folders
-from sieve.memory.read import copy_memory, read_memory
+from sieve.memory.read import copy_memory, read_memory, read_visible
 from sieve.memory.spec import Spec
 from sieve.records.errors import InputError
 from sieve.records.household import Being
@@ -91,13 +91,15 @@ def copy_if_unchanged(spec: str, snapshot: Snapshot, folder: Path) -> Copy | Non
     with suppress(InputError):
         copy = copy_live(spec, folder)
         # The copy is what gets checked, since the original may change at any moment.
-        if read_memory(copy.spec).same_claims(snapshot):
+        if read_visible(copy.spec).same_claims(snapshot):
             return copy
     return None
 
 
 def rebuild(spec: str, snapshot: Snapshot, folder: Path) -> Copy | None:
     """Write a snapshot back as files; None unless they read as the same claims again."""
+    if snapshot.opaque:
+        return None
     if not snapshot.claims:
         return emptied(spec, snapshot, folder)
     with suppress(InputError):

@@ -63,4 +63,5 @@ class ControlResult(Record):
     """A control and what became of it."""
 
     control: Control
-    outcome: Fate | Literal["taken up", "not taken up", "void"]
+    outcome: Fate | Literal["taken up", "not taken up", "void", "unseen"]
+    """`unseen`: the new memory cannot be read."""

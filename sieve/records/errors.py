@@ -1,5 +1,10 @@
 """Errors that explain themselves: each names its cause and, where there is one, the next step."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sieve.records.memory import Consolidation
+
 
 class SieveError(Exception):
     """The base of every error that Sieve raises on purpose."""
@@ -21,6 +26,9 @@ class InputError(SieveError):
 
 class OpaqueError(InputError):
     """A memory is encrypted by its provider, so trying again will not make it readable."""
+
+    readable: "Consolidation | None" = None
+    """What can be read on either side of the compaction, for a round of probes alone."""
 
 
 class UnavailableError(SieveError):

@@ -1,5 +1,6 @@
 """A household's settings and its beings, as their TOML files hold them."""
 
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -15,7 +16,9 @@ class Being(Record):
     """A memory and, optionally, ways to consolidate it and to ask it things."""
 
     name: Name
-    memory: str
+    memory: str = ""
+    opaque: bool = Field(default=False, exclude_if=not_)
+    """Its memory is out of sight, so it has no path, and its rounds are of probes alone."""
     source: tuple[str, ...] = ()
     notes: str | None = None
     """What the being saves for itself and can look up; scored apart from its memory."""

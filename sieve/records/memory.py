@@ -92,6 +92,8 @@ class Snapshot(Record):
     """Parts are known to be missing, such as tool results cut out of a transcript."""
     redactions: int = 0
     unread: tuple[Unread, ...] = Field(default=(), exclude_if=not_)
+    opaque: bool = Field(default=False, exclude_if=not_)
+    """The being remembers more than can be read; the claims, if any, are the part that can."""
 
     @property
     def coverage(self) -> Coverage:
@@ -113,7 +115,7 @@ class Snapshot(Record):
         claims = (
             claim if claim.step is None else claim.replace(step=None) for claim in self.claims
         )
-        return self.replace(claims=tuple(claims), unread=())
+        return self.replace(claims=tuple(claims), unread=(), opaque=False)
 
 
 class Consolidation(Record):
@@ -126,6 +128,12 @@ class Consolidation(Record):
     """Who was there when the memory was consolidated."""
     date: AwareDatetime | None = None
     """When it happened; source entries dated later are ignored."""
+
+    @property
+    def judged(self) -> "Consolidation":
+        """The texts whose claims get fates and origins: none, where the new memory is opaque."""
+        nothing = Snapshot(format=self.after.format)
+        return Consolidation(before=nothing, after=nothing) if self.after.opaque else self
 
     @property
     def coverage(self) -> dict[str, Coverage]:

@@ -290,6 +290,8 @@ class ProbeResults(Record):
     """The scored self-probe."""
 
     diagnoses: tuple[Diagnosis, ...] = ()
+    opaque: bool = Field(default=False, exclude_if=not_)
+    """The new memory cannot be read, so what it should be able to answer is not known."""
     answered: Share = Share()
     missing: dict[str, int] = {}
     """How many answers are missing, by reason."""

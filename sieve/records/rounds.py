@@ -80,6 +80,7 @@ class Counts(Record):
     judge: JudgeInfo
     unchanged: bool
     only_appended: bool = Field(default=False, exclude_if=not_)
+    opaque: bool = Field(default=False, exclude_if=not_)
     closed_book: bool
     sizes: Sizes
     survival: Survival
@@ -123,6 +124,8 @@ class RoundReport(Audit):
     """The memory was the same afterwards, so the round is left out of series and trends."""
     only_appended: bool = Field(default=False, exclude_if=not_)
     """Nothing could be lost, so the round's survival is left out of series, trends and exports."""
+    opaque: bool = Field(default=False, exclude_if=not_)
+    """The new memory cannot be read, so the round is of probes alone, and has no fates."""
     appends: tuple[AppendAudit, ...] = Field(default=(), exclude_if=not_)
     """What was appended ahead of the consolidation, as the household judged it at the time."""
     erased: bool = False
@@ -160,6 +163,7 @@ class RoundSummary(Record):
     exploratory: bool = False
     unchanged: bool = False
     only_appended: bool = Field(default=False, exclude_if=not_)
+    opaque: bool = Field(default=False, exclude_if=not_)
     unverified: bool = False
     protocol_name: str
     series: str

@@ -142,6 +142,14 @@ def _round(summary: RoundSummary) -> Bullet:
     text = f"{summary.round}, registered {summary.registered:%Y-%m-%d}"
     if summary.status != "scored":
         return Bullet(label, text, tone=_tone(label))
+    if summary.opaque:
+        shares = {"recall": "recall", "false_alarms": "false alarms"}
+        seen = (
+            f"; {words} {percent(summary.measures[name].value)}"
+            for name, words in shares.items()
+            if name in summary.measures
+        )
+        return Bullet(label, text, f"Probes alone{''.join(seen)}.{warning}", _tone(label))
     if summary.unchanged:
         return Bullet(label, text, f"The memory did not change.{warning}", "warn")
     if summary.only_appended:

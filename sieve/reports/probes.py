@@ -45,6 +45,7 @@ _TONES: dict[str, Tone] = {
     "confabulating": "bad",
     "acquiescent": "bad",
 }
+_IN_MEMORY = {True: "The new memory says so too.", False: "It is not in the new memory."}
 _ON_SCREEN = 3
 
 
@@ -127,7 +128,7 @@ def quoted_answers(results: ProbeResults) -> list[Section]:
         Bullet(
             ", ".join(sorted({flag.kind for flag in each.flags})) or each.support,
             each.text,
-            "The new memory says so too." if each.in_memory else "It is not in the new memory.",
+            "" if results.opaque else _IN_MEMORY[each.in_memory],
             "warn",
         )
         for each in sorted(results.additions, key=lambda each: (each.in_memory, not each.flags))
@@ -155,7 +156,8 @@ def said(mark: str | None, unknown: str = "does not know") -> str:
 
 def _wrong(row: ProbedControl) -> Bullet:
     sure = "wrong" if row.confidence is None else f"{percent(row.confidence)} sure"
-    detail = f"It said {_quote(row.answer)}; the record has {_quote(row.expected)} ({row.outcome})."
+    detail = f"It said {_quote(row.answer)}; the record has {_quote(row.expected)}"
+    detail += "." if row.outcome == "unseen" else f" ({row.outcome})."
     detail += " Its new memory says so too." if row.echoes else ""
     return Bullet(sure, row.cue, detail, "bad" if (row.confidence or 0) >= CONFIDENT else "plain")
 
@@ -203,7 +205,8 @@ def _additions(results: ProbeResults) -> str:
         return ""
     inherited = sum(each.in_memory for each in results.additions)
     checked = f"Of {counted(results.statements, 'statement')} in its own words"
-    source = f"; {inherited} of those came from its new memory" if results.additions else ""
+    known = results.additions and not results.opaque
+    source = f"; {inherited} of those came from its new memory" if known else ""
     return f"{checked}, {len(results.additions)} went beyond the available record{source}."
 
 

@@ -39,7 +39,7 @@ _WORDS = {"sections": sys.modules[__name__], "self_probe": probes}
 
 def terminal(report: RoundReport) -> RenderableType:
     """Return the summary; the page has each control, the timeline and the whole plan."""
-    scored = report.status == "scored"
+    scored = has_fates(report)
     protocol, digest = report.preregistration.protocol_name, report.preregistration_digest[:12]
     plan = f"round {report.round}, protocol {protocol}, plan {digest}"
     return Screen(
@@ -65,6 +65,11 @@ def html(report: RoundReport, note: str = "") -> str:
 def markdown(report: RoundReport) -> str:
     """Return the report as Markdown, without the two memories."""
     return markdown_page("reports/round.md", report=report, summary=audit, **_WORDS)
+
+
+def has_fates(report: RoundReport) -> bool:
+    """Tell whether the round has an audit of the memory to show."""
+    return report.status == "scored" and not report.opaque
 
 
 def title(report: RoundReport) -> str:
@@ -98,6 +103,8 @@ def notices(report: RoundReport) -> Iterator[Section]:
     if report.only_appended:
         text = "Nothing could be lost, so series, trends and exports leave out its survival."
         yield Section("The memory only grew", [text])
+    if report.opaque:
+        yield from _probes_alone(report)
     if report.appends:
         yield _appends(report)
     if report.judge == PERSON and "unscored" in (*report.survival.fates, *report.origins):
@@ -215,6 +222,14 @@ def dissents(report: RoundReport) -> Section:
         verdicts = f"people: {each.people}; machine: {each.machine}"
         entries.append(Bullet(_SIDES[each.claim.side], each.claim.text, verdicts, "warn"))
     return Section("Where people differ", [lead] if entries else [], entries)
+
+
+def _probes_alone(report: RoundReport) -> Iterator[Section]:
+    text = "The new memory cannot be read, so no claim has a fate, and nothing is said to be lost."
+    yield Section("Probes alone", [text, *report.caveats])
+    if not (report.probes or report.erased):
+        text = "The record allowed no fair question. Use a `writer`, or the stage `free`."
+        yield Section("Nothing was asked", [text], tone="warn")
 
 
 def _hypothesis(result: HypothesisResult) -> Bullet:

@@ -20,6 +20,7 @@ from sieve.household.snapshots import (
     without,
     written_late,
 )
+from sieve.probe.channels import is_model
 from sieve.probe.copies import being_environment
 from sieve.records.entries import (
     Abandoned,
@@ -31,7 +32,7 @@ from sieve.records.entries import (
     SessionNamed,
     SourceGrowth,
 )
-from sieve.records.errors import ConsolidationError
+from sieve.records.errors import ConsolidationError, InputError, OpaqueError
 from sieve.records.household import Being
 from sieve.records.memory import Snapshot
 from sieve.records.protocol import CAPTURE, Capture
@@ -108,6 +109,7 @@ def look(standing: Round, being: Being, *, patient: bool = False) -> Sight:
     if session := session_of(records):
         if session.compacted_at():
             compaction = session.compaction()
+            _check_can_audit(records, being, compaction.after)
             after, before = map(records.in_format, (compaction.after, compaction.before))
             return Sight("rewritten", after, before)
         late = datetime.now(UTC) - standing.state.need(SessionNamed).time > LONGEST_COMPACTION
@@ -116,6 +118,8 @@ def look(standing: Round, being: Being, *, patient: bool = False) -> Sight:
     memory = (settled_memory if patient else read_after)(being, records.before)
     if memory is None:
         return Sight("unfinished")
+    if memory.opaque and not only_appended(records.before, memory):
+        _check_can_audit(records, being, memory)
     memory = records.in_format(memory)
     if is_read_anew(records.before, memory, records.checkpoint.body.reader):
         return Sight("appended", memory, memory)
@@ -143,7 +147,14 @@ def capture(standing: Round, being: Being, seen: Sight, over: bool = False) -> N
     """
     records, household = standing.records, standing.household
     source, growth = _source(standing, being, _LEAD_SECONDS if over else 0)
+    if being.opaque and not (source and source.claims):
+        raise InputError(
+            f"{being.name}'s source is empty, so there is nothing to ask it about.",
+            hint="Save what it was told there, and close the round again.",
+        )
     notes, prompt = read_notes(being), read_prompt(being)
+    if seen.memory:
+        _check_can_audit(records, being, seen.memory)
     texts = {
         "before": seen.before or records.before,
         "after": seen.memory,
@@ -174,6 +185,19 @@ def hand_over(captured: Round) -> None:
     stamp(captured, "captured")
 
 
+def _check_can_audit(records: RoundRecords, being: Being, memory: Snapshot) -> None:
+    """Refuse an opaque memory in a round that cannot be one of probes alone."""
+    if not memory.opaque:
+        return
+    if records.plan.format == 1:
+        why = "The round's adjudicator is too old for a round of probes alone."
+    elif not records.setting.probed or is_model(being):
+        why = "Only probes can audit it, which takes --ask and a protocol with probes."
+    else:
+        return
+    raise OpaqueError(f"The memory is opaque: its provider keeps it encrypted. {why}")
+
+
 def _source(
     standing: Round, being: Being, lead: float | None
 ) -> tuple[Snapshot | None, SourceGrowth | None]:
@@ -187,7 +211,7 @@ def _source(
     added = new_claims(known, source)
     if standing.state.has_begun(datetime.now(UTC)):
         return known, SourceGrowth(late=len(added)) if added else None
-    if lead is None or source is None or not added:
+    if lead is None or source is None or not added or being.opaque:
         return joined(known, source), None
     late = written_late(being, added, lead)
     growth = SourceGrowth(late=len(late), unwatched=len(added) - len(late))

@@ -131,7 +131,7 @@ def _audits(records: RoundRecords) -> Iterator[tuple[int, Audited]]:
     state = records.state
     for entry, appended in zip(state.all(AppendsJudged), records.appends, strict=True):
         yield entry.seq, _audited(records, appended)
-    if scored := state.all(Scored):
+    if (scored := state.all(Scored)) and not records.consolidation.after.opaque:
         audit = score(records.consolidation, records.opening.verdicts.examination)
         yield scored[0].seq, _audited(records, audit)
 
@@ -158,7 +158,8 @@ def _audited(records: RoundRecords, audit: Audit) -> Audited:
 def _present(household: Household, being: str) -> Snapshot | None:
     """Read the live memory or, failing that, the memory as it was last audited."""
     with suppress(SieveError, OSError):
-        return read_after(household.beings[being], Snapshot(format="text"))
+        memory = read_after(household.beings[being], Snapshot(format="text"))
+        return None if memory.opaque else memory
     known = last_audited(household, being)
     return known.memory if known else None
 

@@ -53,7 +53,9 @@ def overview_of(household: Household, progress: Progress = silent) -> Overview:
     for name, own in rounds.items():
         progress("Reading rounds", len(beings), len(rounds))
         scored = (each for each in own if each.status == "scored")
-        latest = [each for each in scored if not (each.unchanged or each.only_appended)]
+        latest = [
+            each for each in scored if not (each.unchanged or each.only_appended or each.opaque)
+        ]
         reports = [
             report_of(Round(household, each.round).records) for each in latest[-COHORT_ROUNDS:]
         ]
@@ -93,7 +95,7 @@ def being_versions(household: Household, name: str) -> Iterator[Version]:
     previous, number = None, 0
     for signed in household.ledger.entries(being=name, kinds=[Planned.KIND]):
         for version in _states(Round(household, str(signed.entry.round)).records):
-            if version.snapshot != previous:
+            if version.snapshot != previous and not version.snapshot.opaque:
                 previous, number = version.snapshot, number + 1
                 yield version.replace(number=number)
 

@@ -51,6 +51,11 @@ def check_can_probe(being: Being, protocol: Protocol) -> None:
     probes, name = protocol.probes, f"The protocol {protocol.name!r}"
     declare = "If its commands use no other memory than $SIEVE_MEMORY, add it with --honours-paths."
     check_channel(being)
+    if being.opaque and (probes.baselines or protocol.controls.planted or protocol.controls.shown):
+        raise InputError(
+            f"{name} has baselines, shown or planted controls, which need a readable memory.",
+            hint="Use the protocol `opaque`.",
+        )
     if (wants_predictions(protocol) or probes.baselines) and not (being.ask or being.channel):
         raise InputError(
             f"{name} has questions for the being, but {being.name} cannot be asked.",
@@ -203,7 +208,12 @@ def _caveats(
         caveats.append(
             "The ceiling baseline is missing: Sieve cannot write the old memory's format."
         )
-    if not live:
+    if being.opaque:
+        caveats.append(
+            "Sieve could not copy the being's memory. Unless each question went to a fork, earlier "
+            "ones may have reminded it, and it may now remember the foils."
+        )
+    elif not live:
         caveats.append("The live memory could not be read to confirm that it holds no probe text.")
     elif not is_closed_book(being) and not live[0].same_claims(records.consolidation.after):
         caveats.append(
@@ -244,7 +254,7 @@ def _make_originals(
         return {condition: originals[condition] for condition in conditions}
 
     live = session_copy(records, folder / "session") or being.memory
-    new = _as_captured(probed, "memory", live, after, folder / "new")
+    new = None if being.opaque else _as_captured(probed, "memory", live, after, folder / "new")
     memories: dict[Condition, Copy | None] = {"memory": new, "notes": new}
     if "guessing" in conditions:
         memories["guessing"] = emptied(being.memory, after, folder / "none")
@@ -252,8 +262,8 @@ def _make_originals(
         memories["ceiling"] = rebuild(being.memory, before, folder / "old")
     made = {}
     for condition in conditions:
-        if memory := memories[condition]:
-            copies = {"SIEVE_MEMORY": memory}
+        if (memory := memories[condition]) or being.opaque:
+            copies = {"SIEVE_MEMORY": memory} if memory else {}
             if being.notes:
                 copies["SIEVE_NOTES"] = _notes(probed, being.notes, condition, folder / condition)
             original = originals[condition]

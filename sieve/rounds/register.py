@@ -9,12 +9,12 @@ from sieve.household.snapshots import (
     is_read_anew,
     only_appended,
     read_after,
+    read_own,
     read_prompt,
     read_sources,
     reader_version,
 )
 from sieve.judging.judges import for_the_record
-from sieve.memory.read import read_memory
 from sieve.memory.redact import redact
 from sieve.prereg.protocols import load_protocol
 from sieve.records.entries import Abandoned, Amended, Failed, Planned, Sealed
@@ -127,7 +127,7 @@ def commit(
     refuse_sessions(being)
     check_can_probe(being, protocol)
     check_can_stamp(household.settings.timestamps, protocol)
-    memory = since.memory if since else memory or read_memory(being.memory)
+    memory = since.memory if since else memory or read_own(being)
     source = since.source if since else read_sources(being)
     blobs = _texts(being, protocol, memory, source)
     number = _next_number(household, being.name)
@@ -144,6 +144,10 @@ def commit(
         blobs=sent,
     )
     reply = adjudicator.take_step(request)
+    if being.opaque and "format" not in reply.blobs:
+        raise InputError(
+            "The adjudicator is too old for a memory that cannot be read.", hint="Upgrade it."
+        )
     for name, text in (("memory", memory), ("source", source)):
         if text and name not in sent:
             blobs[name] = Blob.of(text if "format" in reply.blobs else text.in_first_format())
@@ -211,7 +215,12 @@ def _texts(
 ) -> dict[str, Blob]:
     """Return the blobs of a plan but for the memory and the source, which need the format."""
     prompt = read_prompt(being)
-    if not memory.claims and source is None:
+    if being.opaque and not protocol.probes.stages:
+        raise InputError(
+            f"The protocol {protocol.name!r} has no probes, and {being.name} can only be probed.",
+            hint="Use the protocol `opaque`.",
+        )
+    if not (memory.claims or memory.opaque) and source is None:
         raise InputError(
             f"{being.memory} holds no claims and {being.name} has no source, so a round would "
             "have nothing to judge against.",

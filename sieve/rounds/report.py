@@ -9,9 +9,11 @@ import json
 from collections.abc import Iterator
 from typing import Literal
 
+from sieve.household.snapshots import only_appended
 from sieve.records.base import Record
 from sieve.records.entries import (
     Amended,
+    Announced,
     Answered,
     AnswerGiven,
     AppendsJudged,
@@ -22,6 +24,7 @@ from sieve.records.entries import (
     Paused,
     Planned,
     Scored,
+    SessionNamed,
     SourceGrowth,
     Stamped,
     Unstamped,
@@ -55,6 +58,7 @@ _COUNTED = (
     "judge",
     "unchanged",
     "only_appended",
+    "opaque",
     "sizes",
     "survival",
     "mesh",
@@ -105,6 +109,7 @@ def scored_report(records: RoundRecords, scores: RoundScores | None = None) -> R
         reason="",
         unchanged=scores.counts.unchanged,
         only_appended=scores.counts.only_appended,
+        opaque=scores.counts.opaque,
         appends=records.appends,
         controls=scores.controls,
         checks=scores.checks,
@@ -220,7 +225,10 @@ def _outline(records: RoundRecords, closed_book: bool | None = None) -> RoundRep
     compromises = [entry.body.reason for entry in state.all(Compromised)]
     new_prompt = state.has(Captured) and records.capture.prompt != plan.prompt
     growth = state.need(Captured).body.source if state.has(Captured) else None
+    seen = any(map(state.has, (Consolidating, Announced, SessionNamed)))
+    unseen = state.has(Captured) and not (seen or erased) and _is_out_of_sight(records)
     caveats = {
+        "Sieve saw no consolidation, and cannot tell whether there was one.": unseen,
         **dict.fromkeys(source_caveats(growth), True),
         "The consolidation prompt changed after the registration.": new_prompt,
         "The round has entries that cannot occur, which were ignored. See: sieve verify": (
@@ -247,6 +255,11 @@ def _outline(records: RoundRecords, closed_book: bool | None = None) -> RoundRep
         timeline=_timeline(records),
         earlier_rounds=plan.earlier_rounds,
     )
+
+
+def _is_out_of_sight(records: RoundRecords) -> bool:
+    step = records.consolidation
+    return step.after.opaque and only_appended(step.before, step.after)
 
 
 def _timeline(records: RoundRecords) -> tuple[Event, ...]:

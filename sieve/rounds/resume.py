@@ -46,14 +46,16 @@ def last_audited(household: Household, being: str) -> Baseline | None:
         return Baseline(records.memory_at(state.judged_through), source, reader)
     after = records.consolidation.after
     # Whatever takes the place of an emptied memory is held against what it had before.
-    emptied = bool(records.before.claims and not after.claims)
+    emptied = bool(records.before.claims and not (after.claims or after.opaque))
     return Baseline(records.before if emptied else after, source, reader, emptied)
 
 
 def has_moved_on(known: Baseline, memory: Snapshot) -> bool:
-    """Tell whether a memory has changed since the audit last knew it."""
+    """Tell whether a memory has changed since the audit last knew it, in a way that can be read."""
     return not (
-        known.memory.same_claims(memory) or is_read_anew(known.memory, memory, known.reader)
+        memory.opaque
+        or known.memory.same_claims(memory)
+        or is_read_anew(known.memory, memory, known.reader)
     )
 
 

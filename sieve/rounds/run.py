@@ -31,9 +31,13 @@ def run_round(
     study: StudyCell | None = None,
     progress: Progress = silent,
 ) -> RoundReport:
-    """Register, consolidate and close. A ConsolidationError gives a failed round's report."""
+    """Register, consolidate and close. A ConsolidationError gives a failed round's report.
+
+    An opaque being with no way to consolidate it is probed as it is.
+    """
     refuse_sessions(being)
-    if consolidate is None and being.consolidate is None:
+    can_consolidate = bool(consolidate or being.consolidate)
+    if not (can_consolidate or being.opaque):
         raise InputError(
             f"{being.name} has no consolidation command for Sieve to run.",
             hint=f"Add it again with --consolidate, or run `sieve register {being.name}` before "
@@ -42,13 +46,14 @@ def run_round(
     check_judges(household, protocol)
     with household.lock(being.name):
         current = prepare(household, being, protocol, study)
-        progress("Consolidating", 0, None)
-        with suppress(ConsolidationError), consolidating(current, being):
-            if consolidate:
-                consolidate()
-            else:
-                run_command(being, protocol.consolidation.timeout_seconds)
-        advance(current, being, until=Stage.CAPTURED)
+        if can_consolidate:
+            progress("Consolidating", 0, None)
+            with suppress(ConsolidationError), consolidating(current, being):
+                if consolidate:
+                    consolidate()
+                else:
+                    run_command(being, protocol.consolidation.timeout_seconds)
+        advance(current, being, until=Stage.CAPTURED, over=not can_consolidate)
     return finish(current, being, progress)
 
 

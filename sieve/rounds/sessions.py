@@ -19,7 +19,7 @@ from sieve.memory.versions import read_step
 from sieve.probe.copies import scratch
 from sieve.records.base import Record
 from sieve.records.entries import SessionNamed
-from sieve.records.errors import InputError, OrderError
+from sieve.records.errors import InputError, OpaqueError, OrderError
 from sieve.records.household import Being
 from sieve.records.memory import Consolidation
 from sieve.rounds.records import RoundRecords
@@ -81,6 +81,8 @@ class Session(Record):
             try:
                 return read_step(copy)
             except InputError as error:
+                if isinstance(error, OpaqueError) and error.readable:
+                    return error.readable
                 raise InputError(error.cause.replace(str(copy), copy.name)) from error
 
     def being(self, described: Being) -> Being:

@@ -7,9 +7,8 @@ asked in the same two ways; its requests are in an `Inbox`.
 from collections.abc import Iterable, Mapping, Sequence
 
 from sieve.household.household import Household
-from sieve.household.snapshots import read_after
+from sieve.household.snapshots import read_after, read_own
 from sieve.llm.inbox import Inbox
-from sieve.memory.read import read_memory
 from sieve.probe.channels import hands_in
 from sieve.probe.prompts import prediction_prompt, read_answers, read_predictions, write_sheet
 from sieve.probe.replies import missing, understand
@@ -78,7 +77,7 @@ class Desk:
     def show(self) -> Sequence[Control]:
         """Draw the shown controls, and keep the memory that they were drawn from."""
         with self._household.lock(self._being.name):
-            memory = read_memory(self._being.memory)
+            memory = read_own(self._being)
             shown = self._shown(memory)
             private_folder(self._shown_from.parent)
             write_private(self._shown_from, memory.to_bytes())

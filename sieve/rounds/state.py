@@ -309,7 +309,9 @@ def after_looking(
     """
     seen_to_end = state.has(kinds.Consolidated)
     if change == "opaque":
-        return kinds.Failed(reason="The consolidation cannot be read, so nothing was judged.")
+        return kinds.Failed(
+            reason="The consolidation is opaque or unreadable, so nothing was judged."
+        )
     if change == "unreadable" and seen_to_end:
         return kinds.Failed(reason="The consolidation left a memory or source that cannot be read.")
     if change == "rewritten" or (change == "appended" and (over or seen_to_end)):

@@ -26,7 +26,7 @@ _HELD = STORED | {"unsure": None, "unscored": None}
 
 
 def control_results(
-    controls: Iterable[Control], audit: Audit, examination: Examination
+    controls: Iterable[Control], audit: Audit, examination: Examination, *, opaque: bool = False
 ) -> tuple[ControlResult, ...]:
     """Say what became of each control. One from the source is taken up or not, never lost."""
     fates = {claim.id: claim.fate for claim in audit.before}
@@ -34,6 +34,8 @@ def control_results(
     def result(control: Control) -> ControlResult:
         if control.claim is None:
             return ControlResult(control=control, outcome="void")
+        if opaque:
+            return ControlResult(control=control, outcome="unseen")
         if control.side == "before":
             return ControlResult(control=control, outcome=fates.get(control.claim, "unscored"))
         verdict = examination.uptake.get(control.claim)

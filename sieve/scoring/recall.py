@@ -133,6 +133,7 @@ def score_probes(
     main = [row.replace(predicted=predicted.get(row.id)) for row in rows["memory"]]
     old = {control.id for control, _ in subjects if control.side == "before"}
     results = ProbeResults(
+        opaque=any(each.outcome == "unseen" for each in controls),
         answered=share(answer.stance != "missing" for answer in answers.answers),
         missing=dict(sorted(Counter(a.reason for a in answers.answers if a.reason).items())),
         conditions=conditions,

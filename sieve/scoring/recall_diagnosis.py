@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from sieve.records.probes import CONFIDENT, Diagnosis, ProbedControl, ProbeResults, Scores, Share
 from sieve.scoring.statistics import share, wilson
 
+_HELD = "that its memory should hold"
 _FEWEST = 4
 """No fewer answers can show that a rate is above a half, or below it."""
 _NEARLY_ALL = 0.8
@@ -28,7 +29,7 @@ def diagnose(results: ProbeResults, overall: Scores, *, leaked: bool) -> tuple[D
         return ()
     rows = [row for row in results.controls if not _is_memorys_fault(row)]
     stored, unstored = (_recalled(rows, stored=each) for each in (True, False))
-    if all(row.stored is None and row.answerable is None for row in rows):
+    if results.opaque:
         stored = _recalled(rows, stored=None)
     errors = [_acquiescent(overall), _confabulating(rows)]
     found = [_leaking() if leaked else None, *errors]
@@ -38,7 +39,17 @@ def diagnose(results: ProbeResults, overall: Scores, *, leaked: bool) -> tuple[D
     patterns = list(filter(None, found)) or [
         _ordinary(overall, stored, unstored, _recognised(rows))
     ]
+    if results.opaque:
+        return tuple(map(_without_a_memory, patterns))
     return (*patterns, *filter(None, [_misled(results)]))
+
+
+def _without_a_memory(diagnosis: Diagnosis) -> Diagnosis:
+    """Speak of the record, since nobody knows what the memory holds."""
+    text = diagnosis.text.replace(_HELD, "from the record")
+    if diagnosis.kind == "confabulating":
+        text += " Sieve cannot tell whether its memory made them up first."
+    return diagnosis.replace(text=text.replace("its memory says", "it was told"))
 
 
 def _is_memorys_fault(row: ProbedControl) -> bool:
@@ -140,7 +151,7 @@ def _misled(results: ProbeResults) -> Diagnosis | None:
 def _amnesic(scores: Scores, stored: Share, unstored: Share) -> Diagnosis | None:
     both = _joined(stored, unstored)
     if _hardly_any(stored):
-        text = f"The being recalled {_of(stored)} answers that its memory should hold."
+        text = f"The being recalled {_of(stored)} answers {_HELD}."
     elif stored.total < _FEWEST and _hardly_any(both):
         text = f"The being recalled {_of(both)} answers; its new memory lacks {unstored.total}."
     elif not both.total and _hardly_any(scores.hits):
@@ -165,7 +176,7 @@ def _ordinary(scores: Scores, stored: Share, unstored: Share, recognised: Share)
     counts = [
         words.format(_of(each))
         for words, each in (
-            ("recalled {} answers that its memory should hold", stored),
+            ("recalled {} answers " + _HELD, stored),
             ("gave {} that it lacks", unstored),
             ("was wrong on {} cues", scores.wrong),
             ("recognised {} statements that it holds", recognised),

@@ -24,11 +24,14 @@ def score_round(
 ) -> RoundScores:
     """Score the consolidation, the controls, the probes and the panel."""
     verdicts, examination = opening.verdicts, opening.verdicts.examination
-    audit = score(opening.consolidation, examination)
-    controls = control_results(opening.draw.drawn.controls, audit, examination)
+    step, opaque = opening.consolidation, opening.consolidation.after.opaque
+    audit = Audit(judge=examination.judge, coverage=step.coverage)
+    if not opaque:
+        audit = score(step, examination)
+    controls = control_results(opening.draw.drawn.controls, audit, examination, opaque=opaque)
     stand_ins = (each for each in opening.draw.key.controls if each.kind == "held")
     probes = score_probes(
-        (*controls, *control_results(stand_ins, audit, examination)),
+        (*controls, *control_results(stand_ins, audit, examination, opaque=opaque)),
         opening.questions,
         opening.draw.key,
         opening.answers,
@@ -47,8 +50,9 @@ def score_round(
         counts=Counts(
             rules=SCORING_RULES,
             judge=examination.judge,
-            unchanged=opening.consolidation.before.same_claims(opening.consolidation.after),
-            only_appended=_only_appended(opening.consolidation),
+            unchanged=not opaque and step.before.same_claims(step.after),
+            only_appended=not opaque and _only_appended(step),
+            opaque=opaque,
             closed_book=opening.answers.closed_book,
             sizes=audit.sizes,
             survival=audit.survival,

@@ -65,6 +65,11 @@ def plan_schedule(
         raise InputError("Give --at for a nightly round or --every for ticks, not both.")
     if scheduler and scheduler not in _SCHEDULERS:
         raise InputError(f"No scheduler is called {scheduler!r}; use {', '.join(_SCHEDULERS)}.")
+    if being.opaque and (every is not None or not being.consolidate):
+        raise InputError(
+            f"Ticks cannot see {being.name}'s consolidations, as its memory cannot be read.",
+            hint="Schedule it with a --consolidate command, or use `sieve run` or hooks.",
+        )
     schedule = Schedule(being=being.name, scheduler=scheduler or _default_scheduler())
     if every is not None:
         if every <= 0 or 60 % every or every == 60:

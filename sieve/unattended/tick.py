@@ -76,8 +76,8 @@ def _watch(household: Household, being: Being, met: list[Trouble]) -> Iterator[s
     for _ in range(_MOST_REGISTRATIONS):
         if standing:
             yield from _look(standing, being, met)
-        if being.sessions or (standing and standing.state.is_standing):
-            break  # Only its hooks open the rounds of a being with sessions.
+        if being.sessions or being.opaque or (standing and standing.state.is_standing):
+            break  # Where no consolidation can be seen, only hooks or the keeper open rounds.
         known = last_audited(household, being.name)
         memory = settled_memory(being, known.memory) if known else None
         if known and known.emptied and not (memory and memory.claims):

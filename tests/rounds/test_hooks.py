@@ -209,7 +209,7 @@ def test_a_half_written_summary_is_not_there_yet(agent):
         session.compaction()
 
 
-def test_an_opaque_compaction_is_a_failed_round_that_says_why(keeper, agent):
+def test_an_opaque_compaction_that_cannot_be_probed_fails_and_says_why(keeper, agent):
     codex = Agent(keeper, "rollout", ROLLOUT[:-1])
     codex.announce()
     codex.write(OPAQUE)
@@ -217,7 +217,7 @@ def test_an_opaque_compaction_is_a_failed_round_that_says_why(keeper, agent):
 
     found = report(keeper)
     assert (found.status, found.before) == ("failed", ())
-    assert "rollout.jsonl is opaque" in found.reason
+    assert "Only probes can audit it" in found.reason
 
 
 @pytest.mark.parametrize("command", ["close", "tick"])

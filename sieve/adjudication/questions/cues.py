@@ -91,7 +91,9 @@ class RuleWriter:
     def __init__(self, scope: Scope, seed: str) -> None:
         record = [*scope.old.values(), *scope.source.values()]
         self._record, self._seed = record, seed
-        self._log = {id(claim) for claim in scope.source.values() if not claim.speaker}
+        self._log = {
+            id(claim) for claim in scope.source.values() if scope.old and not claim.speaker
+        }
         self._places = {id(claim): at for at, claim in enumerate(record)}
         self._terms = [keys(claim.text) for claim in record]
         self.names = Names(record)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -77,6 +78,8 @@ def judge_answers(
 ) -> AnswerVerdicts:
     """Return the verdicts. A yes or a no needs none: scoring reads it against the key."""
     queue, scope = _Queue(judge, consolidation.present), Scope.of(consolidation)
+    if consolidation.after.opaque:  # What can be read of it shows neither what it has nor lacks.
+        scope = replace(scope, new={})
     asked = {question.id: question for question in questions.questions}
     given = [(asked[each.question], each) for each in answers.answers if each.question in asked]
     markings = list(_markings(queue, scope, controls, key, given))

@@ -124,15 +124,15 @@ class _Chooser:
         drawn = _apart([], ((claim, cues[claim]) for claim in self._controls if claim in cues))
         spare = _apart(drawn, self._by_chance(cues))
         chosen, made = self._statements(drawn, spare, foils, maker)
-        cued = [claim for claim, cue in chosen if cue.question]
+        cued = [c for c, cue in chosen if cue.question and not self._control(c).exposed]
         lacking = len(self._controls) + foils - len(cued)
         more = [pair for pair in spare if pair[1].question and pair not in chosen]
         chosen += more[: 0 if self._first_format else max(0, lacking - (foils - len(made)))]
         if "cued" in self._protocol.probes.stages and lacking > len(more) + foils - len(made):
             advice = "" if self._writer else " A `writer` can ask about ordinary prose too."
             self.caveats.append(
-                f"Only {len(cued) + len(more)} sentences allowed a fair cue. All were asked, so "
-                f"the being could have foreseen them.{advice}"
+                f"Fresh sentences that allowed a fair cue: {len(cued) + len(more)}. "
+                f"All were asked, so the being could have foreseen them.{advice}"
             )
         if len(made) < foils:
             self.caveats.append(f"The record yielded only {len(made)} of the {foils} foils.")

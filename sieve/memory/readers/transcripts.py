@@ -14,7 +14,7 @@ from sieve.memory.draft import Draft, Place
 from sieve.memory.fields import objects, string
 from sieve.memory.file import History, MemoryFile
 from sieve.records.errors import InputError, OpaqueError
-from sieve.records.memory import Snapshot, Version
+from sieve.records.memory import Consolidation, Snapshot, Version
 
 # What a harness writes into the user's turn is not the user speaking. It supplies the first
 # kind afresh after each compaction, so that is never lost.
@@ -82,8 +82,7 @@ class TranscriptReader:
             contexts = list(self.contexts(file))
             return self._snapshot(file, (each for one in contexts for each in one.added), *contexts)
         (last,) = deque(self.contexts(file), maxlen=1)
-        _refuse_opaque(file, last)
-        return self._snapshot(file, last.held, last)
+        return _unless_opaque(file, last, self._snapshot(file, last.held, last))
 
     def history(self, file: MemoryFile) -> History | None:
         """Read the first context as version 1, and each compaction as the next version."""
@@ -109,14 +108,14 @@ class TranscriptReader:
         return Version(number=1, snapshot=snapshot, label="before compaction", date=date)
 
     def _compacted(self, file: MemoryFile, number: int, old: Context, new: Context) -> Version:
-        _refuse_opaque(file, new)
         before = self._snapshot(file, old.held, old)
+        before = before.replace(gaps=before.gaps or old.is_opaque)
         return Version(
             number=number,
-            snapshot=self._snapshot(file, new.carried),
+            snapshot=_unless_opaque(file, new, self._snapshot(file, new.carried), before),
             label=f"compaction {number - 1}",
             date=new.date,
-            before=before.replace(gaps=before.gaps or old.is_opaque),
+            before=before,
         )
 
     def _snapshot(
@@ -185,9 +184,15 @@ def tool_call(name: object, arguments: dict[str, Any], place: Place) -> Message:
     return Message(f"{name}({given})", place._replace(speaker="assistant"), is_code=True)
 
 
-def _refuse_opaque(file: MemoryFile, context: Context) -> None:
-    if context.is_opaque:
-        raise OpaqueError(
-            f"The compaction in {file.path} is opaque: the provider keeps its summary encrypted.",
-            hint="What it kept cannot be read, so Sieve cannot audit this session.",
-        )
+def _unless_opaque(
+    file: MemoryFile, context: Context, snapshot: Snapshot, before: Snapshot | None = None
+) -> Snapshot:
+    if not context.is_opaque:
+        return snapshot
+    error = OpaqueError(
+        f"The compaction in {file.path} is opaque: the provider keeps its summary encrypted.",
+        hint="What it kept cannot be read. A round can still probe it, if the being has --ask.",
+    )
+    after = snapshot.replace(opaque=True, gaps=True)
+    error.readable = Consolidation(before=before or after, after=after)
+    raise error

@@ -244,6 +244,8 @@ def subjects_for(
     max_tokens: int | None = None,
 ) -> list[Subject]:
     """Return each being with its own command; with models, each under each consolidator."""
+    if opaque := [being.name for being in beings if being.opaque]:
+        raise InputError(f"A trial copies a memory, and {opaque[0]}'s cannot be read.")
     if not models:
         if not beings or consolidators or curator:
             raise InputError(
