@@ -101,6 +101,14 @@ def subject_of(finding: Finding) -> Quote | None:
     return finding.after or finding.source or finding.before
 
 
+def can_move(finding: Finding) -> bool:
+    """Tell whether a finding is about a line that could be known again with another value."""
+    quote = subject_of(finding) if finding.group in ("loss", "accretion") else None
+    if quote is None or finding.kind in _NEVER_ROUTINE:
+        return False
+    return bool(slot_of(plain(quote))) or (finding.after is not None and finding.kind != "lost")
+
+
 def line_of(finding: Finding, audit: Audit) -> str:
     """Name the labelled line that a finding is about, if it is still there with another value."""
     if finding.group not in ("loss", "accretion") or finding.kind in _NEVER_ROUTINE:

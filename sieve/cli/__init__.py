@@ -11,6 +11,7 @@ import typer
 from sieve.cli import (
     adjudicator,
     diff,
+    findings,
     history,
     household,
     probes,
@@ -40,6 +41,7 @@ for group in (
     household,
     rounds,
     records,
+    findings,
     probes,
     unattended,
     adjudicator,

@@ -11,6 +11,9 @@ HtmlFile = Annotated[
     Path | None,
     typer.Option("--html", metavar="FILE", dir_okay=False, help="Also write a report as one page."),
 ]
+Full = Annotated[
+    bool, typer.Option("--full", help="Also list the hypotheses, controls and assurance in full.")
+]
 BeingName = Annotated[str, typer.Argument(metavar="BEING", help="A being of this household.")]
 ProtocolName = Annotated[
     str | None,
@@ -19,6 +22,7 @@ ProtocolName = Annotated[
 SECTIONS = {
     "With no set-up": "demo diff check history acknowledge pair judge",
     "Rounds": "init add run register close status report verify amend abandon",
+    "Each morning": "findings dismiss",
     "Unattended": "schedule tick hook",
     "Probes and judges": "sheet mcp note adjudicator",
     "Studies": "study trial export compare",

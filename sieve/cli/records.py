@@ -5,11 +5,14 @@ from typing import Annotated
 
 import typer
 
-from sieve.cli.options import AsJson, HtmlFile, Reason, unicode_only
+from sieve.cli.options import AsJson, Full, HtmlFile, Reason, unicode_only
 from sieve.cli.output import notice, print_json, progress, say, show, write_file
 from sieve.cli.rounds import present
 
 app = typer.Typer()
+
+_ROUNDS_ON_PAGE = 60
+"""Each round whose findings are shown has to be scored again."""
 
 Roots = Annotated[
     Path | None, typer.Option(metavar="FILE", help="PEM roots to trust for timestamps.")
@@ -51,11 +54,13 @@ def report(
         typer.Option(metavar="FILE", help="Also export the round, text and all, for `verify`."),
     ] = None,
     roots: Roots = None,
+    full: Full = False,
 ) -> None:
     """Show one round, or with no round the household's rounds over time."""
     from sieve.cli.overwriting import protect_beings, refuse_overwriting
     from sieve.household.household import Household
     from sieve.reports.round import markdown as as_markdown
+    from sieve.rounds.outstanding import review_of
     from sieve.rounds.report import report_of
     from sieve.rounds.round import find_round
     from sieve.rounds.stamps import stamp_files
@@ -68,13 +73,16 @@ def report(
             raise typer.BadParameter("--markdown and --bundle are for one round: name it.")
         _report_household(as_json, html)
         return
+    review = None
     if name.endswith(".json") and Path(name).is_file():
         exported = read_bundle(Path(name))
         result = verified_report(exported, roots=roots.read_bytes() if roots else None)
+        full = True  # A stranger's round is read for how far it can be trusted.
     else:
         with Household() as household:
             audited = find_round(household, name)
             result = report_of(audited.records)
+            review = None if as_json else review_of(household, result)
             if bundle:
                 exported = bundle_of(audited)
     if bundle:
@@ -82,7 +90,7 @@ def report(
         notice("The bundle holds the redacted text of the memory and its source.")
         for part, content in stamp_files(records_of(exported)).items():
             write_file(bundle.with_name(f"{bundle.stem}.{part}"), content)
-    present(result, as_json, html)
+    present(result, as_json, html, review, full=full)
     if markdown:
         write_file(markdown, as_markdown(result))
 
@@ -133,7 +141,7 @@ def _report_household(as_json: bool, html: Path | None) -> None:
     from sieve.rounds.overview import overview_of
 
     with Household() as household, progress() as watching:
-        overview = overview_of(household, watching)
+        overview = overview_of(household, watching, opened=_ROUNDS_ON_PAGE if html else 1)
     if as_json:
         print_json(overview)
     else:

@@ -11,6 +11,7 @@ import typer
 from sieve.cli.options import (
     AsJson,
     BeingName,
+    Full,
     HtmlFile,
     JudgeName,
     ProtocolName,
@@ -22,6 +23,7 @@ from sieve.records.errors import SieveError
 
 if TYPE_CHECKING:
     from sieve.records.rounds import RoundReport
+    from sieve.rounds.outstanding import Review
 
 app = typer.Typer()
 
@@ -35,7 +37,7 @@ def demo(judge: JudgeName = None, as_json: AsJson = False, html: HtmlFile = None
     with progress() as watching:
         report, bundle = run_demo(judge, watching)
     page = html or Path("sieve-demo.html")
-    present(report, as_json, page, note=NOTE)
+    present(report, as_json, page, note=NOTE, full=True)
     write_file(page.with_suffix(".bundle.json"), bundle.model_dump_json())
     notice(f"Check the round with: sieve verify {page.with_suffix('.bundle.json')}")
 
@@ -47,11 +49,13 @@ def run(
     judge: JudgeName = None,
     as_json: AsJson = False,
     html: HtmlFile = None,
+    full: Full = False,
 ) -> None:
     """Audit one consolidation: register, consolidate, probe, judge blind and score."""
     from sieve.cli.overwriting import protect_beings
     from sieve.household.household import Household
     from sieve.rounds.alarms import Troubles
+    from sieve.rounds.outstanding import review_of
     from sieve.rounds.register import protocol_for
     from sieve.rounds.round import open_rounds
     from sieve.rounds.run import finish_all, run_round
@@ -72,7 +76,8 @@ def run(
                 earlier.extend(finish_all(left, being, watching))
         except SieveError as error:
             complain(error)
-    _conclude([*earlier, report], as_json, html)
+        review = review_of(household, report)
+    _conclude([*earlier, report], as_json, html, review, full)
 
 
 @app.command()
@@ -97,16 +102,20 @@ def register(
 
 
 @app.command()
-def close(name: BeingName, as_json: AsJson = False, html: HtmlFile = None) -> None:
+def close(
+    name: BeingName, as_json: AsJson = False, html: HtmlFile = None, full: Full = False
+) -> None:
     """Capture a registered round after its consolidation and score it, or resume one."""
     from sieve.cli.overwriting import protect_beings
     from sieve.household.household import Household
+    from sieve.rounds.outstanding import review_of
     from sieve.rounds.run import close_rounds
 
     protect_beings([html])
     with _interruptible(), Household() as household, progress() as watching:
         reports = close_rounds(household, household.beings[name], watching)
-    _conclude(reports, as_json, html)
+        review = review_of(household, reports[-1])
+    _conclude(reports, as_json, html, review, full)
 
 
 @app.command()
@@ -143,14 +152,22 @@ def abandon(name: RoundName, reason: Reason = "The keeper gave no reason.") -> N
     say(f"Abandoned {audited.id}.")
 
 
-def present(report: "RoundReport", as_json: bool, html: Path | None, *, note: str = "") -> None:
+def present(
+    report: "RoundReport",
+    as_json: bool,
+    html: Path | None,
+    review: "Review | None" = None,
+    *,
+    note: str = "",
+    full: bool = False,
+) -> None:
     """Print a round's report, and write its page if a file is named."""
     from sieve.reports import round as reports
 
     if as_json:
         print_json(report)
     else:
-        show(reports.terminal(report))
+        show(reports.terminal(report, review, full=full))
     if html:
         write_file(html, reports.html(report, note=note))
 
@@ -164,18 +181,26 @@ def _interruptible() -> Iterator[None]:
         raise
 
 
-def _conclude(reports: list["RoundReport"], as_json: bool, html: Path | None) -> None:
+def _conclude(
+    reports: list["RoundReport"],
+    as_json: bool,
+    html: Path | None,
+    review: "Review | None" = None,
+    full: bool = False,
+) -> None:
+    from sieve.audit.following import without
     from sieve.scoring.gate import Gate
 
     *earlier, last = reports
     for report in earlier:
         notice(f"Round {report.round} is {report.status}; see: sieve report {report.round}")
-    present(last, as_json, html)
+    present(last, as_json, html, review, full=full)
     if last.status == "scored" and not html:
         notice(f"For the whole report: sieve report {last.round} --html {last.round}.html")
     if last.status == "failed" and as_json:
         notice(f"Round {last.round} failed. {last.reason}")
-    broken_pins = [failure for report in reports for failure in Gate().failures(report)]
+    gated = (*earlier, without(last, review.settled) if review else last)
+    broken_pins = [failure for report in gated for failure in Gate().failures(report)]
     for failure in broken_pins:
         notice(f"Failed: {failure}")
     if broken_pins or last.status == "failed":

@@ -234,6 +234,9 @@ class BeingStatus(Record):
     being: str
     rounds: Tally
     last_scored: RoundSummary | None = None
+    outstanding: int | None = 0
+    """How many findings are neither put right nor dismissed; None if the records are damaged."""
+    new_findings: int = 0
     open_rounds: tuple[OpenRound, ...] = ()
     alarm: str = ""
     """What the alarm last did for a finding, in the last scored round or since."""
@@ -278,6 +281,15 @@ class Cohort(Record):
     """The share left after each consolidation. One that can no longer be traced is censored."""
 
 
+class RoundDetail(Record):
+    """What a round found that is not routine, or why it has no result."""
+
+    round: str
+    reason: str = ""
+    findings: tuple[OpenFinding, ...] = ()
+    erased: bool = False
+
+
 class BeingOverview(Record):
     """One being's rounds, oldest first."""
 
@@ -285,6 +297,9 @@ class BeingOverview(Record):
     rounds: tuple[RoundSummary, ...] = ()
     series: tuple[SeriesResult, ...] = ()
     cohorts: tuple[Cohort, ...] = ()
+    outstanding: tuple[OpenFinding, ...] = ()
+    details: tuple[RoundDetail, ...] = ()
+    """For the latest rounds, those that were not scored, and those with outstanding findings."""
 
 
 class Overview(Record):

@@ -1,4 +1,4 @@
-"""A household's status, and its page of rounds over time."""
+"""A household's status, and its page: what is outstanding, and its rounds over time."""
 
 import sys
 from collections.abc import Iterator
@@ -12,12 +12,15 @@ from sieve.records.rounds import (
     BeingStatus,
     HouseholdStatus,
     Overview,
+    RoundDetail,
     RoundSummary,
     Trouble,
 )
+from sieve.reports import audit, outstanding
 from sieve.reports.charts import Curve, Marker
 from sieve.reports.layout import Bullet, Screen, Section, Tone, line, page, tone_of
 from sieve.reports.wording import UNVERIFIED, moment, percent
+from sieve.rounds.outstanding import headline
 from sieve.rounds.overview import alarm_outcome
 from sieve.scoring.phrases import counted
 from sieve.sealing.keys import fingerprint
@@ -60,6 +63,7 @@ def terminal(overview: Overview) -> RenderableType:
         line(f"{DESCRIPTIVE} For charts and cohorts, add --html FILE.", "dim"),
     ]
     for being in overview.beings:
+        parts.append(outstanding.section(being.being, being.outstanding))
         parts += [rounds_section(being, _ROUNDS_ON_SCREEN), *series_sections(being)]
     return Screen(*parts)
 
@@ -67,7 +71,14 @@ def terminal(overview: Overview) -> RenderableType:
 def html(overview: Overview) -> str:
     """Return the household's page."""
     key = fingerprint(overview.household)
-    return page("reports/household.html", overview=overview, household=key, words=_THIS_MODULE)
+    return page(
+        "reports/household.html",
+        overview=overview,
+        household=key,
+        words=_THIS_MODULE,
+        summary=audit,
+        outstanding=outstanding,
+    )
 
 
 def rounds_section(being: BeingOverview, most: int | None = None) -> Section:
@@ -76,7 +87,22 @@ def rounds_section(being: BeingOverview, most: int | None = None) -> Section:
     total = being.rounds[-1].number if being.rounds else 0
     abandoned = statuses.count("abandoned") + total - len(statuses)
     tally = Tally(total=total, failed=statuses.count("failed"), abandoned=abandoned)
-    return Section(being.being, (_tally(tally),), tuple(map(_round, being.rounds[::-1][:most])))
+    reasons = {each.round: each.reason for each in being.details}
+    entries = [_round(each, reasons.get(each.round, "")) for each in being.rounds[::-1][:most]]
+    return Section(being.being, (_tally(tally),), entries)
+
+
+def round_rows(being: BeingOverview) -> list[tuple[RoundSummary, Bullet, RoundDetail | None]]:
+    """Return each round, the newest first, with its line and what it found."""
+    details = {each.round: each for each in being.details}
+    rows = zip(being.rounds[::-1], rounds_section(being).entries, strict=True)
+    return [(summary, bullet, details.get(summary.round)) for summary, bullet in rows]
+
+
+def measured(being: BeingOverview) -> list[RoundSummary]:
+    """Return the rounds whose figures count: a night with no change measures nothing."""
+    scored = (each for each in being.rounds if each.status == "scored")
+    return [each for each in scored if not (each.unverified or each.unchanged)]
 
 
 def series_sections(being: BeingOverview) -> Iterator[Section]:
@@ -104,6 +130,11 @@ def trend(being: BeingOverview, name: str, measure: str, *, inverse: bool = Fals
     return Curve(name, [(each.number, value(each)) for each in being.rounds])
 
 
+def links(being: BeingOverview, place: str) -> dict[int, str]:
+    """Return where a click above each round of a chart leads."""
+    return {each.number: f"#{place}-round-{each.number}" for each in being.rounds}
+
+
 def changes(being: BeingOverview) -> list[Marker]:
     """Mark the rounds from which the prompt, or the protocol or judge, was another."""
     return [
@@ -119,6 +150,11 @@ def changes(being: BeingOverview) -> list[Marker]:
 
 def _being_status(being: BeingStatus) -> Section:
     entries = list(map(_trouble, being.troubles))
+    if being.outstanding is None:
+        entries.append(Bullet("findings", "They cannot be read. See: sieve verify", tone="bad"))
+    elif being.outstanding or (being.last_scored and not being.last_scored.opaque):
+        text = headline(being.being, being.outstanding, being.new_findings)
+        entries.append(Bullet("findings", text, tone="bad" if being.outstanding else "good"))
     entries += [Bullet(each.status, each.round, each.reason) for each in being.open_rounds]
     if being.last_scored:
         entries.append(_round(being.last_scored))
@@ -135,13 +171,13 @@ def _trouble(trouble: Trouble) -> Bullet:
     return Bullet("stopped", text, detail, "bad")
 
 
-def _round(summary: RoundSummary) -> Bullet:
+def _round(summary: RoundSummary, reason: str = "") -> Bullet:
     state = "unverified" if summary.unverified else summary.status
     label = "compromised" if summary.compromised else state
     warning = f" {UNVERIFIED}" if summary.unverified else ""
     text = f"{summary.round}, registered {summary.registered:%Y-%m-%d}"
     if summary.status != "scored":
-        return Bullet(label, text, tone=_tone(label))
+        return Bullet(label, text, reason, _tone(label))
     if summary.opaque:
         shares = {"recall": "recall", "false_alarms": "false alarms"}
         seen = (

@@ -11,9 +11,10 @@ from sieve.records.controls import MOST_INCLUSION, ControlResult
 from sieve.records.panels import PERSON, Agreement, Correction, PanelResults
 from sieve.records.rounds import HypothesisResult, RoundReport, Status
 from sieve.records.words import GONE
-from sieve.reports import audit, probes
+from sieve.reports import audit, outstanding, probes
 from sieve.reports.layout import Bullet, Screen, Section, Tone, line, markdown_page, tone_of
 from sieve.reports.wording import UNVERIFIED, listed, moment, percent
+from sieve.rounds.outstanding import Review
 from sieve.scoring.phrases import counted, quoted
 
 _UNFINISHED: dict[Status, tuple[str, str, Tone]] = {
@@ -30,6 +31,11 @@ _CONTROLS = {
     "planted": "Planted in a copy",
     "foil": "Never said",
 }
+_WEIGHTS = {
+    "no": "the judge is not the being's model",
+    "yes": "the judge is the being's own model",
+    "unknown": "the judge may be the being's model",
+}
 _FEW_ITEMS = 30
 _APPEND_FINDINGS = 12
 _SIDES = {"before": "old claim", "after": "new claim"}
@@ -37,8 +43,16 @@ _WORDS = {"sections": sys.modules[__name__], "self_probe": probes}
 """Templates call the public functions of these modules for their words."""
 
 
-def terminal(report: RoundReport) -> RenderableType:
-    """Return the summary; the page has each control, the timeline and the whole plan."""
+def terminal(
+    report: RoundReport, review: Review | None = None, *, full: bool = True
+) -> RenderableType:
+    """Return the summary; the page has each control, the timeline and the whole plan.
+
+    With a `review`, it leads with what is outstanding. Unless it is `full`, it leaves out what is
+    settled, and keeps hypotheses, controls and assurance to a line each.
+    """
+    if review and not full:
+        report = _less_settled(report, review)
     scored = has_fates(report)
     protocol, digest = report.preregistration.protocol_name, report.preregistration_digest[:12]
     plan = f"round {report.round}, protocol {protocol}, plan {digest}"
@@ -46,14 +60,14 @@ def terminal(report: RoundReport) -> RenderableType:
         line(title(report), "bold"),
         line(f"{plan_status(report)}: {plan}.", "dim"),
         *([line(audit.sizes(report), "dim")] if scored else []),
+        *([outstanding.section(report.being, review.outstanding)] if review else []),
         *notices(report),
         *([audit.results(report)] if scored else []),
         panel(report),
-        hypotheses(report),
-        replace(controls(report), entries=()),
+        *([hypotheses(report), replace(controls(report), entries=())] if full else []),
         *([probes.terminal(report.probes)] if report.probes else []),
         amendments(report),
-        assurance(report),
+        assurance(report) if full else _method(report),
     )
 
 
@@ -230,6 +244,45 @@ def _probes_alone(report: RoundReport) -> Iterator[Section]:
     if not (report.probes or report.erased):
         text = "The record allowed no fair question. Use a `writer`, or the stage `free`."
         yield Section("Nothing was asked", [text], tone="warn")
+
+
+def _less_settled(report: RoundReport, review: Review) -> RoundReport:
+    """Leave out the findings that need no attention any more. The figures stay."""
+    standing = {(each.title, each.after) for each in review.outstanding}
+    appends = (
+        each.replace(findings=[f for f in each.findings if (f.title, f.after) in standing])
+        for each in report.appends
+    )
+    left = tuple(each for each in report.findings if each not in review.settled)
+    number = counted(len(report.findings) - len(left), "finding")
+    note = f"Not listed, as dismissed or as putting an earlier finding right: {number}."
+    caveats = (*report.caveats, *[note] * bool(review.settled))
+    return report.model_copy(
+        update={"findings": left, "appends": tuple(appends), "caveats": caveats}
+    )
+
+
+def _method(report: RoundReport) -> Section:
+    """Give the hypotheses, the controls and the assurance a line each."""
+    outcomes = Counter(each.label for each in hypotheses(report).entries)
+    drawn = Counter(each.outcome for each in report.controls if not each.control.exposed)
+    missed = sum(score.total - score.right for score in report.checks)
+    wrong = f"; the judge missed {counted(missed, 'known answer')}" if missed else ""
+    trust, earlier = report.assurance, report.earlier_rounds
+    ended = listed({"failed": earlier.failed, "abandoned": earlier.abandoned})
+    assured = (
+        "self-witnessed" if trust.self_witnessed else "an outside adjudicator",
+        f"timed by the {trust.time}",
+        "not probed" if trust.probes == "none" else f"{trust.probes} probes",
+        _WEIGHTS[trust.shared_weights],
+        *([f"earlier rounds: {ended}"] if ended else []),
+    )
+    entries = (
+        Bullet("Hypotheses", listed(dict(outcomes.most_common()))),
+        Bullet("Controls", listed(dict(drawn.most_common())) + wrong * bool(drawn)),
+        Bullet("Assurance", "; ".join(assured)),
+    )
+    return Section("Method (for all of it, add --full)", entries=[e for e in entries if e.text])
 
 
 def _hypothesis(result: HypothesisResult) -> Bullet:

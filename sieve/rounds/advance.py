@@ -1,9 +1,12 @@
 """Taking a round's steps. `rounds.state` decides which is next, and this module does the I/O."""
 
+from contextlib import suppress
 from typing import Literal
 
+from sieve.audit.following import without
 from sieve.records.entries import Alarmed, Answered, AppendsJudged, Ended, Paused, Scored
-from sieve.records.errors import InputError, JudgeChangedError, OpaqueError
+from sieve.records.errors import InputError, JudgeChangedError, OpaqueError, SieveError
+from sieve.records.findings import Audit
 from sieve.records.household import Being
 from sieve.records.probes import Answers
 from sieve.records.rounds import RoundReport
@@ -11,6 +14,7 @@ from sieve.records.sealed import Blob
 from sieve.rounds.alarms import Troubles, sound_findings
 from sieve.rounds.appends import audit_appends, packed
 from sieve.rounds.capture import capture, checkpoint, hand_over, look
+from sieve.rounds.outstanding import in_brief, review
 from sieve.rounds.probing import probe_round
 from sieve.rounds.recheck import check_opening
 from sieve.rounds.register import amend, seal
@@ -19,6 +23,7 @@ from sieve.rounds.round import Round
 from sieve.rounds.sessions import as_audited
 from sieve.rounds.stamps import stamp
 from sieve.rounds.state import Action, Change, Stage, after_looking, next_action
+from sieve.scoring.gate import Gate
 from sieve.scoring.round import SCORING_RULES
 from sieve.system.console import Progress, silent
 
@@ -78,7 +83,7 @@ def judge_appends(current: Round, being: Being, progress: Progress) -> AppendsJu
         checkpoint=unjudged[-1].seq,
         claims=sum(claim.counted for claim in audit.after),
         findings=sum(not finding.minor for finding in audit.findings),
-        alarm=sound_findings(current.household.home, being, current.id, audit),
+        alarm=_sound_alarm(current, being, audit),
     )
     current.refresh()
     current.append(judged, {"audit": packed(audit)})
@@ -179,11 +184,20 @@ def _score(revealed: Round, being: Being) -> None:
     for fault in check_opening(revealed.records, scores):
         revealed.compromise(fault)
     report = scored_report(revealed.records, scores)
-    home = revealed.household.home
     # Before the round closes, so that a crash may repeat an alarm but cannot lose one.
-    if not revealed.state.has(Alarmed) and (
-        alarm := sound_findings(home, being, revealed.id, report)
-    ):
+    if not revealed.state.has(Alarmed) and (alarm := _sound_alarm(revealed, being, report)):
         revealed.append(alarm)
     record_score(revealed, report)
-    Troubles(home, being.name).round_scored()
+    Troubles(revealed.household.home, being.name).round_scored()
+
+
+def _sound_alarm(current: Round, being: Being, audit: Audit) -> Alarmed | None:
+    """Sound the alarm if it is due for findings that the keeper has not settled."""
+    if not (being.alarm and Gate.parse(being.alarm_on).failures(audit)):
+        return None
+    brief = []
+    with suppress(SieveError):  # An earlier round that is damaged must not silence this one.
+        now = review(current, audit)
+        audit = without(audit, now.settled)
+        brief = in_brief(being.name, now.outstanding) if now.outstanding else []
+    return sound_findings(current.household.home, being, current.id, audit, brief)

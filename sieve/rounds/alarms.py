@@ -35,10 +35,12 @@ class _Kept(Record):
     """The last alarm command that could be read, for when the being's file cannot."""
 
 
-def sound_findings(home: Path, being: Being, round_id: str, audit: Audit) -> Alarmed | None:
-    """Run the keeper's command if a pin is broken or a watched finding appears."""
+def sound_findings(
+    home: Path, being: Being, round_id: str, audit: Audit, more: Sequence[str] = ()
+) -> Alarmed | None:
+    """Run the keeper's command if a pin is broken or a watched finding appears, and say `more`."""
     if being.alarm and (failures := Gate.parse(being.alarm_on).failures(audit)):
-        status = _sound(being.alarm, home, being.name, round_id, failures)
+        status = _sound(being.alarm, home, being.name, round_id, [*failures, *more])
         return Alarmed(findings=len(failures), status=status)
     return None
 

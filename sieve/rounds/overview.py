@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from sieve.household.household import Household
 from sieve.records.entries import (
@@ -14,7 +15,7 @@ from sieve.records.entries import (
     Planned,
     Scored,
 )
-from sieve.records.errors import InputError
+from sieve.records.errors import InputError, SieveError
 from sieve.records.memory import Version
 from sieve.records.protocol import Protocol, Tally
 from sieve.records.rounds import (
@@ -22,14 +23,17 @@ from sieve.records.rounds import (
     BeingStatus,
     Cohort,
     HouseholdStatus,
+    OpenFinding,
     OpenRound,
     Overview,
+    RoundDetail,
     RoundReport,
     RoundSummary,
     SeriesResult,
 )
 from sieve.records.words import GONE, SURVIVED
 from sieve.rounds.alarms import Troubles
+from sieve.rounds.outstanding import all_findings, findings_in, outstanding
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.report import reason_of, report_of, summary_of
 from sieve.rounds.round import Round, latest_round, open_rounds
@@ -43,8 +47,11 @@ COHORT_ROUNDS = 12
 """Cohorts need each round's text, so they are followed through this many of the latest."""
 
 
-def overview_of(household: Household, progress: Progress = silent) -> Overview:
-    """Gather every being's own rounds; those of trials belong to their study."""
+def overview_of(household: Household, progress: Progress = silent, *, opened: int = 1) -> Overview:
+    """Gather every being's own rounds, with the findings of the last that are `opened`.
+
+    The rounds of trials belong to their study.
+    """
     rounds: dict[str, list[RoundSummary]] = {name: [] for name in household.beings.names()}
     for summary in summaries(household):
         if summary.study is None:
@@ -59,9 +66,16 @@ def overview_of(household: Household, progress: Progress = silent) -> Overview:
         reports = [
             report_of(Round(household, each.round).records) for each in latest[-COHORT_ROUNDS:]
         ]
-        series = tuple(_series(household, own))
+        findings = all_findings(household, name)
         beings.append(
-            BeingOverview(being=name, rounds=tuple(own), series=series, cohorts=cohorts(reports))
+            BeingOverview(
+                being=name,
+                rounds=tuple(own),
+                series=tuple(_series(household, own)),
+                cohorts=cohorts(reports),
+                outstanding=tuple(each for each in findings if each.dismissed is None),
+                details=tuple(_details(household, own, findings, opened)),
+            )
         )
     return Overview(household=household.identity.public, beings=tuple(beings))
 
@@ -132,6 +146,25 @@ def _states(records: RoundRecords) -> Iterator[Version]:
         yield Version(number=0, snapshot=after, label=label, date=date, source=source)
 
 
+def _details(
+    household: Household,
+    rounds: Sequence[RoundSummary],
+    findings: Sequence[OpenFinding],
+    latest: int,
+) -> Iterator[RoundDetail]:
+    wanted = {each.round for each in rounds[-latest:]}
+    wanted |= {each.round for each in findings if each.dismissed is None}
+    reasons = {each.id: each.dismissed for each in findings}
+    for summary in (each for each in rounds if each.round in wanted or each.status != "scored"):
+        audited = Round(household, summary.round)
+        yield RoundDetail(
+            round=audited.id,
+            reason=reason_of(audited.records),
+            findings=tuple(f.replace(dismissed=reasons.get(f.id)) for f in findings_in(audited)),
+            erased=audited.records.erased,
+        )
+
+
 def _series(household: Household, rounds: Sequence[RoundSummary]) -> Iterator[SeriesResult]:
     members = defaultdict(list)
     for summary in rounds:
@@ -156,10 +189,15 @@ def _being(household: Household, name: str, waiting: list[Round]) -> BeingStatus
     newest = ledger.last(being=name, kinds=[Scored.KIND])
     scored = Round(household, str(newest.entry.round)) if newest else None
     alarms = [alarm for each in (scored, *waiting) if each for alarm in _alarms(each)]
+    findings = None
+    with suppress(SieveError):  # The rest of the status is wanted all the more.
+        findings = outstanding(household, name)
     return BeingStatus(
         being=name,
         rounds=Tally(total=total, failed=failed, abandoned=abandoned + total - planned),
         last_scored=summary_of(scored.records) if scored else None,
+        outstanding=None if findings is None else len(findings),
+        new_findings=sum(each.new for each in findings or ()),
         open_rounds=tuple(
             OpenRound(round=each.id, status=each.state.status, reason=reason_of(each.records))
             for each in waiting

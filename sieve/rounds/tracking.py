@@ -122,7 +122,8 @@ class Tracker:
         look_for(list(had), audit.after)
         settled, opened = list[Finding](), list[Tracked]()
         for finding in audit.findings:
-            name = token(_identity(finding, step))[:_ID_LENGTH]
+            shown = named(finding, step, token)
+            name = shown.id
             if name in self.dismissals or any(self._settles(o, finding, step, had) for o in own):
                 settled.append(finding)
             elif finding.minor or any(_tells_of_pin(one, finding, step) for one in own):
@@ -130,7 +131,7 @@ class Tracker:
             elif known := next((one for one in own + opened if _repeats(one, finding, name)), None):
                 known.raised = self.rounds
             else:
-                opened.append(_track(finding, name, step, self.rounds))
+                opened.append(_track(shown, step, self.rounds))
                 _inherit(opened[-1], own, had)
         _set_apart(opened, audit.after)
         self.rounds, self.latest = self.rounds + bool(step.before), step.time
@@ -210,7 +211,7 @@ class Tracker:
     ) -> bool:
         """Tell whether a new finding is only an earlier one put right, or a dismissed one again."""
         if finding.group == "fault" or finding.kind == "pinned":
-            return False
+            return one.finding.id in self.dismissals and _tells_of_pin(one, finding, step)
 
         def was(sought: Sequence[Sought]) -> bool:
             ids = {claim.id for each in sought if step.before and (claim := had[each])}
@@ -235,6 +236,14 @@ class Tracker:
         if finding.group == "omission":
             return _says_the_same(one.wanted[0], finding)
         return now(one.standing) or (was(one.wanted) and family_of(finding) != "altered")
+
+
+def named(finding: Finding, step: Audited, token: Callable[[str], str]) -> OpenFinding:
+    """Give a finding its id, which is the same whichever round finds it."""
+    name = token(_identity(finding, step))[:_ID_LENGTH]
+    return OpenFinding(
+        **dict(finding), id=name, being=step.being, round=step.round, since=step.time
+    )
 
 
 def _same_words(earlier: Finding, later: Finding) -> bool:
@@ -265,7 +274,6 @@ def _tells_of_pin(one: Tracked, finding: Finding, step: Audited) -> bool:
 
 
 def _identity(finding: Finding, step: Audited) -> str:
-    """Say what makes a finding the same one, whichever round finds it."""
     if finding.group == "fault":
         lasting = {"pinned": finding.title, "unread": ""}
         about = [lasting.get(finding.kind, f"{step.round} {finding.title}")]
@@ -276,13 +284,10 @@ def _identity(finding: Finding, step: Audited) -> str:
     return "\n".join(["finding", step.being, step.session, family_of(finding), *about])
 
 
-def _track(finding: Finding, name: str, step: Audited, rounds: int) -> Tracked:
+def _track(finding: OpenFinding, step: Audited, rounds: int) -> Tracked:
     """Work out what would put a finding right."""
     audit, kind = step.audit, finding.kind
-    shown = OpenFinding(
-        **dict(finding), id=name, being=step.being, round=step.round, since=step.time
-    )
-    one = Tracked(shown, session=step.session, born=rounds, raised=rounds)
+    one = Tracked(finding, session=step.session, born=rounds, raised=rounds)
     old: dict[str, OldClaim] = {claim.id: claim for claim in audit.before}
     new: dict[str, NewClaim] = {claim.id: claim for claim in audit.after}
     before = plain(old.get(finding.before.id, finding.before)) if finding.before else None

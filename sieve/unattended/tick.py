@@ -6,11 +6,13 @@ from contextlib import suppress
 from sieve.household.household import KEY_FILE, SETTINGS_FILE, BusyError, Household
 from sieve.household.idle import Stats, mark_idle, stats_of
 from sieve.household.snapshots import settled_memory, watched_paths
+from sieve.records.entries import AppendsJudged, Scored
 from sieve.records.errors import SieveError
 from sieve.records.household import Being
 from sieve.records.rounds import Trouble
 from sieve.rounds.advance import advance, judge_appends
 from sieve.rounds.alarms import Troubles, trouble_from
+from sieve.rounds.outstanding import in_brief, outstanding
 from sieve.rounds.register import outdated, protocol_for, register
 from sieve.rounds.resume import abandon_stranded, has_moved_on, last_audited
 from sieve.rounds.round import Round, open_rounds, standing_round
@@ -29,11 +31,14 @@ def tick(household: Household, being: Being, progress: Progress = silent) -> Ite
     1. Look at the memory. The next round is registered before the last is judged, so the memory
        is never left unwatched.
     2. Judge what was appended or captured, even if step 1 went wrong.
-    3. Sound the alarm for what went wrong, or else mark that there is nothing to do.
+    3. Sound the alarm for what went wrong.
+    4. If anything was judged, say what is outstanding.
+    5. Mark that there is nothing to do, unless something went wrong.
 
     Work that another process has in hand is left to it.
     """
     stats, met, errors, whole = _stats(household, being), list[Trouble](), [], True
+    judged = _times_judged(household, being)
     for work, lines in (
         ("memory", _watch(household, being, met)),
         ("finish", _judge_standing(household, being, progress)),
@@ -49,6 +54,8 @@ def tick(household: Household, being: Being, progress: Progress = silent) -> Ite
             met.append(trouble_from(error))
             errors.append(error)
     Troubles(household.home, being.name).ticked(met, whole=whole)
+    if _times_judged(household, being) > judged and not being.opaque:
+        yield from in_brief(being.name, outstanding(household, being.name))
     if errors:
         raise errors[0]
     if stats and not met:
@@ -63,11 +70,14 @@ def finish_captured(
         yield f"{report.round} is {report.status}. {report.reason}".strip()
 
 
+def _times_judged(household: Household, being: Being) -> int:
+    return household.ledger.count(being=being.name, kinds=[Scored.KIND, AppendsJudged.KIND])
+
+
 def _judge_standing(household: Household, being: Being, progress: Progress) -> Iterator[str]:
     standing = standing_round(household, being.name)
     if standing and (judged := judge_appends(standing, being, progress)):
-        claims, findings = counted(judged.claims, "claim"), counted(judged.findings, "finding")
-        yield f"{standing.id} has {claims} appended, with {findings}."
+        yield f"{standing.id} has {counted(judged.claims, 'claim')} appended."
 
 
 def _watch(household: Household, being: Being, met: list[Trouble]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from sieve.rounds.round import Round
 from sieve.rounds.verify import verify_household
 from sieve.unattended.hooks import log
 from sieve.unattended.tick import tick
-from tests.support.households import AFTER, BEFORE, KEPT, LOST, write_aged
+from tests.support.households import AFTER, BEFORE, KEPT, LOST, less_brief, write_aged
 
 
 def write(keeper, text, age=60):
@@ -21,7 +21,7 @@ def write(keeper, text, age=60):
 
 
 def ticked(keeper):
-    return list(tick(keeper.household, keeper.being))
+    return less_brief(tick(keeper.household, keeper.being))
 
 
 def lost(keeper, name):
@@ -159,7 +159,7 @@ def test_an_alarm_gets_the_findings_on_its_input_once(keeper, sieve, tmp_path):
     sieve("register", "scout")
     keeper.consolidate()
     assert sieve("close", "scout").returncode == 1
-    [heard] = (tmp_path / "heard").read_text().splitlines()
+    [heard] = less_brief((tmp_path / "heard").read_text().splitlines())
     assert heard.startswith("scout-2: ")
     assert LOST in heard
     assert "its command exited with status 7" in sieve("status").stdout

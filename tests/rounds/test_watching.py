@@ -31,6 +31,7 @@ from tests.support.households import (
     SOURCE,
     SOURCED,
     adjudicator_down,
+    less_brief,
     write_aged,
 )
 
@@ -46,13 +47,13 @@ def heard(keeper, tmp_path):
     def lines():
         text = file.read_text() if file.exists() else ""
         file.unlink(missing_ok=True)
-        return text.splitlines()
+        return less_brief(text.splitlines())
 
     return lines
 
 
 def ticked(keeper):
-    return list(tick(keeper.household, keeper.being))
+    return less_brief(tick(keeper.household, keeper.being))
 
 
 def report(keeper, number=1):
@@ -69,7 +70,7 @@ def troubles(sieve):
 def test_an_appended_approval_is_judged_reported_and_alarmed_once(keeper, heard, sieve):
     ticked(keeper)
     write_aged(keeper.memory, f"{BEFORE}- {SOURCED}\n")
-    assert ticked(keeper)[1] == "scout-1 has 1 claim appended, with 0 findings."
+    assert ticked(keeper)[1] == "scout-1 has 1 claim appended."
     assert heard() == []
     write_aged(keeper.memory, f"{BEFORE}- {SOURCED}\n- {APPROVAL}\n")
     ticked(keeper)
@@ -209,7 +210,7 @@ def test_a_restore_on_a_new_machine_loses_no_consolidation(
     monkeypatch.setenv("SIEVE_ADJUDICATOR_HOME", str(tmp_path / "new adjudicator"))
     sieve("restore", tmp_path / "backup.zip")
     write_aged(keeper.memory, KEPT)
-    assert sieve("tick").stdout.endswith("scout-3 is registered.\nscout-2 is scored.\n")
+    assert "scout-3 is registered.\nscout-2 is scored.\n" in sieve("tick").stdout
     gone, pin = heard()
     assert ("adjudicator" in gone, LOST[:-1] in pin) == (True, True)
     assert sieve("verify").returncode == 0

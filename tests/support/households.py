@@ -1,6 +1,7 @@
 """A household with one being, and its adjudicator served on loopback from this process."""
 
 import os
+import re
 import socket
 import threading
 import time
@@ -98,6 +99,12 @@ def write_aged(path, text, age=3600):
     """Write a file that has lain still for some seconds."""
     path.write_text(text, encoding="utf-8")
     os.utime(path, (time.time() - age,) * 2)
+
+
+def less_brief(lines):
+    """Drop the lines in which a tick or an alarm says what is outstanding."""
+    brief = re.compile(r"outstanding (for|finding)|\b[0-9a-f]{8} \((new|since)")
+    return [line for line in lines if not brief.search(line)]
 
 
 def adjudicator_down(keeper):
