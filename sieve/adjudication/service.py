@@ -176,7 +176,7 @@ class Adjudicator:
                 held = HeldRound(tables, key)
                 if reply := _repeated(held, request):
                     return reply
-                inputs = work.RoundInputs.of(self.store, held, self._count)
+                inputs = work.RoundInputs.of(self.store, held, self._count, request)
             result = _SLOW[request.step](inputs, progress)
             if isinstance(result, Waiting):
                 return StepReply(waiting=result)

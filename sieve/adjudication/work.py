@@ -17,18 +17,19 @@ from sieve.adjudication.steps import StepResult, label
 from sieve.adjudication.store import RoundKey, Store
 from sieve.judging.examine import examine, with_readings
 from sieve.judging.judges import open_judge
-from sieve.prereg.draw import draw_assignments, draw_held, withheld_from_people, words
+from sieve.prereg.draw import draw_assignments, draw_held, with_friend, withheld_from_people, words
 from sieve.records.controls import Control, Secret
 from sieve.records.examination import Examination
+from sieve.records.friends import FriendFile
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation
 from sieve.records.panels import Assignment, PanelRecord
-from sieve.records.probes import AnswerKey, Answers, Questions
+from sieve.records.probes import ASKING_ORDER, AnswerKey, Answers, Question, Questions
 from sieve.records.protocol import Preregistration, Protocol, Setting
 from sieve.records.rounds import Counts
 from sieve.records.sealed import Blob
-from sieve.records.wire import Draw, Drawn, Judges, Opening, StepReply, Verdicts, Waiting
-from sieve.sealing.seeds import token
+from sieve.records.wire import Draw, Drawn, Judges, Opening, Request, StepReply, Verdicts, Waiting
+from sieve.sealing.seeds import shuffled, token
 from sieve.system.console import Progress
 
 CountRound = Callable[[Opening, Protocol], Counts]
@@ -54,9 +55,11 @@ class RoundInputs:
     consolidation: Consolidation
     format: int
     count: CountRound
+    friend: FriendFile | None
+    """What a friend has released, as it came with the request."""
 
     @classmethod
-    def of(cls, store: Store, held: HeldRound, count: CountRound) -> Self:
+    def of(cls, store: Store, held: HeldRound, count: CountRound, request: Request) -> Self:
         """Read a captured round."""
         return cls(
             store=store,
@@ -69,6 +72,7 @@ class RoundInputs:
             consolidation=held.consolidation(),
             format=held.read("plan", Preregistration).format if held.find("plan") else 1,
             count=count,
+            friend=FriendFile.of(request.blobs),
         )
 
     def blind_judge(self, name: str, *, checks: int = 0) -> BlindJudge:
@@ -106,6 +110,9 @@ def draw(inputs: RoundInputs, progress: Progress) -> StepResult:
             unused=lambda text: not inputs.used(text),
             first_format=inputs.format == 1,
         )
+    if inputs.friend:
+        asked, _ = inputs.friend.opened(inputs.setting.friend)
+        questions = _mixed(questions, asked.questions, inputs.secret.seed)
     if inputs.setting.probed:
         with inputs.store.writing(inputs.round_key.household) as tables:
             for control in (*controls, *key.controls):
@@ -126,6 +133,12 @@ def lock(inputs: RoundInputs, progress: Progress) -> StepResult | Waiting:
         held = HeldRound(tables, inputs.round_key)
         drawn = held.read("draw", Draw)
         questions, answers = held.read("questions", Questions), held.read("answers", Answers)
+    if inputs.friend:
+        _, held_by_friend = inputs.friend.opened(inputs.setting.friend)
+        drawn = with_friend(drawn, held_by_friend, inputs.consolidation)
+        with inputs.store.writing(inputs.round_key.household) as tables:
+            for phrase in held_by_friend.phrases.values() if held_by_friend else ():
+                tables.mark(inputs.round_key, words(phrase))
     if said:
         verdicts = conclude(*said, inputs.consolidation, settings)
     else:
@@ -249,6 +262,12 @@ def _ask_people(inputs: RoundInputs, verdicts: Verdicts, claims: Sequence[Assign
             state = AwaitingPeople(verdicts=verdicts, keys=keys)
             seats.open_seats(tables, inputs.round_key, state, packet, settings.people)
         return seats.waiting(tables, inputs.round_key) or AMENDED
+
+
+def _mixed(questions: Questions, more: Sequence[Question], seed: str) -> Questions:
+    """Put a friend's questions among the others of their stage."""
+    mixed = shuffled((*questions.questions, *more), seed, "order/friend")
+    return questions.replace(questions=sorted(mixed, key=lambda q: ASKING_ORDER.index(q.stage)))
 
 
 def _placed(controls: tuple[Control, ...]) -> list[Control]:

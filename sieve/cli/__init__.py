@@ -12,6 +12,7 @@ from sieve.cli import (
     adjudicator,
     diff,
     findings,
+    friend,
     history,
     household,
     probes,
@@ -45,6 +46,7 @@ for group in (
     probes,
     unattended,
     adjudicator,
+    friend,
     studies,
 ):
     app.add_typer(group.app)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from sieve.cli.friend import Memory, Sources, read_record
 from sieve.cli.output import notice, progress, say
 from sieve.records.errors import InputError
 
@@ -177,10 +178,13 @@ def admit(household: HouseholdName, passphrase_file: PassphraseFile = None) -> N
 def hold(
     household: HouseholdName,
     being: Annotated[str, typer.Argument(metavar="BEING", help="One of that household's beings.")],
+    memory: Memory = None,
+    source: Sources = None,
     passphrase_file: PassphraseFile = None,
 ) -> None:
     """Take control phrases for a being's next round from standard input, one a line."""
     from sieve.adjudication import tickets
+    from sieve.adjudication.friend import choose_controls
     from sieve.adjudication.held import hold_phrases
     from sieve.adjudication.server import unlocked
     from sieve.household.beings import check_name
@@ -193,6 +197,11 @@ def hold(
         if sys.stdin.isatty():
             notice("Type one phrase a line, in the memory's own words, and end with Ctrl-D.")
         given = decode(sys.stdin.buffer.read(), path="standard input").splitlines()
+        if memory or source:
+            record = read_record(memory, source)
+            given = [cue.passage.text for cue in choose_controls("\n".join(given), *record)]
+        else:
+            notice("A phrase that the record lacks will be void. To check now, give --memory.")
         with adjudicator.store.writing(key) as tables:
             held = hold_phrases(tables, key, being, given)
             if tables.latest(key, being) is None:

@@ -24,7 +24,7 @@ SECTIONS = {
     "Rounds": "init add run register close status report verify amend abandon",
     "Each morning": "findings dismiss",
     "Unattended": "schedule tick hook",
-    "Probes and judges": "sheet mcp note adjudicator",
+    "Probes and judges": "sheet mcp note friend adjudicator",
     "Studies": "study trial export compare",
     "Upkeep": "backup restore erase",
 }

@@ -24,11 +24,12 @@ from typing import Literal, get_args
 
 from sieve.records.controls import MOST_INCLUSION, Control, ControlKind, Secret
 from sieve.records.examination import Examination
+from sieve.records.friends import FriendAnswers
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation, Passage, Snapshot
 from sieve.records.panels import PERSON, Assignment, Direction
 from sieve.records.protocol import JudgeSettings
-from sieve.records.wire import Drawn
+from sieve.records.wire import Draw, Drawn
 from sieve.sealing.seeds import shuffled, token
 
 _Side = Literal["before", "source"]
@@ -84,6 +85,26 @@ def draw_held(
     second = _stratified(secret, "held", "source", new, from_source, label)
     return Drawn(
         controls=(*placed, *first.controls, *second.controls), labels=first.labels | second.labels
+    )
+
+
+def friend_controls(answers: FriendAnswers, consolidation: Consolidation) -> list[Control]:
+    """Place the phrases that a friend held in the record."""
+    record = _record(consolidation)
+    return [
+        _place(Control(id=name, kind="held", passage=Passage(text=phrase), given=True), record)
+        for name, phrase in sorted(answers.phrases.items())
+    ]
+
+
+def with_friend(draw: Draw, answers: FriendAnswers | None, consolidation: Consolidation) -> Draw:
+    """Add a friend's controls and their key, which were still sealed when the draw was made."""
+    if answers is None:
+        return draw
+    controls = (*draw.drawn.controls, *friend_controls(answers, consolidation))
+    return Draw(
+        drawn=draw.drawn.replace(controls=controls),
+        key=draw.key.replace(entries=answers.entries | draw.key.entries),
     )
 
 

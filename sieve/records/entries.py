@@ -146,8 +146,20 @@ class Answered(Body):
     KIND = "answered"
 
 
+class FriendAsked(Body):
+    """The questions that a friend released."""
+
+    KIND = "friend-questions"
+
+
+class FriendAnswered(Body):
+    """The answers that a friend released, with the questions that commit to them."""
+
+    KIND = "friend-answers"
+
+
 class Paused(Body):
-    """The round waits for a being's answers or for people's verdicts."""
+    """The round waits for a being's answers, a friend's release or people's verdicts."""
 
     KIND = "waiting"
     reason: str

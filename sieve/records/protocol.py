@@ -243,6 +243,8 @@ class Setting(Record):
     pins: tuple[str, ...] = ()
     probed: bool = False
     """Whether the being can be asked things."""
+    friend: Hex32 | None = Field(default=None, exclude_if=is_none)
+    """The commitment to the controls that a friend holds."""
 
 
 class Amendment(Record):

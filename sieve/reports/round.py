@@ -149,6 +149,8 @@ def controls(report: RoundReport) -> Section:
         exposed = {"exposed by an earlier round and not counted": len(results) - outcomes.total()}
         if results:
             lines.append(f"{meaning} ({kind}): {listed(dict(outcomes.most_common()) | exposed)}.")
+    if given := Counter(each.outcome for each in report.controls if each.control.given):
+        lines.append(f"Of the held, chosen by a third party: {listed(dict(given.most_common()))}.")
     if guessable := [each.control.inclusion for each in report.controls if each.control.guessable]:
         lines.append(
             "The memory is too small to hide so many controls: a sentence had up to "

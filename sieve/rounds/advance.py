@@ -14,6 +14,7 @@ from sieve.records.sealed import Blob
 from sieve.rounds.alarms import Troubles, sound_findings
 from sieve.rounds.appends import audit_appends, packed
 from sieve.rounds.capture import capture, checkpoint, hand_over, look
+from sieve.rounds.friends import awaited
 from sieve.rounds.outstanding import in_brief, review
 from sieve.rounds.probing import probe_round
 from sieve.rounds.recheck import check_opening
@@ -162,11 +163,19 @@ def _probe(drawn: Round, being: Being, progress: Progress) -> Wait | None:
 
 def _await_judges(current: Round, step: Literal["draw", "lock"], progress: Progress) -> Wait | None:
     """Take a step that needs the judges. If they have changed, say so in an amendment first."""
+    if part := awaited(current.records):
+        _pause(
+            current,
+            f"Waiting for the friend's {part}. They run `sieve friend release SEALED {part} --out "
+            f"FILE`; you run `sieve friend take FILE` and `sieve close {current.being}`.",
+        )
+        return "people"
+    released = current.records.friend_digests
     try:
-        waiting = current.countersign(step, progress=progress)
+        waiting = current.countersign(step, blobs=released, progress=progress)
     except JudgeChangedError:
         amend(current, current.records.protocol, _JUDGE_CHANGED)
-        waiting = current.countersign(step, progress=progress)
+        waiting = current.countersign(step, blobs=released, progress=progress)
     if waiting is None:
         return None
     _pause(current, waiting.task)

@@ -29,6 +29,7 @@ from sieve.records.entries import (
 )
 from sieve.records.errors import SieveError
 from sieve.records.examination import PlacedVerdict
+from sieve.records.friends import ANSWERS_BLOB, QUESTIONS_BLOB
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Snapshot
 from sieve.records.panels import PanelRecord
@@ -36,6 +37,7 @@ from sieve.records.protocol import Protocol
 from sieve.records.rounds import RoundScores
 from sieve.records.sealed import digest_of
 from sieve.records.wire import HOUSEHOLD_FORMAT, Draw, Drawn, Judges, Step, Verdicts, round_id
+from sieve.rounds.friends import asks_cues, is_given_up
 from sieve.rounds.records import Receipted, RoundRecords
 from sieve.rounds.report import facts_digest, rounded, scored_report, scores_of, summarise
 from sieve.rounds.stamps import recheck_stamp
@@ -216,6 +218,7 @@ def _bindings(records: RoundRecords) -> Iterator[str]:
     state = records.state
     opening = state.countersigned("reveal")
     sealed = {**(opening.blobs if opening else {}), "secret": records.plan.commitment}
+    sealed |= records.friend_digests
     unchecked = {"entries"} if opening else {"entries", "draw", "verdicts"}
     for entry, receipt in records.receipts():
         source = state.need(_SENT_FROM[receipt.step]) if receipt.step in _SENT_FROM else entry
@@ -261,7 +264,19 @@ def _draw(records: RoundRecords) -> Iterator[str]:
     replayed = draw_held(secret, records.consolidation, shown.controls, _recorded(drawn))
     if replayed.controls != tuple(each.replace(exposed=False) for each in drawn.controls):
         yield "Replaying the draw gives other held controls."
-    yield from _sample(records, secret, drawn)
+    yield from _friend(records)
+    yield from _sample(records, secret, records.draw.drawn)
+
+
+def _friend(records: RoundRecords) -> Iterator[str]:
+    """Check that a friend's releases were used, unless the round says that it gave up on them."""
+    if not records.setting.friend or is_given_up(records):
+        return
+    binds = {receipt.step: receipt.binds for _, receipt in records.receipts()}
+    if ANSWERS_BLOB not in binds["lock"] or (
+        asks_cues(records) and QUESTIONS_BLOB not in binds["draw"]
+    ):
+        yield "It is committed to a friend's controls, but left them out."
 
 
 def _recorded(drawn: Drawn) -> Callable[[Mapping[str, Claim]], dict[str, Label]]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TypeVar, cast
 
 from sieve.judging.examine import with_readings
+from sieve.prereg.draw import with_friend
 from sieve.prereg.protocols import consolidation_of
 from sieve.records.base import Record
 from sieve.records.entries import (
@@ -17,10 +18,13 @@ from sieve.records.entries import (
     Checkpointed,
     Countersigned,
     Erased,
+    FriendAnswered,
+    FriendAsked,
     Planned,
     Recorded,
 )
 from sieve.records.errors import InputError, VerificationError
+from sieve.records.friends import FriendFile
 from sieve.records.ledger import SignedEntry
 from sieve.records.memory import Consolidation, Snapshot
 from sieve.records.probes import Answers, Predictions, Questions
@@ -222,6 +226,19 @@ class RoundRecords:
         """All that the being said."""
         return self.read(self.state.need(Answered).blobs["answers"], Answers)
 
+    @property
+    def friend_digests(self) -> dict[str, str]:
+        """The blobs of the last release that was taken from a friend."""
+        taken = self.state.last(FriendAsked, FriendAnswered)
+        return taken.blobs if taken else {}
+
+    @property
+    def draw(self) -> Draw:
+        """A revealed round's controls and key, with a friend's if they match the commitment."""
+        friend = FriendFile.of({name: self.stored(d) for name, d in self.friend_digests.items()})
+        answers = friend.opened(self.setting.friend)[1] if friend else None
+        return with_friend(self.released("reveal", "draw", Draw), answers, self.consolidation)
+
     @cached_property
     def opening(self) -> Opening:
         """What a revealed round is scored from. Verdicts in format 1 get their readings now."""
@@ -229,7 +246,7 @@ class RoundRecords:
         examination = with_readings(consolidation, verdicts.examination)
         return Opening(
             consolidation=consolidation,
-            draw=self.released("reveal", "draw", Draw),
+            draw=self.draw,
             questions=self.questions,
             answers=self.answers,
             verdicts=verdicts.replace(examination=examination),

@@ -36,6 +36,7 @@ from sieve.records.protocol import (
 from sieve.records.sealed import Blob
 from sieve.records.wire import HOUSEHOLD_FORMAT, Drawn, Format, Judges, Request, StepReply, round_id
 from sieve.rounds.capture import checkpoint, hand_over
+from sieve.rounds.friends import expected
 from sieve.rounds.probing import check_can_probe, predict
 from sieve.rounds.round import Round, latest_round
 from sieve.rounds.sessions import refuse_sessions
@@ -129,7 +130,8 @@ def commit(
     check_can_stamp(household.settings.timestamps, protocol)
     memory = since.memory if since else memory or read_own(being)
     source = since.source if since else read_sources(being)
-    blobs = _texts(being, protocol, memory, source)
+    friend = None if since else expected(household, being.name)
+    blobs = _texts(being, protocol, memory, source, friend)
     number = _next_number(household, being.name)
     adjudicator = household.adjudicator
     sent = {"protocol": blobs["protocol"], HOUSEHOLD_FORMAT: Blob.of(Format(version=FORMAT))}
@@ -147,6 +149,11 @@ def commit(
     if being.opaque and "format" not in reply.blobs:
         raise InputError(
             "The adjudicator is too old for a memory that cannot be read.", hint="Upgrade it."
+        )
+    if friend and "format" not in reply.blobs:
+        raise InputError(
+            "The adjudicator runs the first release, which cannot take a friend's controls.",
+            hint=f"Have it upgraded, or run: sieve friend expect {being.name} none",
         )
     for name, text in (("memory", memory), ("source", source)):
         if text and name not in sent:
@@ -211,7 +218,7 @@ def _series(household: Household, protocol: Protocol, judges: Judges) -> str:
 
 
 def _texts(
-    being: Being, protocol: Protocol, memory: Snapshot, source: Snapshot | None
+    being: Being, protocol: Protocol, memory: Snapshot, source: Snapshot | None, friend: str | None
 ) -> dict[str, Blob]:
     """Return the blobs of a plan but for the memory and the source, which need the format."""
     prompt = read_prompt(being)
@@ -229,7 +236,7 @@ def _texts(
     probed = bool(being.ask or being.channel) and bool(protocol.probes.stages)
     contents = {
         "protocol": protocol,
-        "setting": Setting(present=being.present, pins=_pins(being), probed=probed),
+        "setting": Setting(present=being.present, pins=_pins(being), probed=probed, friend=friend),
         "prompt": None if prompt is None else prompt.encode(),
     }
     return {name: Blob.of(content) for name, content in contents.items() if content is not None}

@@ -135,6 +135,10 @@ def test_the_keeper_holds_phrases_for_a_household_by_name(sieve, tmp_path, monke
     assert "Paired are: orchard" in sieve("adjudicator", "hold", "orchid", "scout").stderr
     held = sieve("adjudicator", "hold", "orchard", "scout")
     assert (held.stdout.split()[-1], "check the name" in held.stderr) == ("2", True)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
+    memory = write_being(tmp_path / "scout").memory
+    checked = sieve("adjudicator", "hold", "orchard", "scout", "--memory", memory)
+    assert "Line 3: “café hours” is not in the record" in checked.stderr
     (tmp_path / "passphrase").write_text("eight geese on the weir")
     assert "not the passphrase" in sieve("adjudicator", "admit", "other").stderr
 

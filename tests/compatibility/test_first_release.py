@@ -11,11 +11,16 @@ import httpx
 import pytest
 
 from sieve.household.household import Household
+from sieve.records.errors import InputError
+from sieve.rounds.friends import expect
+from sieve.rounds.invitations import SeatClient, invite, seats_of
 from sieve.rounds.register import protocol_for, register
-from sieve.rounds.run import run_round
+from sieve.rounds.round import Round
+from sieve.rounds.run import close_rounds, run_round
 from sieve.rounds.verify import verify_household
 from sieve.unattended.tick import tick
 from tests.support.households import AFTER, APPROVAL, BEFORE, LOST, write_being
+from tests.support.people import judge_all
 
 RELEASE = "33d5282"
 
@@ -52,8 +57,9 @@ def test_a_released_household_works_with_this_adjudicator(release, keeper, sieve
 
 def test_this_household_works_with_a_released_adjudicator(release, tmp_path):
     being = write_being(tmp_path / "scout")
+    memory = Path(being.memory)
     steps = "\n1. Open the vents.\n2. Mist the ferns.\n"  # Format 1 has no field for their order.
-    Path(being.memory).write_text(BEFORE + steps)
+    memory.write_text(BEFORE + steps)
     with Household.create() as made:
         arguments = [tmp_path / "adjudicator", made.identity.public]
     command = [sys.executable, "-P", "-m", "sieve.adjudication", *arguments]
@@ -64,15 +70,29 @@ def test_this_household_works_with_a_released_adjudicator(release, tmp_path):
         Household(http=http) as household,
     ):
         register(household, being, protocol_for(being))
-        Path(being.memory).write_text(f"{BEFORE}- {APPROVAL}\n{steps}")
+        memory.write_text(f"{BEFORE}- {APPROVAL}\n{steps}")
         list(tick(household, being))
         report = run_round(
             household,
             being,
             protocol=protocol_for(being),
-            consolidate=lambda: Path(being.memory).write_text(AFTER + steps),
+            consolidate=lambda: memory.write_text(AFTER + steps),
         )
         assert report.preregistration.format == 1
         assert [claim.text for claim in report.before if claim.fate == "lost"] == [LOST, APPROVAL]
         assert report.appends[0].after[0].signatures == ("authority",)
         assert verify_household(household).scored_again == 1
+
+        protocol = protocol_for(being, judge="person")
+        run_round(
+            household, being, protocol=protocol, consolidate=lambda: memory.write_text(BEFORE)
+        )
+        waiting = Round(household, "scout-2")
+        seat = SeatClient(http, invite(waiting)[1].secret)
+        assert (seats_of(waiting), seat.answers()) == ((), None)
+        judge_all(seat)
+        assert not close_rounds(household, being)[-1].compromised
+
+        expect(household, being.name, "ab" * 32)
+        with pytest.raises(InputError, match="cannot take a friend's controls"):
+            run_round(household, being, protocol=protocol, consolidate=lambda: None)
