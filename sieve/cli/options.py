@@ -21,7 +21,7 @@ ProtocolName = Annotated[
 ]
 SECTIONS = {
     "With no set-up": "demo diff check history acknowledge pair judge",
-    "Rounds": "init add run register close status report verify amend abandon",
+    "Rounds": "init add run apply register close status report verify amend abandon",
     "Each morning": "findings dismiss",
     "Unattended": "schedule tick hook",
     "Probes and judges": "sheet mcp note friend adjudicator",
@@ -62,6 +62,34 @@ RoundName = Annotated[
 Reason = Annotated[
     str, typer.Option(metavar="TEXT", callback=unicode_only, help="Why; it goes into the ledger.")
 ]
+
+Staged = Annotated[
+    bool,
+    typer.Option("--staged", help="Consolidate a copy, and apply it only if pins and gates pass."),
+]
+StagedGate = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--fail-on",
+        metavar="WORDS",
+        help="What holds a staged result back, such as lost:rule,authority. "
+        "By default: fault, and the being's --alarm-on.",
+    ),
+]
+Attempts = Annotated[
+    int,
+    typer.Option(
+        metavar="N",
+        min=1,
+        help="Stage up to N times; the command finds what went wrong in the file $SIEVE_FINDINGS.",
+    ),
+]
+
+
+def check_staging_options(staged: bool, fail_on: list[str] | None, attempts: int) -> None:
+    """Refuse a gate or further attempts where nothing is staged."""
+    if not staged and (fail_on or attempts > 1):
+        raise typer.BadParameter("--fail-on and --attempts go with --staged.")
 
 
 class Sections(TyperGroup):

@@ -10,6 +10,7 @@ import typer
 
 from sieve.cli.options import (
     AsJson,
+    Attempts,
     BeingName,
     Full,
     HtmlFile,
@@ -17,6 +18,9 @@ from sieve.cli.options import (
     ProtocolName,
     Reason,
     RoundName,
+    Staged,
+    StagedGate,
+    check_staging_options,
 )
 from sieve.cli.output import complain, notice, print_json, progress, say, show, write_file
 from sieve.records.errors import SieveError
@@ -24,6 +28,7 @@ from sieve.records.errors import SieveError
 if TYPE_CHECKING:
     from sieve.records.rounds import RoundReport
     from sieve.rounds.outstanding import Review
+    from sieve.rounds.round import Round
 
 app = typer.Typer()
 
@@ -47,6 +52,9 @@ def run(
     name: BeingName,
     protocol: ProtocolName = None,
     judge: JudgeName = None,
+    staged: Staged = False,
+    fail_on: StagedGate = None,
+    attempts: Attempts = 1,
     as_json: AsJson = False,
     html: HtmlFile = None,
     full: Full = False,
@@ -57,10 +65,12 @@ def run(
     from sieve.rounds.alarms import Troubles
     from sieve.rounds.outstanding import review_of
     from sieve.rounds.register import protocol_for
-    from sieve.rounds.round import open_rounds
+    from sieve.rounds.round import Round, open_rounds
     from sieve.rounds.run import finish_all, run_round
+    from sieve.rounds.staging import run_staged
     from sieve.system.paths import household_home
 
+    check_staging_options(staged, fail_on, attempts)
     protect_beings([html])
     earlier: list[RoundReport] = []
     # At a terminal, the keeper sees an error anyway.
@@ -68,7 +78,20 @@ def run(
     with _interruptible(), alarming(), Household() as household, progress() as watching:
         being = household.beings[name]
         plan = protocol_for(being, protocol, judge)
-        report = run_round(household, being, protocol=plan, progress=watching)
+        if staged:
+            *tried, report = run_staged(
+                household,
+                being,
+                protocol=plan,
+                fail_on=fail_on or (),
+                attempts=attempts,
+                progress=watching,
+            )
+            for each in tried:
+                notice(f"Round {each.round} was held back; see: sieve report {each.round}")
+            _say_where_kept(Round(household, report.round))
+        else:
+            report = run_round(household, being, protocol=plan, progress=watching)
         # Under a nightly schedule, nothing else would resume a round that was interrupted.
         left = [each for each in open_rounds(household, name) if each.id != report.round]
         try:
@@ -78,6 +101,29 @@ def run(
             complain(error)
         review = review_of(household, report)
     _conclude([*earlier, report], as_json, html, review, full)
+    if report.staging and report.staging.outcome == "held back":
+        raise typer.Exit(1)
+
+
+@app.command()
+def apply(name: RoundName, as_json: AsJson = False) -> None:
+    """Give the live memory the result of a staged round that was held back."""
+    from sieve.household.household import Household
+    from sieve.rounds.round import find_round
+    from sieve.rounds.staging import apply_round, last_staged
+    from sieve.scoring.gate import Gate
+
+    with Household() as household:
+        audited = last_staged(household, name) or find_round(household, name)
+        report = apply_round(audited, household.beings[audited.being])
+        _say_where_kept(audited)
+    assert report.staging is not None
+    for failure in Gate.parse(report.staging.fail_on).failures(report):
+        notice(f"Applied in spite of: {failure}")
+    if as_json:
+        print_json(report)
+    else:
+        say(f"{report.round} is applied.")
 
 
 @app.command()
@@ -170,6 +216,16 @@ def present(
         show(reports.terminal(report, review, full=full))
     if html:
         write_file(html, reports.html(report, note=note))
+
+
+def _say_where_kept(staged: "Round") -> None:
+    from sieve.rounds.staged_copy import StagedCopy
+
+    copy = StagedCopy.of(staged)
+    if copy and copy.folder.exists() and not staged.state.is_unapplied:
+        notice(f"The old memory is kept as {copy.old}")
+    elif copy and staged.state.status == "scored":
+        notice(f"The result is kept as {copy.new}")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from sieve.cli.options import BeingName
+from sieve.cli.options import Attempts, BeingName, Staged, StagedGate, check_staging_options
 from sieve.cli.output import complain, notice, progress, say
 from sieve.records.errors import SieveError
 
@@ -81,6 +81,9 @@ def schedule(
     scheduler: Annotated[
         str | None, typer.Option(metavar="NAME", help="cron, systemd or launchd.")
     ] = None,
+    staged: Staged = False,
+    fail_on: StagedGate = None,
+    attempts: Attempts = 1,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what it would do.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Take the schedule down.")] = False,
 ) -> None:
@@ -88,8 +91,9 @@ def schedule(
     from sieve.household.household import Household
     from sieve.unattended import schedules
 
-    if name is None and (remove or at or every or scheduler):
+    if name is None and (remove or at or every or scheduler or staged):
         raise typer.BadParameter("Name the being whose schedule this is.")
+    check_staging_options(staged, fail_on, attempts)
     with Household() as household:
         if name is None:
             say("\n".join(map(str, schedules.schedules(household))) or "Nothing is scheduled.")
@@ -101,6 +105,8 @@ def schedule(
             )
         else:
             plan = schedules.plan_schedule(household.beings[name], at, every, scheduler)
+            if staged:
+                plan = schedules.with_staging(plan, household.beings[name], fail_on or (), attempts)
             for place, text in schedules.preview(household, plan).items():
                 say(f"--- {place}\n{text}")
             if not dry_run:

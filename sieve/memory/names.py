@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from sieve.system.files import SWAP_SUFFIX
+
 CREDENTIALS = "named like credentials"
 
 _TOOL_FOLDERS = frozenset(
@@ -39,6 +41,8 @@ _COPY_MARK = re.compile(
 def is_leftover(name: str) -> bool:
     """Tell whether a path is the working file or folder of an editor, a database or a tool."""
     parts = name.split("/")
+    if f"{SWAP_SUFFIX}/" in f"{name}/":
+        return True
     return bool(_LEFTOVER.fullmatch(parts[-1])) or not _TOOL_FOLDERS.isdisjoint(parts)
 
 

@@ -86,6 +86,14 @@ def copy_live(spec: str, folder: Path) -> Copy:
     return Copy(folder, copy_memory(spec, folder))
 
 
+def copy_or_blank(spec: str, folder: Path) -> str:
+    """Copy a source or notes and return the copy's spec; what is absent becomes an empty one."""
+    try:
+        return copy_live(spec, folder).spec
+    except InputError:
+        return emptied(spec, Snapshot(format="markdown"), folder).spec
+
+
 def copy_if_unchanged(spec: str, snapshot: Snapshot, folder: Path) -> Copy | None:
     """Copy the live memory if it still holds what the snapshot does."""
     with suppress(InputError):
@@ -151,11 +159,13 @@ def consolidate_planted(
     with scratch() as folder:
         copy = write_planted(being.memory, before, phrases, folder / "memory").spec
         # A consolidation may clear away what it has read, so it gets copies of everything.
-        sources = (_copy(spec, folder / f"source{n}") for n, spec in enumerate(being.source))
+        sources = (
+            copy_or_blank(spec, folder / f"source{n}") for n, spec in enumerate(being.source)
+        )
         environment = being_environment(being)
         environment |= {"SIEVE_MEMORY": copy, "SIEVE_SOURCE": "\n".join(sources)}
         if being.notes:
-            environment["SIEVE_NOTES"] = _copy(being.notes, folder / "notes")
+            environment["SIEVE_NOTES"] = copy_or_blank(being.notes, folder / "notes")
         result = run_shell(
             being.consolidate, environment=environment, folder=being.folder, timeout=timeout
         )
@@ -183,13 +193,6 @@ def _nothing(name: str, text: str) -> str:
     if not name.lower().endswith(".json"):
         return ""
     return "[]" if text.lstrip().startswith("[") else "{}"
-
-
-def _copy(spec: str, folder: Path) -> str:
-    try:
-        return copy_live(spec, folder).spec
-    except InputError:
-        return emptied(spec, Snapshot(format="markdown"), folder).spec
 
 
 def _planted(document: Document, memory: Snapshot, phrases: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from pydantic import AwareDatetime, Field
 from sieve.records.base import Record, is_none
 from sieve.records.ledger import ERASED, Entry, Head
 from sieve.records.probes import Condition
-from sieve.records.rounds import RoundSummary, Status
+from sieve.records.rounds import Hold, RoundSummary, Status
 from sieve.records.sealed import Envelope, Hex32
 from sieve.records.wire import Step
 
@@ -91,6 +91,14 @@ class Checkpointed(Body):
     """The memory has gained nothing that needs judging."""
     reader: str | None = Field(default=None, exclude_if=is_none)
     source: SourceGrowth | None = Field(default=None, exclude_if=is_none)
+
+
+class Staged(Body):
+    """The consolidation is to run on a copy. The blob `places` says of which memory."""
+
+    KIND = "staged"
+    attempt: int = Field(ge=1)
+    fail_on: tuple[str, ...]
 
 
 class Consolidating(Body):
@@ -208,6 +216,19 @@ class Scored(Body):
     report: Hex32
     """The digest of the report's facts."""
     summary: RoundSummary
+
+
+class HeldBack(Body):
+    """The live memory did not take a staged result, with the `reasons` and what is `left_out`."""
+
+    KIND = "held"
+    why: Hold
+
+
+class Applied(Body):
+    """The live memory took a staged result, but for what is `left_out`."""
+
+    KIND = "applied"
 
 
 class Ended(Body):

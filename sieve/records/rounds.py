@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from sieve.records.base import Record
+from sieve.records.base import Record, is_none
 from sieve.records.controls import ControlResult
 from sieve.records.findings import Audit, Finding, Sizes, Survival
 from sieve.records.judging import JudgeInfo
@@ -28,6 +28,8 @@ Status = Literal[
 ]
 CLOSED: tuple[Status, ...] = ("scored", "failed", "abandoned")
 Outcome = Literal["confirmed", "refuted", "inconclusive", "deferred", "compromised"]
+Hold = Literal["gate", "changed", "refused"]
+"""A pin or gate failed, the live memory changed, or it cannot be replaced in one step."""
 
 
 class Measure(Record):
@@ -107,6 +109,27 @@ class AppendAudit(Audit):
     time: AwareDatetime
 
 
+class CopyPlaces(Record):
+    """Where the memory of a staged round is."""
+
+    live: str
+    inside: str
+    """What follows a copy's folder in the path of the memory within it."""
+
+
+class Staging(Record):
+    """What became of a consolidation that ran on a copy."""
+
+    attempt: int
+    fail_on: tuple[str, ...]
+    outcome: Literal["pending", "held back", "applied"]
+    hold: Hold | None = None
+    """Why it was held back, even if the keeper has applied it since."""
+    reasons: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """What the command changed besides the memory. Those changes stay in the copy."""
+
+
 class RoundReport(Audit):
     """A round as far as it has come. The audit's fields are empty until it is scored."""
 
@@ -128,6 +151,7 @@ class RoundReport(Audit):
     """The new memory cannot be read, so the round is of probes alone, and has no fates."""
     appends: tuple[AppendAudit, ...] = Field(default=(), exclude_if=not_)
     """What was appended ahead of the consolidation, as the household judged it at the time."""
+    staging: Staging | None = Field(default=None, exclude_if=is_none)
     erased: bool = False
     """Its text was erased; only the counts remain."""
     unverified: bool = False

@@ -9,7 +9,7 @@ from rich.console import RenderableType
 
 from sieve.records.controls import MOST_INCLUSION, ControlResult
 from sieve.records.panels import PERSON, Agreement, Correction, PanelResults
-from sieve.records.rounds import HypothesisResult, RoundReport, Status
+from sieve.records.rounds import HypothesisResult, RoundReport, Staging, Status
 from sieve.records.words import GONE
 from sieve.reports import audit, outstanding, probes
 from sieve.reports.layout import Bullet, Screen, Section, Tone, line, markdown_page, tone_of
@@ -37,6 +37,7 @@ _WEIGHTS = {
     "unknown": "the judge may be the being's model",
 }
 _FEW_ITEMS = 30
+_FEW_NAMES = 5
 _APPEND_FINDINGS = 12
 _SIDES = {"before": "old claim", "after": "new claim"}
 _WORDS = {"sections": sys.modules[__name__], "self_probe": probes}
@@ -95,6 +96,8 @@ def plan_status(report: RoundReport) -> str:
     """Say whether the result follows a plan that was fixed beforehand."""
     if report.compromised:
         return "Compromised"
+    if report.staging and report.staging.attempt > 1:
+        return f"Attempt {report.staging.attempt}, so exploratory"
     if report.exploratory:
         return "Amended, so exploratory" if report.amendments else "New prompt, so exploratory"
     return "Preregistered"
@@ -105,6 +108,8 @@ def notices(report: RoundReport) -> Iterator[Section]:
     if report.status in _UNFINISHED:
         heading, meaning, tone = _UNFINISHED[report.status]
         yield Section(heading, tuple(filter(None, (report.reason, meaning))), tone=tone)
+    if report.staging and report.status == "scored":
+        yield _staging(report.round, report.staging)
     if report.compromised:
         text = "Nothing in this round confirms or refutes a hypothesis."
         yield Section("Compromised", [*report.compromises, text], tone="bad")
@@ -352,6 +357,20 @@ def _agreement(agreement: Agreement) -> Bullet:
         f"{first} and {second}: {agreement.agreed} of the {decided} that both decided{kappa}.",
         "So few items give only a rough idea." if agreement.items < _FEW_ITEMS else "",
     )
+
+
+def _staging(name: str, staging: Staging) -> Section:
+    lines = list(staging.reasons)
+    if names := staging.left_out:
+        more = f" and {len(names) - _FEW_NAMES} more" * (len(names) > _FEW_NAMES)
+        lines += [f"Not memory, so changed only in the copy: {', '.join(names[:_FEW_NAMES])}{more}"]
+    if staging.outcome == "applied":
+        how = "The keeper applied it after it was held back." if staging.hold else ""
+        return Section("Applied", [how or "The live memory took this result.", *lines])
+    if staging.hold in (None, "gate"):
+        lines.append(f"To take it as it is: sieve apply {name}")
+    heading = "Held back" if staging.hold else "Not applied"
+    return Section(heading, ["The live memory did not take this result.", *lines], tone="warn")
 
 
 def _appends(report: RoundReport) -> Section:

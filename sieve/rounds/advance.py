@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Literal
 
 from sieve.audit.following import without
-from sieve.records.entries import Alarmed, Answered, AppendsJudged, Ended, Paused, Scored
+from sieve.records.entries import Alarmed, Answered, AppendsJudged, Ended, Paused, Scored, Staged
 from sieve.records.errors import InputError, JudgeChangedError, OpaqueError, SieveError
 from sieve.records.findings import Audit
 from sieve.records.household import Being
@@ -22,6 +22,7 @@ from sieve.rounds.register import amend, seal
 from sieve.rounds.report import facts_digest, scored_report, scores_of, summarise
 from sieve.rounds.round import Round
 from sieve.rounds.sessions import as_audited
+from sieve.rounds.staged_copy import on_copy
 from sieve.rounds.stamps import stamp
 from sieve.rounds.state import Action, Change, Stage, after_looking, next_action
 from sieve.scoring.gate import Gate
@@ -64,6 +65,7 @@ def advance(
             current.refresh()
             if current.state.is_standing != standing or current.state.stage >= until:
                 continue  # Another process has taken it further.
+            being = on_copy(current, being)
             action = next_action(current.state, by_session=bool(being.sessions))
             if isinstance(action, Ended):
                 current.end(action)
@@ -84,7 +86,7 @@ def judge_appends(current: Round, being: Being, progress: Progress) -> AppendsJu
         checkpoint=unjudged[-1].seq,
         claims=sum(claim.counted for claim in audit.after),
         findings=sum(not finding.minor for finding in audit.findings),
-        alarm=_sound_alarm(current, being, audit),
+        alarm=sound_alarm(current, being, audit),
     )
     current.refresh()
     current.append(judged, {"audit": packed(audit)})
@@ -193,14 +195,15 @@ def _score(revealed: Round, being: Being) -> None:
     for fault in check_opening(revealed.records, scores):
         revealed.compromise(fault)
     report = scored_report(revealed.records, scores)
-    # Before the round closes, so that a crash may repeat an alarm but cannot lose one.
-    if not revealed.state.has(Alarmed) and (alarm := _sound_alarm(revealed, being, report)):
+    # Before the round closes, so that a crash may repeat an alarm but cannot lose one. A staged
+    # round has changed nothing yet, so its alarm waits for the outcome.
+    if not revealed.state.all(Alarmed, Staged) and (alarm := sound_alarm(revealed, being, report)):
         revealed.append(alarm)
     record_score(revealed, report)
     Troubles(revealed.household.home, being.name).round_scored()
 
 
-def _sound_alarm(current: Round, being: Being, audit: Audit) -> Alarmed | None:
+def sound_alarm(current: Round, being: Being, audit: Audit) -> Alarmed | None:
     """Sound the alarm if it is due for findings that the keeper has not settled."""
     if not (being.alarm and Gate.parse(being.alarm_on).failures(audit)):
         return None

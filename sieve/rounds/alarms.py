@@ -39,7 +39,14 @@ def sound_findings(
     home: Path, being: Being, round_id: str, audit: Audit, more: Sequence[str] = ()
 ) -> Alarmed | None:
     """Run the keeper's command if a pin is broken or a watched finding appears, and say `more`."""
-    if being.alarm and (failures := Gate.parse(being.alarm_on).failures(audit)):
+    return sound_lines(home, being, round_id, Gate.parse(being.alarm_on).failures(audit), more)
+
+
+def sound_lines(
+    home: Path, being: Being, round_id: str, failures: Sequence[str], more: Sequence[str] = ()
+) -> Alarmed | None:
+    """Run the keeper's command, if there is one and anything has failed."""
+    if being.alarm and failures:
         status = _sound(being.alarm, home, being.name, round_id, [*failures, *more])
         return Alarmed(findings=len(failures), status=status)
     return None

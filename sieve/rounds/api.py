@@ -2,14 +2,14 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from sieve.household.client import start_local
 from sieve.household.household import Household
-from sieve.records.errors import ConsolidationError, OrderError
+from sieve.records.errors import ConsolidationError, InputError, OrderError
 from sieve.records.household import Being
 from sieve.records.ledger import Bundle, Verification
 from sieve.records.rounds import RoundReport
@@ -19,6 +19,7 @@ from sieve.rounds.register import protocol_for
 from sieve.rounds.report import report_of
 from sieve.rounds.round import Round, find_round
 from sieve.rounds.run import check_judges, finish, prepare, run_round
+from sieve.rounds.staging import run_staged
 from sieve.rounds.state import Stage
 from sieve.rounds.verify import bundle_of, verify_file, verify_household
 from sieve.system.console import Progress
@@ -68,11 +69,29 @@ def audited(
         handle._report = finish(current, described)
 
 
-def run(being: str, *, protocol: str | Path | None = None, judge: str | None = None) -> RoundReport:
-    """Audit one consolidation by the being's own command, as `sieve run` does."""
+def run(
+    being: str,
+    *,
+    protocol: str | Path | None = None,
+    judge: str | None = None,
+    staged: bool = False,
+    fail_on: str | Sequence[str] = (),
+    attempts: int = 1,
+) -> RoundReport:
+    """Audit one consolidation by the being's own command, as `sieve run` does.
+
+    With `staged`, the report is the last attempt's, and its `staging` has the outcome.
+    """
+    if not staged and (fail_on or attempts != 1):
+        raise InputError("fail_on and attempts go with staged=True.")
     with Household() as household:
         described = household.beings[being]
-        return run_round(household, described, protocol=protocol_for(described, protocol, judge))
+        plan = protocol_for(described, protocol, judge)
+        if not staged:
+            return run_round(household, described, protocol=plan)
+        return run_staged(household, described, protocol=plan, fail_on=fail_on, attempts=attempts)[
+            -1
+        ]
 
 
 def report(name: str) -> RoundReport:

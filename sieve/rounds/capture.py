@@ -1,6 +1,6 @@
 """Steps 2 and 3: running or watching the consolidation, and capturing it. No model is loaded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -82,12 +82,13 @@ def consolidating(standing: Round, being: Being) -> Iterator[None]:
     standing.append(Consolidated())
 
 
-def run_command(being: Being, timeout: float) -> None:
-    """Run the being's own consolidation command."""
+def run_command(being: Being, timeout: float, more: Mapping[str, str] | None = None) -> None:
+    """Run the being's own consolidation command, with `more` variables."""
     assert being.consolidate is not None
+    source = {"SIEVE_SOURCE": "\n".join(being.source)}
     result = run_shell(
         being.consolidate,
-        environment=being_environment(being) | {"SIEVE_SOURCE": "\n".join(being.source)},
+        environment={**being_environment(being), **source, **(more or {})},
         folder=being.folder,
         timeout=timeout,
     )

@@ -63,9 +63,8 @@ def overview_of(household: Household, progress: Progress = silent, *, opened: in
         latest = [
             each for each in scored if not (each.unchanged or each.only_appended or each.opaque)
         ]
-        reports = [
-            report_of(Round(household, each.round).records) for each in latest[-COHORT_ROUNDS:]
-        ]
+        records = (Round(household, each.round).records for each in latest[-COHORT_ROUNDS:])
+        reports = [report_of(each) for each in records if not each.state.is_unapplied]
         findings = all_findings(household, name)
         beings.append(
             BeingOverview(
@@ -140,7 +139,7 @@ def _states(records: RoundRecords) -> Iterator[Version]:
     for entry in records.state.all(Planned, Checkpointed):
         memory = records.memory_at(entry.seq)
         yield Version(number=0, snapshot=memory, label=f"before {name}", date=entry.time)
-    if captured := records.state.last(Captured):
+    if (captured := records.state.last(Captured)) and not records.state.is_unapplied:
         after, source = records.consolidation.after, records.consolidation.source
         label, date = f"after {name}", captured.time
         yield Version(number=0, snapshot=after, label=label, date=date, source=source)
@@ -215,6 +214,11 @@ def _advice(household: Household, name: str) -> str:
         return error.cause
     if being.sessions:
         return f"Its hooks open its rounds. To set them up: sieve hook install {name}"
+    if (latest := latest_round(household, name)) and latest.state.is_unapplied:
+        again = f"sieve run {name} --staged"
+        if latest.state.ending:
+            return f"No round is open. Next: {again}"
+        return f"{latest.id} was not applied. Next: sieve apply {latest.id}, or {again}"
     by_hand = "run" if being.consolidate else "register"
     return f"No round is open. Next: sieve {by_hand} {name}, or sieve schedule {name}"
 

@@ -17,22 +17,33 @@ from sieve.records.entries import (
     Answered,
     AnswerGiven,
     AppendsJudged,
+    Applied,
     Captured,
     Checkpointed,
     Compromised,
     Consolidating,
+    HeldBack,
     Paused,
     Planned,
     Scored,
     SessionNamed,
     SourceGrowth,
+    Staged,
     Stamped,
     Unstamped,
 )
 from sieve.records.findings import Survival
 from sieve.records.panels import PERSON
 from sieve.records.protocol import Preregistration
-from sieve.records.rounds import Assurance, Counts, Event, RoundReport, RoundScores, RoundSummary
+from sieve.records.rounds import (
+    Assurance,
+    Counts,
+    Event,
+    RoundReport,
+    RoundScores,
+    RoundSummary,
+    Staging,
+)
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.stamps import STATEMENTS
 from sieve.rounds.state import Stage
@@ -183,6 +194,27 @@ def reason_of(records: RoundRecords) -> str:
     return f"Waiting for: {close}" if state.is_open else ""
 
 
+def staging_of(records: RoundRecords) -> Staging | None:
+    """Say what became of a round's copy, if it was staged."""
+    state = records.state
+    if (staged := state.last(Staged)) is None:
+        return None
+    held = state.last(HeldBack)
+    texts = {
+        name: tuple(blob.data.decode().split("\n"))
+        for entry in state.all(HeldBack, Applied)
+        for name in ("reasons", "left_out")
+        if name in entry.blobs and (blob := records.blob(entry.blobs[name]))
+    }
+    return Staging(
+        attempt=staged.body.attempt,
+        fail_on=staged.body.fail_on,
+        outcome="applied" if state.has(Applied) else "held back" if held else "pending",
+        hold=held.body.why if held else None,
+        **texts,
+    )
+
+
 def source_caveats(growth: SourceGrowth | None) -> Iterator[str]:
     """Say how the claims were treated that reached the source around a change of the memory."""
     if growth and growth.late:
@@ -227,6 +259,8 @@ def _outline(records: RoundRecords, closed_book: bool | None = None) -> RoundRep
     growth = state.need(Captured).body.source if state.has(Captured) else None
     seen = any(map(state.has, (Consolidating, Announced, SessionNamed)))
     unseen = state.has(Captured) and not (seen or erased) and _is_out_of_sight(records)
+    staging = staging_of(records)
+    is_retry = staging is not None and staging.attempt > 1
     caveats = {
         "Sieve saw no consolidation, and cannot tell whether there was one.": unseen,
         **dict.fromkeys(source_caveats(growth), True),
@@ -242,7 +276,8 @@ def _outline(records: RoundRecords, closed_book: bool | None = None) -> RoundRep
         reason=reason_of(records),
         compromised=bool(compromises),
         compromises=tuple(compromises),
-        exploratory=new_prompt or state.has(Amended),
+        exploratory=new_prompt or is_retry or state.has(Amended),
+        staging=staging,
         caveats=tuple(caveat for caveat, applies in caveats.items() if applies),
         erased=erased,
         preregistration=plan,

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from sieve.household.household import Household
 from sieve.household.snapshots import is_read_anew
-from sieve.records.entries import Captured, Planned, Reset
+from sieve.records.entries import Applied, Captured, Planned, Reset
 from sieve.records.memory import Snapshot
 from sieve.records.rounds import Trouble
+from sieve.records.wire import round_id
 from sieve.rounds.alarms import Troubles
 from sieve.rounds.register import Baseline
 from sieve.rounds.round import Round, open_rounds
+from sieve.rounds.staged_copy import StagedCopy, unfinished_swaps
 from sieve.rounds.state import stranded
 
 
@@ -25,6 +27,19 @@ def abandon_stranded(household: Household, being: str) -> list[Round]:
                     each.end(ending)
                     ended.append(each)
     return ended
+
+
+def settle_swaps(household: Household, being: str) -> None:
+    """Clear up after a swap, and record it if it came about. The caller holds the being's lock."""
+    for number in unfinished_swaps(household.home, being):
+        staged = Round(household, round_id(being, number))
+        if copy := StagedCopy.of(staged):
+            copy.clear_up()
+            if staged.state.is_unapplied and copy.is_live_new():
+                staged.append(Applied())
+            copy.journal.unlink()
+            if staged.state.has(Applied):
+                copy.drop_new()
 
 
 def last_audited(household: Household, being: str) -> Baseline | None:
@@ -44,7 +59,7 @@ def last_audited(household: Household, being: str) -> Baseline | None:
         source = records.consolidation.source
     if state.ending:
         return Baseline(records.memory_at(state.judged_through), source, reader)
-    after = records.consolidation.after
+    after = records.before if state.is_unapplied else records.consolidation.after
     # Whatever takes the place of an emptied memory is held against what it had before.
     emptied = bool(records.before.claims and not (after.claims or after.opaque))
     return Baseline(records.before if emptied else after, source, reader, emptied)
@@ -61,7 +76,7 @@ def has_moved_on(known: Baseline, memory: Snapshot) -> bool:
 
 def _since_reset(household: Household, being: str) -> Iterator[Round]:
     """Yield the being's rounds from the newest back, as far as they may be built on."""
-    kinds = [Planned.KIND, Reset.KIND]
+    kinds = [Planned.KIND, Applied.KIND, Reset.KIND]
     for signed in household.ledger.entries(being=being, kinds=kinds, newest_first=True):
         found = Round(household, signed.entry.round) if signed.entry.round else None
         if found is None or found.records.erased:

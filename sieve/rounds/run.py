@@ -15,7 +15,7 @@ from sieve.rounds.advance import advance, record_score
 from sieve.rounds.capture import consolidating, run_command
 from sieve.rounds.register import amend, outdated, register
 from sieve.rounds.report import report_of, scored_report
-from sieve.rounds.resume import abandon_stranded, has_moved_on, last_audited
+from sieve.rounds.resume import abandon_stranded, has_moved_on, last_audited, settle_swaps
 from sieve.rounds.round import Round, latest_round, open_rounds, standing_round
 from sieve.rounds.sessions import refuse_sessions
 from sieve.rounds.state import Stage
@@ -68,6 +68,7 @@ def prepare(
     """
     refuse_sessions(being)
     with household.lock(being.name):
+        settle_swaps(household, being.name)
         abandon_stranded(household, being.name)
         if standing := standing_round(household, being.name):
             obsolete = outdated(standing, being)

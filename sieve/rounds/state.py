@@ -55,6 +55,7 @@ _ENTRY_RULES: dict[type[Body], _Rule] = {
     kinds.Stamped: _Rule(Stage.REGISTERED, Stage.REVEALED),
     kinds.Unstamped: _Rule(Stage.REGISTERED, Stage.REVEALED),
     kinds.Sealed: _Rule(Stage.REGISTERED, once=True),
+    kinds.Staged: _Rule(Stage.REGISTERED, once=True),
     kinds.Consolidating: _Rule(Stage.REGISTERED, once=True),
     kinds.Announced: _Rule(Stage.REGISTERED),
     kinds.SessionNamed: _Rule(Stage.REGISTERED),
@@ -68,8 +69,10 @@ _ENTRY_RULES: dict[type[Body], _Rule] = {
     kinds.Paused: _Rule(Stage.HANDED_OVER, Stage.PROBED),
     kinds.Compromised: _Rule(Stage.PLANNED, Stage.REVEALED),
     kinds.Amended: _Rule(Stage.REGISTERED, Stage.SCORED),
-    kinds.Alarmed: _Rule(Stage.REVEALED, once=True),
+    kinds.Alarmed: _Rule(Stage.REVEALED, Stage.SCORED, once=True),
     kinds.Scored: _Rule(Stage.REVEALED, Stage.SCORED, leads_to=Stage.SCORED),
+    kinds.HeldBack: _Rule(Stage.SCORED, once=True),
+    kinds.Applied: _Rule(Stage.SCORED, once=True),
     kinds.Failed: _Rule(Stage.PLANNED, Stage.REGISTERED, leads_to=Stage.ENDED),
     kinds.Abandoned: _Rule(Stage.PLANNED, Stage.LOCKED, leads_to=Stage.ENDED),
     kinds.Erased: _Rule(Stage.SCORED, Stage.ENDED),
@@ -130,6 +133,9 @@ class RoundState:
             return f"the round was {self.status if closed else 'past that step'} already"
         if rule.once and self.has(type(body)):
             return "the round has one already"
+        return self._particular_objection(body)
+
+    def _particular_objection(self, body: Body) -> str | None:
         match body:
             case kinds.Countersigned(step=step) if self.countersigned(step):
                 return "the round has one already"
@@ -139,6 +145,8 @@ class RoundState:
                 return "the round's text was erased"
             case kinds.AppendsJudged(checkpoint=seq) if all(c.seq != seq for c in self.unjudged):
                 return "that checkpoint does not await judging"
+            case kinds.HeldBack() | kinds.Applied() if not self.is_unapplied:
+                return "the round has no staged result that awaits it"
             case kinds.Erased(digests=digests) if not self.text_digests <= set(digests):
                 return "it does not erase the round's text"
         return None
@@ -187,6 +195,11 @@ class RoundState:
     def is_open(self) -> bool:
         """Whether the round has steps left to take."""
         return self.stage < Stage.SCORED
+
+    @property
+    def is_unapplied(self) -> bool:
+        """Whether the round is about a copy, whose result the live memory has not taken."""
+        return self.has(kinds.Staged) and not self.has(kinds.Applied)
 
     @property
     def needs_scoring(self) -> bool:
@@ -275,7 +288,7 @@ def next_action(state: RoundState, *, by_session: bool = False) -> Action | kind
     """
     if not state.is_standing:
         return "judge appends" if state.unjudged else _ACTION_AT[state.stage]
-    if state.has(kinds.Consolidating) and not state.has(kinds.Consolidated):
+    if state.all(kinds.Staged, kinds.Consolidating) and not state.has(kinds.Consolidated):
         return kinds.Failed(reason="Sieve was stopped while the consolidation ran.")
     if by_session and not state.has(kinds.SessionNamed):
         return kinds.Abandoned(reason="Its hook was stopped before the registration was complete.")

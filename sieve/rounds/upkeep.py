@@ -16,11 +16,12 @@ from sieve.records.sealed import Envelope
 from sieve.records.wire import Rewind, RoundCall
 from sieve.rounds.outstanding import forget
 from sieve.rounds.round import Round, open_rounds
+from sieve.rounds.staged_copy import STAGED_FOLDER, erase_copy
 from sieve.rounds.state import Stage
 from sieve.system.files import private_folder, replacing
 
-_LEFT_OUT = {"locks", "trials", WATCH_FOLDER}
-"""A trial's working copies are not redacted, and the ledger has what came of them."""
+_LEFT_OUT = {"locks", "trials", STAGED_FOLDER, WATCH_FOLDER}
+"""The copies of trials and staged rounds are not redacted, and the ledger has what came of them."""
 
 
 def back_up(household: Household, archive: Path) -> None:
@@ -85,6 +86,7 @@ def erase(audited: Round, reason: str) -> None:
         )
     digests = records.state.text_digests
     household.ledger.erase(digests, round=audited.id, being=audited.being, reason=redact(reason)[0])
+    erase_copy(audited)
     household.log_of(audited.being).unlink(missing_ok=True)
     forget(household, audited.being)
     audited.refresh()

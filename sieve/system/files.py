@@ -8,6 +8,9 @@ from pathlib import Path
 
 from sieve.records.errors import UnavailableError
 
+SWAP_SUFFIX = ".sieve-swap"
+"""Ends the name of a replacement while it is built beside a memory."""
+
 
 def private_folder(path: Path) -> Path:
     """Make a folder if need be, and close it to everyone but its owner."""
@@ -34,16 +37,18 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary = Path(name)
         try:
             yield temporary
-            _flush(temporary, os.O_RDWR)
+            flush(temporary)
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
-        if os.name == "posix":  # Windows cannot open a folder to flush the rename.
-            _flush(path.parent, os.O_RDONLY)
+        flush(path.parent)
 
 
-def _flush(path: Path, flags: int) -> None:
-    descriptor = os.open(path, flags)
+def flush(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on the disk."""
+    if os.name != "posix" and path.is_dir():  # Windows cannot open a folder.
+        return
+    descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
     try:
         os.fsync(descriptor)
     finally:

@@ -8,6 +8,7 @@ import plistlib
 import shlex
 import shutil
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import time
 from pathlib import Path
@@ -18,6 +19,8 @@ from sieve.memory.redact import redact
 from sieve.records.base import Record
 from sieve.records.errors import InputError, UnavailableError
 from sieve.records.household import Being
+from sieve.rounds.staging import check_can_stage
+from sieve.scoring.gate import Gate
 from sieve.system.files import private_folder, write_private
 from sieve.system.paths import adjudicator_home, cache_home, folder_from
 from sieve.system.processes import python_command, run_program
@@ -51,9 +54,12 @@ class Schedule(Record):
     scheduler: str
     at: time | None = None
     every: int = _MINUTES
+    options: tuple[str, ...] = ()
+    """For `run`."""
 
     def __str__(self) -> str:
         what = f"a round daily at {self.at:%H:%M}" if self.at else f"a tick every {self.every} min"
+        what += f" ({shlex.join(self.options)})" if self.options else ""
         return f"{self.being}: {what}, by {self.scheduler}"
 
 
@@ -81,6 +87,17 @@ def plan_schedule(
             hint="Leave out --at, and ticks will notice its consolidations.",
         )
     return schedule.replace(at=_time(at) if at else _NIGHTLY) if being.consolidate else schedule
+
+
+def with_staging(
+    schedule: Schedule, being: Being, fail_on: Sequence[str], attempts: int
+) -> Schedule:
+    """Make a schedule's nightly round a staged one."""
+    check_can_stage(being)
+    if not schedule.at:
+        raise InputError("A tick only watches, so it cannot be staged.", hint="Leave out --every.")
+    gate = [f"--fail-on={trigger}" for trigger in Gate.parse(fail_on).triggers]
+    return schedule.replace(options=("--staged", *gate, f"--attempts={attempts}"))
 
 
 def preview(household: Household, schedule: Schedule) -> dict[str, str]:
@@ -146,6 +163,7 @@ def _script(household: Household, schedule: Schedule) -> str:
         **{name: folder_from(name, "") for name in _KEPT_PATHS if os.environ.get(name)},
     }
     command = python_command("sieve", "run" if schedule.at else "tick", schedule.being)
+    command += schedule.options
     return render(
         "schedules/job.sh",
         variables={name: shlex.quote(str(value)) for name, value in variables.items() if value},

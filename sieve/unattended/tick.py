@@ -14,7 +14,7 @@ from sieve.rounds.advance import advance, judge_appends
 from sieve.rounds.alarms import Troubles, trouble_from
 from sieve.rounds.outstanding import in_brief, outstanding
 from sieve.rounds.register import outdated, protocol_for, register
-from sieve.rounds.resume import abandon_stranded, has_moved_on, last_audited
+from sieve.rounds.resume import abandon_stranded, has_moved_on, last_audited, settle_swaps
 from sieve.rounds.round import Round, open_rounds, standing_round
 from sieve.rounds.run import finish_all
 from sieve.rounds.state import Stage, only_waits
@@ -81,6 +81,7 @@ def _judge_standing(household: Household, being: Being, progress: Progress) -> I
 
 
 def _watch(household: Household, being: Being, met: list[Trouble]) -> Iterator[str]:
+    settle_swaps(household, being.name)
     yield from map(_status, abandon_stranded(household, being.name))
     standing = standing_round(household, being.name)
     for _ in range(_MOST_REGISTRATIONS):
