@@ -18,7 +18,7 @@ from sieve.household.household import Household
 from sieve.household.idle import WATCH_FOLDER
 from sieve.household.snapshots import read_after
 from sieve.judging.versions import derive_version
-from sieve.records.entries import AppendsJudged, Captured, Dismissed, Erased, Planned, Scored
+from sieve.records.entries import AppendsJudged, Applied, Captured, Dismissed, Erased, Planned, Scored
 from sieve.records.errors import SieveError
 from sieve.records.findings import Audit, Finding
 from sieve.records.ledger import Entry, Head
@@ -208,7 +208,8 @@ def _audits(records: RoundRecords) -> Iterator[tuple[int, Audited]]:
     state = records.state
     for entry, appended in zip(state.all(AppendsJudged), records.appends, strict=True):
         yield entry.seq, _audited(records, appended)
-    if (scored := state.all(Scored)) and not records.consolidation.after.opaque:
+    scored = [] if state.is_unapplied else state.all(Scored)
+    if scored and not records.consolidation.after.opaque:
         audit = score(records.consolidation, records.opening.verdicts.examination)
         yield scored[0].seq, _audited(records, audit)
 
@@ -247,9 +248,19 @@ def _load(household: Household, being: str) -> _Saved:
     with suppress(OSError, ValueError):
         saved = TypeAdapter(_Saved).validate_json(_path(household, being).read_bytes())
         current = (saved.code, saved.erasures) == (blank.code, erasures)
-        if current and not household.missing_tail(saved.head):
+        if current and not (
+            household.missing_tail(saved.head) or _applied_since(household, being, saved)
+        ):
             return saved
     return blank
+
+
+def _applied_since(household: Household, being: str, saved: _Saved) -> bool:
+    """Tell whether a staged round has gone live that the tracker passed over as held back."""
+    newest = household.ledger.entries(being=being, kinds=[Applied.KIND], newest_first=True)
+    applied = takewhile(lambda entry: entry.seq > saved.head.seq, (each.entry for each in newest))
+    later = _planned(household, being, saved.planned).values()
+    return any(entry.round not in later for entry in applied)
 
 
 def _save(household: Household, being: str, saved: _Saved, head: Head, *, since: int) -> None:

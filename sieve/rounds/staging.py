@@ -10,15 +10,17 @@ from sieve.memory.read import list_files
 from sieve.memory.readers.pi import holds_sessions
 from sieve.memory.spec import Spec
 from sieve.probe.copies import copy_or_blank, scratch, stamps
-from sieve.records.entries import Abandoned, Alarmed, Applied, HeldBack, Staged
+from sieve.records.entries import Abandoned, Alarmed, Applied, Compromised, HeldBack, Staged
 from sieve.records.errors import ConsolidationError, InputError, OrderError, UnavailableError
+from sieve.records.findings import Audit
 from sieve.records.household import Being
 from sieve.records.protocol import Protocol
 from sieve.records.rounds import Hold, RoundReport
 from sieve.records.sealed import Blob
-from sieve.rounds.advance import advance
-from sieve.rounds.alarms import sound_findings, sound_lines
+from sieve.rounds.advance import advance, sound_alarm
+from sieve.rounds.alarms import sound_lines
 from sieve.rounds.capture import checkpoint, consolidating, run_command
+from sieve.rounds.outstanding import unsettled
 from sieve.rounds.report import report_of
 from sieve.rounds.resume import settle_swaps
 from sieve.rounds.round import Round, standing_round
@@ -64,12 +66,13 @@ def run_staged(
             dropped = _consolidate_copy(current, being, entry, "".join(told))
             advance(current, being, until=Stage.CAPTURED)
             report = finish(current, being, progress)
-            hold = _decide(current, being, gate, report, dropped)
+            open_matters = unsettled(current, report)
+            hold = _decide(current, being, gate, open_matters, dropped)
             reports.append(report_of(current.records) if report.status == "scored" else report)
             if hold not in ("gate", "changed"):
                 break
-            told |= dict.fromkeys(_feedback(gate, report))
-        _sound_alarm(current, being, reports[-1])
+            told |= dict.fromkeys(_feedback(gate, open_matters))
+        _tell_keeper(current, being, reports[-1])
     return reports
 
 
@@ -98,6 +101,8 @@ def last_staged(household: Household, being: str) -> Round | None:
 def check_can_stage(being: Being) -> None:
     """Refuse, before anything is registered, a being whose consolidation cannot be staged."""
     refuse_sessions(being)
+    if being.opaque:
+        raise InputError(f"The memory of {being.name} cannot be read, so it cannot be staged.")
     if not (being.consolidate and being.honours_paths):
         raise InputError(
             f"{being.name} has no consolidation command that is declared to work on a copy.",
@@ -150,15 +155,15 @@ def _copy_input(spec: str, copy: StagedCopy, folder: Path) -> str:
 
 
 def _decide(
-    current: Round, being: Being, gate: Gate, report: RoundReport, dropped: list[str]
+    current: Round, being: Being, gate: Gate, found: Audit, dropped: list[str]
 ) -> Hold | None:
     """Apply a scored round, or record and return why it is held back."""
     copy = StagedCopy.of(current)
-    if copy is None or report.status != "scored":
+    if copy is None or current.state.stage is not Stage.SCORED:
         return None
     left_out = [*dropped, *copy.left_out()]
     hold: Hold = "gate"
-    reasons = [*gate.failures(report), *report.compromises]
+    reasons = gate.failures(found) + [each.body.reason for each in current.state.all(Compromised)]
     if not reasons:
         try:
             _swap_in(current, _applicable_copy(current, being), left_out)
@@ -215,7 +220,7 @@ def _swap_in(audited: Round, copy: StagedCopy, left_out: Sequence[str] = ()) -> 
     copy.drop_new()
 
 
-def _feedback(gate: Gate, report: RoundReport) -> Iterator[str]:
+def _feedback(gate: Gate, report: Audit) -> Iterator[str]:
     """Yield a paragraph for each thing that the next attempt should know, with whole quotes."""
     yield from (f"Failed: {failure}\n\n" for failure in gate.failures(report))
     for finding in (each for each in report.findings if not each.minor):
@@ -230,12 +235,12 @@ def _feedback(gate: Gate, report: RoundReport) -> Iterator[str]:
         yield f"{finding.title}\n{''.join(lines)}\n"
 
 
-def _sound_alarm(last: Round, being: Being, report: RoundReport) -> None:
+def _tell_keeper(last: Round, being: Being, report: RoundReport) -> None:
     """Tell the keeper of a night that was held back, or of findings that went live."""
     home, staging = last.household.home, report.staging
     alarm: Alarmed | None = None
     if staging and staging.outcome == "applied":
-        alarm = sound_findings(home, being, last.id, report)
+        alarm = sound_alarm(last, being, report)
     elif staging and staging.outcome == "held back":
         alarm = sound_lines(home, being, last.id, [f"held back: {why}" for why in staging.reasons])
     if alarm:

@@ -11,8 +11,9 @@ import pytest
 
 import sieve as api
 from sieve.memory.read import read_memory
-from sieve.records.entries import Applied
+from sieve.records.entries import Applied, Dismissed
 from sieve.records.errors import OrderError
+from sieve.rounds.outstanding import outstanding
 from sieve.rounds.overview import being_versions
 from sieve.rounds.round import Round
 from sieve.system import swap
@@ -95,6 +96,18 @@ def test_a_further_attempt_starts_afresh_and_is_told_the_findings(keeper, stage,
     assert f"Old memory: {LOST}" in (tmp_path / "told").read_text()
     assert keeper.memory.read_text() == f"{BEFORE}- Ferns like shade.\n"
     assert not (keeper.household.home / "alarm").exists()
+
+
+def test_findings_are_outstanding_only_once_applied_and_pass_once_dismissed(keeper, stage, sieve):
+    stage(KEPT, "--fail-on", "lost")
+    assert outstanding(keeper.household, "scout") == ()
+    sieve("apply", "scout")
+    [finding] = outstanding(keeper.household, "scout")
+    assert finding.before.text == LOST
+    dismissal = Dismissed(finding=finding.id, found_in="scout-1", reason="It was felled.")
+    keeper.household.record(dismissal, being="scout")
+    keeper.consolidate(BEFORE)
+    assert stage(KEPT, "--fail-on", "lost")[0] == 0
 
 
 def test_the_alarm_sounds_once_when_every_attempt_is_held_back(keeper, stage):
