@@ -18,7 +18,15 @@ from sieve.household.household import Household
 from sieve.household.idle import WATCH_FOLDER
 from sieve.household.snapshots import read_after
 from sieve.judging.versions import derive_version
-from sieve.records.entries import AppendsJudged, Applied, Captured, Dismissed, Erased, Planned, Scored
+from sieve.records.entries import (
+    AppendsJudged,
+    Applied,
+    Captured,
+    Dismissed,
+    Erased,
+    Planned,
+    Scored,
+)
 from sieve.records.errors import SieveError
 from sieve.records.findings import Audit, Finding
 from sieve.records.ledger import Entry, Head
