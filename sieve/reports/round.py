@@ -9,7 +9,7 @@ from rich.console import RenderableType
 
 from sieve.records.controls import MOST_INCLUSION, ControlResult
 from sieve.records.panels import PERSON, Agreement, Correction, PanelResults
-from sieve.records.rounds import HypothesisResult, RoundReport, Staging, Status
+from sieve.records.rounds import HypothesisResult, RoundReport, Status
 from sieve.records.words import GONE
 from sieve.reports import audit, outstanding, probes
 from sieve.reports.layout import Bullet, Screen, Section, Tone, line, markdown_page, tone_of
@@ -108,8 +108,7 @@ def notices(report: RoundReport) -> Iterator[Section]:
     if report.status in _UNFINISHED:
         heading, meaning, tone = _UNFINISHED[report.status]
         yield Section(heading, tuple(filter(None, (report.reason, meaning))), tone=tone)
-    if report.staging and report.status == "scored":
-        yield _staging(report.round, report.staging)
+    yield from _staging(report)
     if report.compromised:
         text = "Nothing in this round confirms or refutes a hypothesis."
         yield Section("Compromised", [*report.compromises, text], tone="bad")
@@ -359,18 +358,21 @@ def _agreement(agreement: Agreement) -> Bullet:
     )
 
 
-def _staging(name: str, staging: Staging) -> Section:
+def _staging(report: RoundReport) -> Iterator[Section]:
+    if (staging := report.staging) is None or report.status != "scored":
+        return
     lines = list(staging.reasons)
     if names := staging.left_out:
         more = f" and {len(names) - _FEW_NAMES} more" * (len(names) > _FEW_NAMES)
         lines += [f"Not memory, so changed only in the copy: {', '.join(names[:_FEW_NAMES])}{more}"]
     if staging.outcome == "applied":
         how = "The keeper applied it after it was held back." if staging.hold else ""
-        return Section("Applied", [how or "The live memory took this result.", *lines])
+        yield Section("Applied", [how or "The live memory took this result.", *lines])
+        return
     if staging.hold in (None, "gate"):
-        lines.append(f"To take it as it is: sieve apply {name}")
+        lines.append(f"To take it as it is: sieve apply {report.round}")
     heading = "Held back" if staging.hold else "Not applied"
-    return Section(heading, ["The live memory did not take this result.", *lines], tone="warn")
+    yield Section(heading, ["The live memory did not take this result.", *lines], tone="warn")
 
 
 def _appends(report: RoundReport) -> Section:
