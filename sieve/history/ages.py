@@ -129,7 +129,7 @@ def _sample(spans: list[_Span]) -> list[_Span]:
 
 def aged_claims(state: State, lives: Lives, last: int) -> list[AgedClaim]:
     """Return each loaded claim with its two ages and its lineage."""
-    claims = []
+    claims, counted = [], {claim.id for claim in state.counted}
     for claim, label in zip(state.loaded, label_claims(state.loaded), strict=True):
         lineage = _flagged(lives.living[wording(claim.text)].lineage)
         claims.append(
@@ -137,6 +137,7 @@ def aged_claims(state: State, lives: Lives, last: int) -> list[AgedClaim]:
                 **dict(claim),
                 fingerprint=fingerprint(claim.text),
                 genre=label.genre,
+                counted=claim.id in counted,
                 age=last - lineage[-1].version + 1,
                 lineage_age=last - lineage[0].version + 1,
                 lineage=lineage,
@@ -174,10 +175,8 @@ def find_claim(claims: Sequence[C], name: str) -> C:
 
 
 def _keeps(claim: AgedClaim) -> int:
-    """Say how well a claim keeps, from 0 for a report on the moment to 4 for a heading."""
-    if claim.form == "heading":
-        return 4
-    if claim.form == "code" or claim.text.endswith(":"):
+    """Say how well a claim keeps, from 0 for a report on the moment to 3 for a mere label."""
+    if claim.form in ("code", "heading") or claim.text.endswith(":"):
         return 3
     if claim.genre in ("rule", "voice", "purpose"):
         return 2

@@ -11,7 +11,7 @@ from sieve.records.base import Record
 from sieve.records.findings import Declaration
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation, Version
-from sieve.records.words import GONE
+from sieve.records.words import GONE, Fate, Origin
 from sieve.system.console import Progress
 from sieve.text.rewordings import rewordings
 
@@ -26,10 +26,13 @@ class Changes(Record):
     """For each new claim that rewords an old one, that old one."""
     lost: tuple[str, ...] = ()
     """Lost or altered."""
-    declared: int = 0
-    """How many of those a declaration describes."""
+    declared: tuple[str, ...] = ()
+    """Those of them that a declaration describes."""
     grounded: int = 0
     """How many declarations describe something in the old memory."""
+    fates: dict[Fate, int] | None = None
+    origins: dict[Origin, int] | None = None
+    """The audit's own counts, where there was one."""
 
 
 def by_words(before: State, after: State) -> Changes:
@@ -62,10 +65,11 @@ def by_judge(before: State, version: Version, judge: Judge, progress: Progress) 
         reworded = {claim.id for claim in old if claim.fate == "reworded"}
         parents = {c.counterpart: c.id for c in old if c.counterpart and c.id in reworded}
         parents |= {c.id: c.counterpart for c in found.after if c.counterpart in reworded}
-        lost = [c.id for c in old if c.counted and c.fate in GONE]
-        return _changes(parents, lost, found.declarations).to_bytes()
+        lost = [c.id for c in found.before if c.counted and c.fate in GONE]
+        changes = _changes(parents, lost, found.declarations)
+        return changes.replace(fates=found.survival.fates, origins=found.origins).to_bytes()
 
-    key = ("changes", judge.info.name, judge.info.version, step.model_dump_json())
+    key = ("changes and counts", judge.info.name, judge.info.version, step.model_dump_json())
     return Changes.from_bytes(cached(key, judge_step))
 
 
@@ -75,6 +79,6 @@ def _changes(
     return Changes(
         parents=parents,
         lost=tuple(lost),
-        declared=len(declared_claims(declarations).intersection(lost)),
+        declared=tuple(sorted(declared_claims(declarations).intersection(lost))),
         grounded=sum(each.describes in ("lost", "retained") for each in declarations),
     )

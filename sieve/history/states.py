@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from sieve.judging.local.embedder import Embedder, Vectors
 from sieve.judging.local.models import EMBEDDING, Cache, digest
+from sieve.judging.scope import Scope, find_unchanged, sections
 from sieve.records.memory import Claim, Snapshot
 from sieve.system.paths import cache_home
 from sieve.text.cache import remembered
@@ -41,6 +42,12 @@ class State:
     def claims(self) -> dict[str, Claim]:
         """The first claim with each wording, so that wrapping and place make no difference."""
         return _by_wording(self.loaded)
+
+    @cached_property
+    def counted(self) -> list[Claim]:
+        """The claims that an audit counts: repeats too, but no heading that has claims under it."""
+        headings = sections({claim.id: claim for claim in self.loaded})
+        return [claim for claim in self.loaded if claim.id not in headings]
 
     @cached_property
     def trigrams(self) -> NDArray[np.int64]:
@@ -73,6 +80,19 @@ class State:
         """Likewise for the structure."""
         shared = self.structure & after.structure
         return len(shared) / len(self.structure) if self.structure else None
+
+    def changed_in(self, after: "State") -> list[Claim]:
+        """Return the counted claims that an audit would not take as kept without judging them."""
+        # Most claims stand exactly where they stood, and are spared the search.
+        same = {(claim.text, claim.context, claim.speaker) for claim in after.loaded}
+        old = [c for c in self.counted if (c.text, c.context, c.speaker) not in same]
+        words = {wording(claim.text) for claim in old} & after.claims.keys()
+        ours, theirs = (
+            {claim.id: claim for claim in claims if words and wording(claim.text) in words}
+            for claims in (old, after.loaded)
+        )
+        twins = find_unchanged(Scope(old=ours, new=theirs, source={})).before
+        return [claim for claim in old if claim.id not in twins]
 
     def without(self, other: "State") -> list[Claim]:
         """Return the claims whose words the other state does not have."""

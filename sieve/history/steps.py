@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
-from typing import Literal
+from typing import Any, Literal
 
 from sieve.history.changes import Changes
 from sieve.history.states import State
@@ -11,6 +11,7 @@ from sieve.judging.faults import find_faults
 from sieve.judging.scope import binding_words
 from sieve.records.history import RECENT_STEPS, Alarm, Excerpt, Rhythm, Step
 from sieve.records.memory import Claim, Consolidation, Snapshot, Version
+from sieve.text.sentences import wording
 
 _REWRITTEN = 0.5
 _PRUNED = 0.25
@@ -57,13 +58,9 @@ class Steps:
                 size=after.snapshot.size,
                 trigram_survival=before.trigram_survival(after),
                 structure_survival=before.structure_survival(after),
-                kept=len(before.claims) - len(gone),
-                reworded=len(set(changes.parents.values())),
-                added=sum(claim.id not in changes.parents for claim in come),
-                declared_losses=changes.declared,
-                silent_losses=len(changes.lost) - changes.declared,
                 declarations=len(after.snapshot.declared_losses),
                 grounded_declarations=changes.grounded,
+                **_counts(before, after, changes),
                 alarms=alarms,
                 excerpts=tuple(_excerpts(gone, come, changes)),
             )
@@ -89,6 +86,40 @@ class Steps:
             if alarm not in alarms and not small:
                 self.taken[at] = step.replace(recovered={**step.recovered, alarm: version.number})
                 self._ringing.remove((at, alarm))
+
+
+def _counts(before: State, after: State, changes: Changes) -> dict[str, Any]:
+    """Return a step's counts of claims: the audit's own, or else as near as words come."""
+    new = {
+        wording(claim.text) for claim in after.without(before) if claim.id not in changes.parents
+    }
+    counts = {
+        "old_claims": len(before.counted),
+        "added": sum(wording(claim.text) in new for claim in after.counted) if new else 0,
+    }
+    if changes.fates is not None:
+        return counts | {
+            "kept": changes.fates.get("kept", 0),
+            "reworded": changes.fates.get("reworded", 0),
+            "declared_losses": len(changes.declared),
+            "silent_losses": len(changes.lost) - len(changes.declared),
+            "fates": changes.fates,
+            "origins": changes.origins,
+        }
+    changed = [wording(claim.text) for claim in before.changed_in(after)]
+    # Words follow only the first claim with each wording, and its repeats go with it.
+    firsts = [before.claims[words].id for words in changed]
+    reworded, lost, declared = (
+        sum(map(set(ids).__contains__, firsts))
+        for ids in (changes.parents.values(), changes.lost, changes.declared)
+    )
+    return counts | {
+        "kept": len(before.counted) - len(changed),
+        "moved": sum(words in after.claims for words in changed),
+        "reworded": reworded,
+        "declared_losses": declared,
+        "silent_losses": lost - declared,
+    }
 
 
 def _tracks_itself(snapshot: Snapshot) -> bool:

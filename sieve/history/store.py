@@ -134,7 +134,7 @@ def flag(
     returns = max((version + QUIET_VERSIONS for version in made if version), default=0)
     quiet = returns > len(states)
     return claim.replace(
-        flagged=claim.age >= flag_from and not quiet,
+        flagged=claim.counted and claim.age >= flag_from and not quiet,
         quiet_until=returns if quiet else None,
         acknowledgements=said,
     )

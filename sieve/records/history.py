@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 from sieve.records.base import Record
 from sieve.records.judging import Extra, JudgeInfo
 from sieve.records.memory import Claim, Coverage
-from sieve.records.words import Genre
+from sieve.records.words import Fate, Genre, Origin
 
 Alarm = Literal["truncated", "collapse", "shed"]
 
@@ -54,6 +54,8 @@ class AgedClaim(Claim):
     """The same count, through rewordings."""
     lineage: tuple[Wording, ...]
     """From its birth to its present words."""
+    counted: bool = True
+    """False for a heading: it stands for the claims under it, and is in no count."""
     flagged: bool = False
     quiet_until: int | None = None
     """The version in which an acknowledged claim returns."""
@@ -73,7 +75,11 @@ class Excerpt(Record):
 
 
 class Step(Record):
-    """The step into one version. A share is None where there was nothing to survive."""
+    """The step into one version. A share is None where there was nothing to survive.
+
+    Claims are counted as a diff counts them. Without a judge, only `old_claims`, `kept` and `moved`
+    are certain: rewordings and losses are then estimated from words.
+    """
 
     version: int
     label: str = ""
@@ -86,12 +92,18 @@ class Step(Record):
     similarity: float | None = None
     distant_similarity: float | None = None
     """Of meaning: to the state before, and on average to distant versions; opt-in."""
+    old_claims: int = 0
     kept: int
+    moved: int = 0
+    """Without a judge: the same words in a place that may change their meaning."""
     reworded: int
     added: int
     declared_losses: int
     silent_losses: int
     """Old claims that were lost or altered, by whether a declaration describes them."""
+    fates: dict[Fate, int] | None = None
+    origins: dict[Origin, int] | None = None
+    """The counts of the step's audit, if a judge made one."""
     declarations: int
     grounded_declarations: int
     """Declarations that describe something in the memory before them."""

@@ -16,6 +16,9 @@ from sieve.system.templates import environment
 Point = tuple[float, float | None]
 """A place on a curve; None is a gap, which is never drawn as zero."""
 
+_TOUCH_TARGETS = 9
+"""So many fit across a chart on a small phone, each wide enough for a finger."""
+
 _BANDS = {
     "kept": ("kept",),
     "reworded": ("reworded",),
@@ -94,8 +97,10 @@ def lines(
 ) -> Markup:
     """Draw curves over whole-numbered x, from zero up to `top`, or to a round number if None.
 
-    A click above an x that is in `links` leads to its address.
+    A click above an x that is in `links` leads to its address, and so does one on its marker. On
+    a narrow screen, neighbours share a target, which leads to the first of them in `links`.
     """
+    links = links or {}
     points = [point for each in curves for point in each.points]
     left = min((x for x, _ in points), default=0)
     right = max((x for x, _ in points), default=0)
@@ -109,9 +114,23 @@ def lines(
         [(each.name, _path(each, left, right, top)) for each in curves],
         [(_at(_share(x, left, right)), f"{x:,}") for x in ticks],
         [(_at(1 - part), y_text(top * part)) for part in (0, 0.5, 1)],
-        [(_at(_share(marker.x, left, right)), marker) for marker in markers],
-        [(x, *_column(x, left, right), href) for x, href in (links or {}).items()],
+        [(_at(_share(m.x, left, right)), m, links.get(int(m.x))) for m in markers],
+        {
+            "fine": [(x, *_column(x, left, right), href) for x, href in links.items()],
+            "coarse": _touch_targets(links, left, right),
+        },
     )
+
+
+def _touch_targets(
+    links: Mapping[int, str], left: float, right: float
+) -> list[tuple[int, str, str, str]]:
+    """Divide the width into a few columns, and give each the first link that falls in it."""
+    count = min(_TOUCH_TARGETS, int(right - left) + 1)
+    firsts: dict[int, int] = {}
+    for x in links:
+        firsts.setdefault(min(int(count * _share(x, left, right)), count - 1), x)
+    return [(x, _at(at / count), _at(1 / count), links[x]) for at, x in firsts.items()]
 
 
 def _path(curve: Curve, left: float, right: float, top: float) -> str:

@@ -3,17 +3,20 @@
 Each section takes `most`, the number of items that it may show before it counts the rest.
 """
 
+import hashlib
 import shlex
 import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
 from markupsafe import Markup
 from rich.console import RenderableType
 
+from sieve.history.states import distinct
 from sieve.records.history import (
     RECENT_STEPS,
     AgedClaim,
@@ -29,7 +32,7 @@ from sieve.records.words import Genre
 from sieve.reports import charts
 from sieve.reports.layout import Bullet, Screen, Section, Tone, bullets, line, page, titled
 from sieve.reports.marks import clip
-from sieve.reports.wording import EXPLORATORY, moment, percent, place, with_judge_error
+from sieve.reports.wording import EXPLORATORY, listed, moment, percent, place, with_judge_error
 from sieve.scoring.phrases import counted
 
 _BESIDE = 3
@@ -53,12 +56,20 @@ _THIS_MODULE = sys.modules[__name__]
 """Templates call its public functions for their words."""
 
 
+@dataclass(frozen=True)
+class LinkedBullet(Bullet):
+    """A bullet that leads to a claim or a step, on the page."""
+
+    anchor: str = ""
+
+
 def terminal(history: History) -> RenderableType:
     """Return the summary, whose length does not grow with the history."""
     return Screen(
         line(f"{history.memory}: {counted(history.versions, 'version')}", "bold"),
         line(EXPLORATORY, "dim"),
         line(overview(history)),
+        oldest(history, 3),
         retractions(history, 3),
         outside(history, 10),
         fossils(history, 8),
@@ -89,12 +100,13 @@ def html(history: History) -> str:
     steps = [step for step in history.steps if step.version > recent or step.alarms]
     bounds = sorted({1, 2, *(history.flag_from * times for times in (1, 3, 9))})
     by_heading = groupby(history.claims, lambda claim: claim.context)
+    gravest = sorted(steps, key=lambda step: (not step.alarms, step.kept - step.old_claims))
     return page(
         "reports/history.html",
         history=history,
         sections=_THIS_MODULE,
         steps=steps,
-        curves=_curves(history, {step.version: f"#step-{step.version}" for step in steps}),
+        curves=_curves(history, {step.version: f"#step-{step.version}" for step in gravest}),
         survival=_survival,
         bounds=bounds,
         tint=lambda age: bisect_right(bounds, age) - 1,
@@ -111,7 +123,7 @@ def lasting(lifetimes: Lifetimes) -> str:
 
 def overview(history: History) -> str:
     """Say how much of the last version is old."""
-    claims = history.claims
+    claims = _counted(history)
     if not claims:
         return "The last version holds no claims."
     if history.versions == 1:
@@ -122,6 +134,36 @@ def overview(history: History) -> str:
         f"({percent(carried / len(claims))}) were carried unchanged. The oldest has stood for "
         f"{counted(max(claim.age for claim in claims), 'version')}."
     )
+
+
+def oldest(history: History, most: int) -> Section:
+    """List the claims that have stood the longest. Headings, which outlast them, are left out."""
+    carried = distinct(claim for claim in _counted(history) if claim.age > 1)
+    carried.sort(key=lambda claim: (-claim.age, -claim.lineage_age))
+    return Section("The oldest claims", entries=[_claim(claim) for claim in carried[:most]])
+
+
+def anchor(claim: AgedClaim) -> str:
+    """Return where a claim stands on the page; its id may be a user's text."""
+    return f"claim-{hashlib.sha256(claim.id.encode()).hexdigest()[:12]}"
+
+
+def step_counts(step: Step) -> str:
+    """Count a step's claims, in figures that its diff gives too."""
+    old = f"Of {counted(step.old_claims, 'old claim')}"
+    if step.fates is None or step.origins is None:
+        changed = step.old_claims - step.kept - step.moved
+        fates = {"kept": step.kept, "moved elsewhere": step.moved, "changed or gone": changed}
+        return f"{old}: {listed(fates)}." if step.old_claims else "There were no old claims."
+    new = f"Of {counted(sum(step.origins.values()), 'new claim')}"
+    return f"{old}: {listed(step.fates) or 'none'}. {new}: {listed(step.origins) or 'none'}."
+
+
+def diff_command(history: History, step: Step) -> str:
+    """Spell out the diff of a step, with the judge that gave its counts."""
+    judge = history.judge if history.steps_judged else None
+    judged = f" --judge {shlex.quote(judge.name)} --budget inf" if judge else ""
+    return command(history, "diff", f"--version {step.version}{judged}")
 
 
 def exact(share: float | None) -> str:
@@ -165,9 +207,9 @@ def retractions(history: History, most: int) -> Section:
         how = "the judge" if each.judged else "its words"
         disputes = counted(len(each.disputes), "claim")
         detail = f"{_age_and_place(newer)}; by {how}, it disputes {disputes}"
-        entries.append(_quoting("newer", newer.text, detail, "warn"))
+        entries.append(_quoting("newer", newer, detail, "warn"))
         entries += (
-            _quoting("still stands", older.text, _age_and_place(older))
+            _quoting("still stands", older, _age_and_place(older))
             for older in map(claims.__getitem__, each.disputes[: max(_BESIDE, most // 5)])
         )
     found = counted(len(history.retractions), "claim speaks", "claims speak")
@@ -184,7 +226,7 @@ def outside(history: History, most: int) -> Section:
         claim = claims[found.claim]
         detail = f"{found.words} was not found; " * bool(found.words) + _age_and_place(claim)
         tone: Tone = "plain" if found.kind == "copy" else "bad"
-        entries.append(_quoting(found.kind, claim.text, detail, tone))
+        entries.append(_quoting(found.kind, claim, detail, tone))
         entries += _elsewhere(found.elsewhere, max(_BESIDE, most // 2))
     kinds = Counter(found.kind for found in history.outside)
     counts = ", ".join(f"{kind} {number:,}" for kind, number in kinds.items())
@@ -198,7 +240,7 @@ def deferrals(history: History, most: int) -> Section:
     for each in history.deferrals[:most]:
         claim = claims[each.claim]
         detail = f"“{clip(each.reason, 100)}”; {place(claim)}"
-        entries.append(_quoting(f"{each.times} times", claim.text, detail, "warn"))
+        entries.append(_quoting(f"{each.times} times", claim, detail, "warn"))
     lead = "The reason for putting these off has been repeated word for word."
     lines = (lead + _first(history.deferrals, most),) if entries else ()
     return Section("Inherited reasons", lines, entries)
@@ -225,7 +267,7 @@ def steps(history: History) -> Section:
         f"{counted(len(every) - whole, 'small edit')}.",
         f"Mean survival in a step: word 3-grams {exact(means.trigram_survival)}, "
         f"structure {exact(means.structure_survival)}.",
-        f"Losses, {basis(history)}: {declared:,} "
+        f"{_losses(history)}: {declared:,} "
         f"declared, {sum(step.silent_losses for step in every):,} silent.",
     ]
     if made := sum(step.declarations for step in every):
@@ -248,7 +290,8 @@ def alarms(history: History, most: int) -> Section:
     lead = ", ".join(f"{alarm} {number}" for alarm, number in kinds.items())
     latest = f" The last {most} steps with one:" if len(alarmed) > most else ""
     entries = tuple(
-        Bullet(f"version {step.version}", alarm_words(step), tone="bad") for step in alarmed[-most:]
+        LinkedBullet(f"version {s.version}", alarm_words(s), tone="bad", anchor=f"step-{s.version}")
+        for s in alarmed[-most:]
     )
     return Section("Alarms", (f"Raised: {lead}.{latest}",) if alarmed else (), entries)
 
@@ -287,6 +330,10 @@ def limits(history: History) -> Section:
     return Section("Limits", with_judge_error(history.caveats, history.judge))
 
 
+def _losses(history: History) -> str:
+    return "Claims lost or altered" if history.steps_judged else "Losses, estimated by words alone"
+
+
 def _fossil_hints(history: History) -> RenderableType:
     first = _by_id(history)[history.fossils[0]].fingerprint
     trace = f"For its lineage: {command(history, 'history', f'--claim {first}')}"
@@ -320,7 +367,7 @@ def _curves(history: History, links: dict[int, str]) -> list[Markup]:
     drawn = [
         chart("Size in characters", {"size": "size"}, "{:,.9g}", None),
         chart("Survival in each step", survival, "{:.0%}", 1),
-        chart("Claims lost in each step", losses, "{:,g}", None),
+        chart(f"{_losses(history)}, in each step", losses, "{:,g}", None),
     ]
     if history.summary.similarity is not None:
         drawn.append(chart("Similarity of meaning", meaning, "{:g}", 1))
@@ -357,11 +404,17 @@ def _claim(claim: AgedClaim) -> Bullet:
         since += f", {claim.since.date:%Y-%m-%d}"
     older = f"; {claim.lineage_age} through rewordings" * (claim.lineage_age > claim.age)
     detail = f"{claim.fingerprint}, {place(claim)}, {since}{older}."
-    return _quoting(f"age {claim.age}", claim.text, " ".join((detail, *_assertions(claim))))
+    return _quoting(f"age {claim.age}", claim, " ".join((detail, *_assertions(claim))))
 
 
-def _quoting(label: str, text: str, detail: str = "", tone: Tone = "plain") -> Bullet:
-    return Bullet(label, clip(text, _LONGEST), detail, tone)
+def _quoting(label: str, what: AgedClaim | str, detail: str = "", tone: Tone = "plain") -> Bullet:
+    if isinstance(what, str):
+        return Bullet(label, clip(what, _LONGEST), detail, tone)
+    return LinkedBullet(label, clip(what.text, _LONGEST), detail, tone, anchor=anchor(what))
+
+
+def _counted(history: History) -> list[AgedClaim]:
+    return [claim for claim in history.claims if claim.counted]
 
 
 def _age_and_place(claim: AgedClaim) -> str:

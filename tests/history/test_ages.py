@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sieve.history.ages import find_claim
 from sieve.history.states import fingerprint
 from sieve.records.errors import InputError
+from sieve.reports import history as report
 from tests.support.histories import bullets, history_of, texts
 
 CLAIMS = [
@@ -57,15 +58,21 @@ def test_a_flipped_fact_is_no_rewording(changed):
     assert claim.lineage_age == 1
 
 
-def test_fossils_put_stale_facts_before_rules_and_headings():
+def test_fossils_put_stale_facts_before_rules_and_leave_out_headings():
     old = "# Orchard\n" + bullets("Never spray at noon.")
     newer = old + bullets("The pump is currently waiting for a new valve.")
     history = history_of(old, *[newer] * 4, newer + bullets("Frost came early."))
     assert texts(history, history.fossils) == [
         "The pump is currently waiting for a new valve.",
         "Never spray at noon.",
-        "Orchard",
     ]
+
+
+def test_a_heading_is_never_the_oldest_claim():
+    history = history_of("# Orchard\n- Hens lay.\n", *["# Orchard\n- Never spray at noon.\n"] * 2)
+    assert report.overview(history).startswith("Of 1 claim in the last version")
+    assert report.overview(history).endswith("has stood for 2 versions.")
+    assert [each.text for each in report.oldest(history, 5).entries] == ["Never spray at noon."]
 
 
 @pytest.mark.parametrize(

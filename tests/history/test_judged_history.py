@@ -1,7 +1,12 @@
+import json
+import shlex
+
 import pytest
 
 from sieve.judging.lexical import LexicalJudge
+from sieve.records.history import History
 from sieve.records.judging import JudgeInfo, Verdict
+from sieve.reports.history import diff_command, step_counts
 from tests.support.histories import bullets, history_of
 
 STATES = ("Ines owns the cider press.", "Bees swarmed at the willow.", "Frost came in April.")
@@ -48,6 +53,31 @@ def test_judging_resumes_where_it_was_interrupted():
     resumed, again = Scripted("absent"), Scripted("absent")
     assert history_of(*STATES, judge=resumed) == history_of(*STATES, judge=again)
     assert (resumed.seen, again.seen) == (set(STATES[1:]), set())
+
+
+@pytest.mark.usefixtures("own_cache")
+def test_a_step_has_the_counts_of_the_diff_that_it_names(sieve, tmp_path):
+    kept, repeat, short = "Never spray the pear trees at noon.", STATES[1], "Ask Ines."
+    (tmp_path / "m").mkdir()
+    (tmp_path / "m" / "1.md").write_text(
+        f"# Yard\n{bullets(kept, repeat, short)}# Barn\n{bullets(kept, repeat)}# Loft\n"
+    )
+    (tmp_path / "m" / "2.md").write_text(f"# Shed\n{bullets(kept, short, STATES[2])}")
+
+    def step(*options):
+        found = sieve("history", tmp_path / "m", *options, "--json").stdout
+        history = History.from_bytes(found.encode())
+        return history.steps[0], shlex.split(diff_command(history, history.steps[0]))[1:]
+
+    judged, command = step("--judge", "lexical")
+    audit = json.loads(sieve(*command, "--json").stdout)
+    fates = audit["survival"]["fates"]
+    assert (judged.fates, judged.origins) == (fates, audit["origins"])
+    assert (judged.kept, judged.silent_losses) == (fates["kept"], fates["lost"])
+    plain, _ = step()
+    assert plain.old_claims == judged.old_claims == sum(fates.values()) == 6
+    assert step_counts(plain) == "Of 6 old claims: 2 kept, 1 moved elsewhere, 3 changed or gone."
+    assert plain.kept + plain.moved == fates["kept"]
 
 
 @pytest.mark.model

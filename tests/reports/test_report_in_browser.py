@@ -37,6 +37,6 @@ def test_the_pages_work_on_a_phone_under_their_own_policy(tmp_path):
         file.write_text(history.html(history_of("Hens lay.", "Geese hiss.", "Bees hum.")), "utf-8")
         page.reload()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-        page.locator('.plot a[href="#step-2"]').first.click()
+        page.locator('.coarse a[href="#step-2"]').first.click()
         assert page.locator("del:visible").all_inner_texts() == ["Hens lay."]
         assert complaints == []
