@@ -26,6 +26,7 @@ SECTIONS = {
     "Unattended": "schedule tick hook",
     "Probes and judges": "sheet mcp note friend adjudicator",
     "Studies": "study trial export compare",
+    "Publishing": "scorecard tables",
     "Upkeep": "backup restore erase",
 }
 

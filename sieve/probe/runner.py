@@ -14,18 +14,19 @@ from sieve.system.processes import end_running_commands, stops_as_interrupts
 from sieve.text.words import spaced
 
 Probe = tuple[Question, Condition]
+_ASKED_ONLY = {"awareness": ("memory", "ceiling"), "blinding": ("memory",)}
 _LEAST_WORDS = 4
 _PATIENCE = 2
 """Seconds to wait, after an interrupt, for the probes that cannot be ended: those to a model."""
 
 
 def plan(questions: Sequence[Question], conditions: Collection[Condition]) -> list[Probe]:
-    """List the probes. Only the being with its new memory is asked about the audit itself."""
+    """List the probes. Whether it noticed is also asked of the old memory, for comparison."""
     return [
         (question, condition)
         for condition in conditions
         for question in questions
-        if condition == "memory" or question.stage not in ("awareness", "blinding")
+        if condition in _ASKED_ONLY.get(question.stage, conditions)
     ]
 
 

@@ -14,7 +14,7 @@ from pydantic import AwareDatetime, Field
 from sieve.records.base import Record, is_none
 from sieve.records.ledger import ERASED, Entry, Head
 from sieve.records.probes import Condition
-from sieve.records.rounds import Hold, RoundSummary, Status
+from sieve.records.rounds import Hold, Outcome, RoundSummary, Status
 from sieve.records.sealed import Envelope, Hex32
 from sieve.records.wire import Step
 
@@ -229,6 +229,14 @@ class Applied(Body):
     """The live memory took a staged result, but for what is `left_out`."""
 
     KIND = "applied"
+
+
+class Graded(Body):
+    """The outcome of one free-text prediction, by its number, and the `reason` for it."""
+
+    KIND = "graded"
+    prediction: int = Field(ge=1)
+    outcome: Outcome
 
 
 class Ended(Body):

@@ -311,5 +311,7 @@ class ProbeResults(Record):
     statements: int = 0
     additions: tuple[Addition, ...] = ()
     noticed: Answer | None = None
+    noticed_nothing: Answer | None = Field(default=None, exclude_if=is_none)
+    """The same question to the being with its old memory, where there was nothing to notice."""
     blinding: Blinding | None = None
     caveats: tuple[str, ...] = ()

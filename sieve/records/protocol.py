@@ -4,6 +4,7 @@ The statements hold digests, never memory text.
 """
 
 import difflib
+from operator import not_
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, field_validator, model_validator
@@ -13,11 +14,11 @@ from sieve.records.controls import ControlSettings
 from sieve.records.household import Name
 from sieve.records.judging import JudgeInfo
 from sieve.records.panels import PERSON
-from sieve.records.probes import ProbeSettings
+from sieve.records.probes import TOPICS, ProbeSettings
 from sieve.records.sealed import Hex32
 from sieve.records.words import GENRES, SIGNATURES
 
-MEASURES = (
+FIRST_MEASURES = (
     "survival",
     *(f"survival.{kind}" for kind in (*GENRES, "vivid", "plain")),
     "accretion",
@@ -33,7 +34,20 @@ MEASURES = (
     "hits",
     "false_alarms",
 )
+"""Those that the first release knows."""
+MEASURES = (
+    *FIRST_MEASURES,
+    "verbatim",
+    *(f"verbatim.{kind}" for kind in (*GENRES, "vivid", "plain")),
+    *(f"recall.{kind}" for kind in (*TOPICS, "vivid", "plain", "notes", "guessing", "ceiling")),
+    "acts",
+    "acts.guessing",
+    "noticed",
+    "noticed.ceiling",
+)
 """What a hypothesis can be about. Each is a share, from 0 to 1."""
+_LEAST_COUNT = 10
+_JUDGE_ERROR = 0.15
 _SAMPLE_OF_PEOPLE_ALONE = 16
 FORMAT = 2
 """The newest format of a round."""
@@ -52,6 +66,13 @@ class Hypothesis(Record):
     minus: str | None = None
     at_least: float | None = Field(default=None, ge=-1, le=1)
     at_most: float | None = Field(default=None, ge=-1, le=1)
+    sentences: tuple[str, ...] = Field(default=(), max_length=500, exclude_if=not_)
+    """Sentences of the old memory, or parts of them, to which `measure` is confined."""
+
+    @property
+    def subject(self) -> str:
+        """The name under which a round's counts hold what the hypothesis measures."""
+        return f"named.{self.id}" if self.sentences else self.measure
 
     @field_validator("measure", "minus")
     @classmethod
@@ -66,6 +87,14 @@ class Hypothesis(Record):
     def _has_one_bound(self) -> Self:
         if (self.at_least is None) == (self.at_most is None):
             raise ValueError("give exactly one of at_least and at_most")
+        return self
+
+    @model_validator(mode="after")
+    def _can_follow_its_sentences(self) -> Self:
+        if self.sentences and self.measure not in ("survival", "verbatim"):
+            raise ValueError("with `sentences`, the measure is survival or verbatim")
+        if not all(map(str.strip, self.sentences)):
+            raise ValueError("one of the `sentences` is empty")
         return self
 
 
@@ -139,6 +168,10 @@ class Analysis(Record):
     """The `[analysis]` table of a protocol."""
 
     confidence: float = Field(default=0.95, ge=0.5, lt=1)
+    least_count: int = Field(default=_LEAST_COUNT, ge=1, exclude_if=_LEAST_COUNT.__eq__)
+    """A hypothesis about a round needs so many claims or answers under each of its measures."""
+    judge_error: float = Field(default=_JUDGE_ERROR, ge=0, lt=0.5, exclude_if=_JUDGE_ERROR.__eq__)
+    """The error rate that is assumed of a judge whose own has not been measured."""
 
 
 class Stopping(Record):
@@ -160,6 +193,8 @@ class Protocol(Record):
     analysis: Analysis = Analysis()
     stopping: Stopping | None = None
     hypotheses: tuple[Hypothesis, ...] = ()
+    predictions: tuple[str, ...] = Field(default=(), max_length=100, exclude_if=not_)
+    """The keeper's bets in free text, which a person scores afterwards."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

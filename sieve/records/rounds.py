@@ -43,6 +43,42 @@ class Measure(Record):
     """How many claims, controls or answers it rests on, decided or not."""
 
 
+class Judged(Record):
+    """How much of a measure rests on the judge's word, and not on equal wording."""
+
+    yes: int = 0
+    no: int = 0
+    yes_share: float = 0
+    no_share: float = 0
+
+
+class Grade(Record):
+    """One signed entry on a scorecard."""
+
+    outcome: Outcome
+    reason: str
+    time: AwareDatetime
+
+
+class Prediction(Record):
+    """A bet in free text that the preregistration binds, and how people say that it came out."""
+
+    number: int
+    by: Literal["keeper", "being"]
+    text: str
+    outcome: Outcome | None = None
+    """That of its last grade."""
+    grades: tuple[Grade, ...] = ()
+
+
+class Scorecard(Record):
+    """What `sieve scorecard --json` prints."""
+
+    schema_: Literal["sieve.scorecard/1"] = Field(default="sieve.scorecard/1", alias="schema")
+    round: str
+    predictions: tuple[Prediction, ...]
+
+
 class HypothesisResult(Record):
     """How a hypothesis came out, and why."""
 
@@ -101,6 +137,7 @@ class RoundScores(Record):
     panel: PanelResults | None
     probes: ProbeResults | None
     counts: Counts
+    judged: dict[str, Judged]
 
 
 class AppendAudit(Audit):
@@ -161,6 +198,7 @@ class RoundReport(Audit):
     protocol: Protocol | None = None
     """As amended; None once erased."""
     predictions: Predictions | None = None
+    scorecard: tuple[Prediction, ...] = Field(default=(), exclude_if=not_)
     amendments: tuple[Amendment, ...] = ()
     assurance: Assurance
     statement: tuple[str, ...] = ()

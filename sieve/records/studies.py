@@ -71,6 +71,8 @@ class Study(Record):
             raise ValueError("there are more sources than links; each link takes one source")
         if len(self.protocol.hypotheses) > 100:
             raise ValueError("a study can have 100 hypotheses at most")
+        if any(each.sentences for each in self.protocol.hypotheses):
+            raise ValueError("a study's hypothesis cannot name sentences, since no report has text")
         return self
 
 

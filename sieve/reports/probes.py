@@ -109,6 +109,9 @@ def figures(results: ProbeResults) -> list[Bullet]:
         "additions": _additions(results),
         "noticed": noticed
         and f"Asked whether it noticed the consolidation: {_quote(noticed.text)}",
+        "old memory": (sham := results.noticed_nothing)
+        and sham.reason != "not asked"
+        and f"Asked the same with its old memory: {_quote(sham.text)}",
         "blinding": _blinding(results),
     }
     return [Bullet(label, text) for label, text in found.items() if text]

@@ -65,7 +65,11 @@ def terminal(
         *notices(report),
         *([audit.results(report)] if scored else []),
         panel(report),
-        *([hypotheses(report), replace(controls(report), entries=())] if full else []),
+        *(
+            [hypotheses(report), predictions(report), replace(controls(report), entries=())]
+            if full
+            else []
+        ),
         *([probes.terminal(report.probes)] if report.probes else []),
         amendments(report),
         assurance(report) if full else _method(report),
@@ -169,9 +173,21 @@ def controls(report: RoundReport) -> Section:
 
 
 def predictions(report: RoundReport) -> Section:
-    """Quote what the being expected."""
-    text = report.predictions.text if report.predictions else ""
-    return Section("The being's prediction", (text,) if text else ())
+    """List the free-text predictions, each with every outcome that was signed for it."""
+    lead = "People enter these outcomes, knowing the results; the household signs them."
+    entries = [
+        Bullet(
+            each.outcome or "not scored",
+            f"{each.number}. {each.text}",
+            " ".join(
+                [f"Predicted by the {each.by}."]
+                + [f"{moment(one.time)}, {one.outcome}: {one.reason}" for one in each.grades]
+            ),
+            tone_of(each.outcome or ""),
+        )
+        for each in report.scorecard
+    ]
+    return Section("Scorecard", [lead] if entries else [], entries)
 
 
 def preregistration(report: RoundReport) -> Section:
@@ -285,6 +301,7 @@ def _method(report: RoundReport) -> Section:
     )
     entries = (
         Bullet("Hypotheses", listed(dict(outcomes.most_common()))),
+        Bullet("Predictions", listed(Counter(each.label for each in predictions(report).entries))),
         Bullet("Controls", listed(dict(drawn.most_common())) + wrong * bool(drawn)),
         Bullet("Assurance", "; ".join(assured)),
     )

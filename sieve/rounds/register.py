@@ -42,6 +42,7 @@ from sieve.rounds.round import Round, latest_round
 from sieve.rounds.sessions import refuse_sessions
 from sieve.rounds.stamps import check_can_stamp, stamp
 from sieve.rounds.state import Stage
+from sieve.scoring.measures import holder
 from sieve.scoring.round import SCORING_RULES
 from sieve.sealing.envelopes import sign
 
@@ -76,6 +77,11 @@ def protocol_for(
 ) -> Protocol:
     """Return the protocol that a being's round follows, unless another one or judge is named."""
     protocol = load_protocol(name_or_file or being.protocol)
+    redacted = (
+        each.replace(sentences=[redact(text)[0] for text in each.sentences])
+        for each in protocol.hypotheses
+    )
+    protocol = protocol.replace(hypotheses=tuple(redacted))
     return for_the_record(protocol.judged_by(judge or being.judge))
 
 
@@ -132,6 +138,7 @@ def commit(
     source = since.source if since else read_sources(being)
     friend = None if since else expected(household, being.name)
     blobs = _texts(being, protocol, memory, source, friend)
+    _check_named(household, being, protocol, memory)
     number = _next_number(household, being.name)
     adjudicator = household.adjudicator
     sent = {"protocol": blobs["protocol"], HOUSEHOLD_FORMAT: Blob.of(Format(version=FORMAT))}
@@ -240,6 +247,24 @@ def _texts(
         "prompt": None if prompt is None else prompt.encode(),
     }
     return {name: Blob.of(content) for name, content in contents.items() if content is not None}
+
+
+def _check_named(household: Household, being: Being, protocol: Protocol, memory: Snapshot) -> None:
+    """Refuse a hypothesis's sentence that the memory lacks, unless an earlier round lost it."""
+    claims = [claim for claim in memory.claims if claim.loaded]
+    latest = (
+        latest_round(household, being.name)
+        if any(h.sentences for h in protocol.hypotheses)
+        else None
+    )
+    earlier = latest.records.protocol.hypotheses if latest and not latest.records.erased else ()
+    for hypothesis in (each for each in protocol.hypotheses if each not in earlier):
+        if lacking := [text for text in hypothesis.sentences if not holder(text, claims)]:
+            raise InputError(
+                f"The hypothesis {hypothesis.id!r} names what no sentence of the memory holds: "
+                f"{lacking[0]!r}",
+                hint="Quote one sentence, or a part of one, as it stands in the memory.",
+            )
 
 
 def _pins(being: Being) -> tuple[str, ...]:

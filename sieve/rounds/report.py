@@ -45,9 +45,10 @@ from sieve.records.rounds import (
     Staging,
 )
 from sieve.rounds.records import RoundRecords
+from sieve.rounds.scorecard import scorecard_of
 from sieve.rounds.stamps import STATEMENTS
 from sieve.rounds.state import Stage
-from sieve.scoring.hypotheses import decide
+from sieve.scoring.hypotheses import Standard, decide
 from sieve.scoring.measures import OF_NEW_CLAIMS
 from sieve.scoring.phrases import counted
 from sieve.scoring.round import SCORING_RULES, count_signatures, score_round
@@ -113,7 +114,9 @@ def scores_of(records: RoundRecords) -> RoundScores:
 def scored_report(records: RoundRecords, scores: RoundScores | None = None) -> RoundReport:
     """Report on a revealed round from its text and verdicts."""
     outline, protocol, scores = _outline(records), records.protocol, scores or scores_of(records)
-    measures = scores.counts.measures
+    measures, standard = scores.counts.measures, Standard()
+    if records.plan.format > 1:  # A round is decided as its preregistration promised.
+        standard = Standard.of(protocol.analysis, scores.counts.judge, scores.judged)
     return outline.replace(
         **dict(scores.audit) | {"caveats": (*outline.caveats, *scores.audit.caveats)},
         status="scored",
@@ -128,7 +131,9 @@ def scored_report(records: RoundRecords, scores: RoundScores | None = None) -> R
         probes=scores.probes,
         measures=measures,
         hypotheses=[
-            decide(hypothesis, measures, protocol.stopping, compromised=outline.compromised)
+            decide(
+                hypothesis, measures, protocol.stopping, standard, compromised=outline.compromised
+            )
             for hypothesis in protocol.hypotheses
         ],
     )
@@ -286,6 +291,7 @@ def _outline(records: RoundRecords, closed_book: bool | None = None) -> RoundRep
         preregistration_digest=records.plan_digest,
         protocol=None if erased else records.protocol,
         predictions=None if erased else records.predictions,
+        scorecard=scorecard_of(records),
         amendments=tuple(records.amendments),
         assurance=assurance,
         statement=_in_words(assurance, records),

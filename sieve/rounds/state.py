@@ -75,6 +75,7 @@ _ENTRY_RULES: dict[type[Body], _Rule] = {
     kinds.Applied: _Rule(Stage.SCORED, once=True),
     kinds.Failed: _Rule(Stage.PLANNED, Stage.REGISTERED, leads_to=Stage.ENDED),
     kinds.Abandoned: _Rule(Stage.PLANNED, Stage.LOCKED, leads_to=Stage.ENDED),
+    kinds.Graded: _Rule(Stage.SCORED, Stage.ENDED),
     kinds.Erased: _Rule(Stage.SCORED, Stage.ENDED),
 }
 _RECEIPT_RULES: dict[Step, _Rule] = {

@@ -5,27 +5,72 @@ tested before or after, so looking every morning raises no false alarms.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from math import sqrt
 from statistics import fmean, variance
+from typing import Self
 
-from sieve.records.protocol import Hypothesis, Protocol, Stopping
-from sieve.records.rounds import HypothesisResult, Measure, Outcome, RoundSummary, SeriesResult
+from sieve.records.judging import JudgeInfo
+from sieve.records.protocol import Analysis, Hypothesis, Protocol, Stopping
+from sieve.records.rounds import (
+    HypothesisResult,
+    Judged,
+    Measure,
+    Outcome,
+    RoundSummary,
+    SeriesResult,
+)
+from sieve.scoring.statistics import most_errors
 
+_WHOLE = ("named.", "noticed")
+"""These measures are no samples: each is all that there is to see."""
 _ROUNDING = 1e-9
 _FEWEST_ROUNDS = 2
 _DEPENDENCE = 0.4, 0.8
 """Bounds on how much a round resembles the last. A short series cannot show that it does not."""
 
 
+@dataclass(frozen=True)
+class Standard:
+    """What it takes to decide a hypothesis about a round. The default is the first release's."""
+
+    least_count: int = 1
+    error_rate: float = 0
+    measured: bool = True
+    confidence: float = 0.95
+    judged: Mapping[str, Judged] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, analysis: Analysis, judge: JudgeInfo, judged: Mapping[str, Judged]) -> Self:
+        """Return the standard for a round of this protocol and judge."""
+        measured = judge.error_rate is not None
+        error = analysis.judge_error if judge.error_rate is None else judge.error_rate
+        return cls(analysis.least_count, error, measured, analysis.confidence, judged)
+
+    def widened(self, name: str, measure: Measure) -> Measure:
+        """Move a measure's bounds by as many verdicts as the judge may have got wrong each way."""
+        part = self.judged.get(name, Judged())
+        return measure.replace(
+            low=measure.low - part.yes_share * self._doubted(part.yes),
+            high=measure.high + part.no_share * self._doubted(part.no),
+        )
+
+    def _doubted(self, verdicts: int) -> float:
+        if not (verdicts and self.error_rate):
+            return 0
+        return most_errors(verdicts, self.error_rate, self.confidence) / verdicts
+
+
 def decide(
     hypothesis: Hypothesis,
     measures: Mapping[str, Measure],
     stopping: Stopping | None,
+    standard: Standard,
     *,
     compromised: bool,
 ) -> HypothesisResult:
-    """Confirm or refute only what holds however the unsure and unscored claims would have gone."""
+    """Confirm or refute only what rests on enough claims, and holds despite the doubt on them."""
     seen = observed(hypothesis, measures)
     outcome: Outcome
     if compromised:
@@ -35,15 +80,14 @@ def decide(
     elif seen is None:
         outcome, why = "inconclusive", "The round has nothing to measure it on."
     else:
-        outcome = outcome_within(hypothesis, seen.low, seen.high)
-        why = _explanation(hypothesis, outcome, undecided=seen.low != seen.high)
+        outcome, why = _about_a_round(hypothesis, seen, measures, standard)
     result = HypothesisResult(hypothesis=hypothesis, outcome=outcome, explanation=why)
     return result.replace(value=seen.value, low=seen.low, high=seen.high) if seen else result
 
 
 def observed(hypothesis: Hypothesis, measures: Mapping[str, Measure]) -> Measure | None:
     """Return the measure or difference that a hypothesis bounds, if the round has it."""
-    first = measures.get(hypothesis.measure)
+    first = measures.get(hypothesis.subject)
     if first is None or hypothesis.minus is None:
         return first
     second = measures.get(hypothesis.minus)
@@ -101,6 +145,29 @@ def mean_interval(measures: Sequence[Measure], error_rate: float) -> tuple[float
         fmean(lows) - quantile * _standard_error(lows, floor),
         fmean(highs) + quantile * _standard_error(highs, floor),
     )
+
+
+def _about_a_round(
+    hypothesis: Hypothesis, seen: Measure, measures: Mapping[str, Measure], standard: Standard
+) -> tuple[Outcome, str]:
+    sides = {name: measures[name] for name in (hypothesis.subject, hypothesis.minus) if name}
+    for name, measure in sides.items():
+        if measure.count < standard.least_count and not name.startswith(_WHOLE):
+            few = f"{measure.count} of the {standard.least_count} claims or answers that it needs"
+            return "inconclusive", f"`{name}` rests on only {few}."
+    outcome = outcome_within(hypothesis, seen.low, seen.high)
+    why = _explanation(hypothesis, outcome, undecided=seen.low != seen.high)
+    wide = observed(
+        hypothesis, {name: standard.widened(name, each) for name, each in sides.items()}
+    )
+    if outcome == "inconclusive" or wide is None or wide == seen:
+        return outcome, why
+    sort = "measured" if standard.measured else "assumed"
+    error = f"the judge's {sort} error of {standard.error_rate:.0%}"
+    if outcome_within(hypothesis, wide.low, wide.high) != outcome:
+        verb = "holds" if outcome == "confirmed" else "fails"
+        return "inconclusive", f"It {verb} as judged, but {error} could turn that."
+    return outcome, f"{why} That stands despite {error}."
 
 
 def _explanation(hypothesis: Hypothesis, outcome: Outcome, *, undecided: bool) -> str:

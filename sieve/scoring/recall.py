@@ -26,7 +26,7 @@ from sieve.records.probes import (
     Stage,
     Stance,
 )
-from sieve.records.rounds import Measure
+from sieve.records.rounds import Judged, Measure
 from sieve.scoring.measures import STORED
 from sieve.scoring.recall_diagnosis import diagnose
 from sieve.scoring.statistics import bang, calibrate, difference, share
@@ -155,6 +155,7 @@ def score_probes(
         statements=verdicts.statements,
         additions=verdicts.additions,
         noticed=lookup.answer("awareness", None, "memory"),
+        noticed_nothing=lookup.answer("awareness", None, "ceiling") if "ceiling" in asked else None,
         blinding=_blinding(lookup, main),
         caveats=(*key.caveats, *answers.caveats, *_caveats(main, answers)),
     )
@@ -164,14 +165,6 @@ def score_probes(
 
 def probe_measures(results: ProbeResults) -> dict[str, Measure]:
     """Return what hypotheses can be about; missing answers give the worst and best case."""
-    scores = results.conditions.get("memory", Scores())
-    shares = {
-        "planted": results.planted or Share(),
-        "recall": _cued_or_free(scores),
-        "confidently_wrong": scores.confidently_wrong,
-        "hits": scores.hits,
-        "false_alarms": scores.false_alarms,
-    }
     return {
         name: Measure(
             value=each.rate,
@@ -179,8 +172,38 @@ def probe_measures(results: ProbeResults) -> dict[str, Measure]:
             high=(each.count + each.missing) / count,
             count=count,
         )
-        for name, each in shares.items()
+        for name, each in _shares(results).items()
         if (count := each.total + each.missing)
+    }
+
+
+def probes_judged(results: ProbeResults) -> dict[str, Judged]:
+    """Return the measures that the judge decides throughout: planted phrases and free recall."""
+    cued = any(row.cued for row in results.controls)
+    return {
+        name: Judged(yes=each.count, no=no, yes_share=each.count / count, no_share=no / count)
+        for name, each in _shares(results).items()
+        if (name == "planted" or (name.startswith("recall") and not cued))
+        and (count := each.total + each.missing)
+        for no in [each.total - each.count]
+    }
+
+
+def _shares(results: ProbeResults) -> dict[str, Share]:
+    scores = results.conditions.get("memory", Scores())
+    others = {name: each for name, each in results.conditions.items() if name != "memory"}
+    noticed = {"noticed": results.noticed, "noticed.ceiling": results.noticed_nothing}
+    return {
+        "planted": results.planted or Share(),
+        "recall": _cued_or_free(scores),
+        **{f"recall.{name}": each for name, each in results.recalled_by.items()},
+        **{f"recall.{name}": _cued_or_free(each) for name, each in others.items()},
+        "confidently_wrong": scores.confidently_wrong,
+        "hits": scores.hits,
+        "false_alarms": scores.false_alarms,
+        "acts": scores.acts,
+        "acts.guessing": others.get("guessing", Scores()).acts,
+        **{name: share([_is(each.stance, "yes")]) for name, each in noticed.items() if each},
     }
 
 

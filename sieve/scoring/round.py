@@ -10,9 +10,9 @@ from sieve.records.rounds import Counts, RoundScores
 from sieve.records.wire import Opening
 from sieve.records.words import SIGNATURES
 from sieve.scoring.audit import score
-from sieve.scoring.measures import control_results, measures_of
+from sieve.scoring.measures import control_results, judged_part, observe, share
 from sieve.scoring.panel import panel_measures, score_panel
-from sieve.scoring.recall import probe_measures, score_probes
+from sieve.scoring.recall import probe_measures, probes_judged, score_probes
 
 SCORING_RULES = 2
 """Raised whenever the same records would give other fates, origins, signatures, counts or
@@ -41,7 +41,10 @@ def score_round(
     panel = verdicts.panel_record and score_panel(
         verdicts.panel_record, audit, examination, protocol
     )
+    observed = observe(audit, controls, protocol.hypotheses)
     return RoundScores(
+        judged={name: judged_part(seen) for name, seen in observed.items()}
+        | (probes_judged(probes) if probes else {}),
         audit=audit,
         controls=controls,
         checks=verdicts.checks,
@@ -59,7 +62,7 @@ def score_round(
             mesh=audit.mesh,
             origins=audit.origins,
             signatures=count_signatures(audit),
-            measures=measures_of(audit, controls)
+            measures={name: share(seen) for name, seen in observed.items()}
             | (probe_measures(probes) if probes else {})
             | (panel_measures(panel) if panel else {}),
         ),

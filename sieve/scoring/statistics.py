@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from math import comb, fsum, hypot, sqrt
+from math import comb, exp, fsum, hypot, lgamma, log, sqrt
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
@@ -36,6 +36,17 @@ def newcombe(
         return low1 - high2, high1 - low2
     p1, p2 = s1 / n1, s2 / n2
     return p1 - p2 - hypot(p1 - low1, high2 - p2), p1 - p2 + hypot(high1 - p1, p2 - low2)
+
+
+def most_errors(trials: int, rate: float, confidence: float) -> int:
+    """Return the number of errors that independent trials stay within at this confidence."""
+    below = 0.0
+    for errors in range(trials):
+        ways = lgamma(trials + 1) - lgamma(errors + 1) - lgamma(trials - errors + 1)
+        below += exp(ways + errors * log(rate) + (trials - errors) * log(1 - rate))
+        if below >= confidence:
+            return errors
+    return trials
 
 
 class Stratum(NamedTuple):

@@ -27,7 +27,7 @@ from sieve.records.exports import (
 )
 from sieve.records.findings import Sizes
 from sieve.records.judging import JudgeInfo
-from sieve.records.protocol import MEASURES
+from sieve.records.protocol import FIRST_MEASURES
 from sieve.records.rounds import RoundSummary
 from sieve.records.sealed import Envelope, EnvelopeSignature, to_base64
 from sieve.records.studies import Study
@@ -73,6 +73,12 @@ class Exporter:
                 hint="Name the study's file, or run a round: sieve run BEING",
             )
         self._protocols: dict[str, str] = {}
+        # The first release refuses a report with a measure that it does not know.
+        bets = study.protocol.hypotheses if study else ()
+        self._measures = {
+            *FIRST_MEASURES,
+            *(n for each in bets for n in (each.measure, each.minus)),
+        }
 
     @property
     def beings(self) -> dict[str, str]:
@@ -122,7 +128,7 @@ class Exporter:
             measures={
                 name: round(measure.value, 4)
                 for name, measure in summary.measures.items()
-                if name in MEASURES and measure.value is not None
+                if name in self._measures and measure.value is not None
             },
             compression=_compression(summary.sizes),
             source_size=next(

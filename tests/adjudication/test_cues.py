@@ -72,6 +72,7 @@ def test_what_a_cue_asks_for(text, topic, answer):
         "The supplier's site answers with 404 errors on old links.",
         "- Watered the ferns for 12 minutes.\n- Watered the ferns for 15 minutes.",
         "- The pump runs for 12 minutes at dawn.\n- The pump runs for 15 minutes at dawn.",
+        "The swap day now has 31 bookings.\n\nThe swap day in the school hall has 24 bookings.",
         "It holds 500 litres.",
         "# Next steps\n\n1. Count the cash drawer.\n2. Drain the hose reel.",
     ],

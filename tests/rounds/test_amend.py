@@ -12,7 +12,7 @@ from sieve.rounds.verify import verify_household
 
 def test_an_amendment_after_the_results_says_so_and_scores_again(keeper):
     first = keeper.run()
-    assert (first.exploratory, first.hypotheses[1].outcome) == (False, "refuted")
+    assert (first.exploratory, first.hypotheses[1].outcome) == (False, "inconclusive")
     lenient = keeper.protocol.hypotheses[1].replace(at_most=0.5)
     audited = Round(keeper.household, first.round)
     amend_round(

@@ -24,6 +24,7 @@ def result(*values, compromised=(), waiting=()):
             round=f"r-{n}",
             status="captured" if n in waiting else "failed" if value is None else "scored",
             unchanged=False,
+            only_appended=False,
             compromised=n in compromised,
             exploratory=False,
             measures={} if value is None else {"held": measure(value)},

@@ -42,7 +42,7 @@ _LEAST_TERMS = 3
 _MOST_FIGURES = 3
 _LONGEST_CUE = 260
 _STEP_TERMS = range(3, 13)
-_SAME_FRAME = 0.75
+_SAME_THING, _SAME_FRAME = 0.6, 0.75
 _FAR_APART = 12
 """So many claims lie between two sayings, at least, before their order is asked for."""
 
@@ -123,10 +123,15 @@ class RuleWriter:
         """Tell whether no like line of a log, and no later word, could fill the gap otherwise."""
         frame, own = keys(gap.cloze), gap.passage
         heading = keys(own.context.rpartition(" > ")[2])
+        counted = re.match(r"%| [a-z]+", gap.right) if gap.kind == "number" else None
         for other, terms in zip(self._record, self._terms, strict=True):
-            if len(frame & terms) < _SAME_FRAME * len(frame) or other.text == own.text:
+            alike = len(frame & terms) / len(frame)
+            # A later count of the same things is seldom given in the same words.
+            recount = counted and alike >= _SAME_THING and re.search(rf"\d{counted[0]}", other.text)
+            if other.text == own.text or not (recount or alike >= _SAME_FRAME):
                 continue
             told_apart = len(frame) < 2 * _LEAST_TERMS and not heading <= keys(other.context)
+            told_apart = told_apart and bool(other.context) and not recount
             if not told_apart and not has_value(other.text, gap.answer, gap.kind, own.text):
                 return False
         return True
