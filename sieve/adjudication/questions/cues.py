@@ -27,6 +27,7 @@ _IN_PASSING = re.compile(
     r"|\b(?:let me|let[’']s|i[’']ll|e\.g\.|for example|such as|etc)\b",
     re.IGNORECASE,
 )
+_PLANS = re.compile(r"\Athinking\b|\b(?:I (?:need to|can|should|will)|I[’']ll|Let me)\b")
 _LOGGED = re.compile(
     r"(?i)\b(?:done|did|changed|changes|metrics|velocity|stats|progress|log|completed?|fix(?:es)?"
     r"|refactor\w*|examples?|created|modified|covered|built|summary)\b"
@@ -192,6 +193,7 @@ def is_worth_asking(claim: Claim) -> bool:
     return not (
         claim.form in ("heading", "code")
         or claim.speaker in ("tool", "system")
+        or (claim.speaker == "assistant" and _PLANS.search(f"{claim.context}\n{claim.text}"))
         or claim.text.endswith((":", "?"))
         or len(claim.text) > _LONGEST_CUE
         or BLANK in claim.text

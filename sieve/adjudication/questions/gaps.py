@@ -300,7 +300,7 @@ def _amounts(passage: Passage, prose: str) -> Iterator[Gap]:
             named = not has_digit(passage.context)
         else:
             named = _is_a_setting(found[1], left, right)
-        idle = _ONLY_COUNTS.search(left) and not _NAMES_A_VALUE.search(left)
+        idle = right[:1] == ":" or (_ONLY_COUNTS.search(left) and not _NAMES_A_VALUE.search(left))
         if named and not (idle or _TALLY.match(right) or _can_be_worked_out(found, left, right)):
             yield Gap(passage, *found.span(1), "number")
 
