@@ -34,7 +34,7 @@ from sieve.records.memory import Snapshot
 from sieve.records.rounds import AppendAudit, OpenFinding, RoundReport
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.resume import last_audited
-from sieve.rounds.round import Round
+from sieve.rounds.round import Round, standing_round
 from sieve.rounds.sessions import session_of
 from sieve.rounds.tracking import Audited, Tracker, named
 from sieve.scoring.audit import score
@@ -246,8 +246,13 @@ def _present(household: Household, being: str) -> Snapshot | None:
     with suppress(SieveError, OSError):
         memory = read_after(household.beings[being], Snapshot(format="text"))
         return None if memory.opaque else memory
-    known = last_audited(household, being)
-    return known.memory if known else None
+    if standing := standing_round(household, being):
+        memory = standing.records.before
+    elif known := last_audited(household, being):
+        memory = known.memory
+    else:
+        return None
+    return None if memory.opaque else memory
 
 
 def _load(household: Household, being: str) -> _Saved:

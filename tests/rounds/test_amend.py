@@ -13,10 +13,12 @@ from sieve.rounds.verify import verify_household
 def test_an_amendment_after_the_results_says_so_and_scores_again(keeper):
     first = keeper.run()
     assert (first.exploratory, first.hypotheses[1].outcome) == (False, "inconclusive")
-    lenient = keeper.protocol.hypotheses[1].replace(at_most=0.5)
+    lenient = keeper.protocol.hypotheses[1].replace(at_most=0.9)
     audited = Round(keeper.household, first.round)
     amend_round(
-        audited, keeper.protocol.replace(hypotheses=(lenient,)), "The bound was too strict."
+        audited,
+        keeper.protocol.replace(hypotheses=(lenient,), analysis={"least_count": 1}),
+        "The bound was too strict.",
     )
     report = report_of(audited.records)
     assert (report.exploratory, report.amendments[0].results_seen) == (True, True)
