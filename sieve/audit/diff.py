@@ -7,8 +7,9 @@ from sieve.judging.examine import examine
 from sieve.judging.judges import open_judge
 from sieve.judging.lexical import LexicalJudge
 from sieve.judging.scope import Scope, find_unchanged
+from sieve.memory.draft import merge
 from sieve.memory.read import read_memory, read_pair, read_source
-from sieve.memory.versions import read_step
+from sieve.memory.versions import read_commit_source, read_step
 from sieve.records.errors import InputError
 from sieve.records.examination import Examination
 from sieve.records.findings import Audit, Check, Diff
@@ -34,6 +35,7 @@ def diff(
     *,
     version: int | None = None,
     source: Sequence[str | Path] = (),
+    commit_source: bool = False,
     present: Sequence[str] = (),
     judge: Judge | str = "local",
     budget_seconds: float | None = None,
@@ -47,18 +49,66 @@ def diff(
     Before a large change is judged, `notice` is given the lines of a first look at it.
     """
     judge = as_judge(judge)
-    consolidation = _read(before, after, version)
-    consolidation = consolidation.replace(
-        source=read_source(source) if source else consolidation.source,
-        present=tuple(dict.fromkeys((*consolidation.present, *present))),
+    step = read_consolidation(before, after, version, commit_source=commit_source)
+    return diff_of(
+        given(step, source, present, keep_source=commit_source),
+        judge,
+        title=title_of(before, after, version),
+        budget_seconds=budget_seconds,
+        pins=pins,
+        progress=progress,
+        notice=notice,
     )
+
+
+def read_consolidation(
+    before: str | Path, after: str | Path | None, version: int | None, *, commit_source: bool
+) -> Consolidation:
+    """Read two memories, or a step in the history of one, with its commit's other changes."""
+    step = _read(before, after, version)
+    if not commit_source:
+        return step
+    if after is not None:
+        raise InputError(
+            "--commit-source is for a step in the history of one memory, but two were given.",
+            hint="Leave out the second memory, or use --source.",
+        )
+    return step.replace(source=read_commit_source(before, version))
+
+
+def given(
+    step: Consolidation, source: Sequence[str | Path], present: Sequence[str], *, keep_source: bool
+) -> Consolidation:
+    """Add who was present, and a source, which takes the place of the step's own unless kept."""
+    if source:
+        parts = [step.source] if keep_source and step.source else []
+        read = read_source(source)
+        step = step.replace(source=merge([*parts, read], is_source=True) if parts else read)
+    return step.replace(present=tuple(dict.fromkeys((*step.present, *present))))
+
+
+def title_of(before: str | Path, after: str | Path | None, version: int | None) -> str:
+    """Name what is compared."""
+    step = f"version {version}" if version else "last version"
+    return normalize(f"{before} → {after}" if after else f"{before}, {step}")
+
+
+def diff_of(
+    consolidation: Consolidation,
+    judge: Judge,
+    *,
+    title: str,
+    budget_seconds: float | None,
+    pins: Sequence[str],
+    progress: Progress,
+    notice: Callable[[str], None] | None,
+) -> Diff:
+    """Audit a consolidation that has been read."""
     if notice:
         for line in _glance(consolidation):
             notice(line)
     found = audit(consolidation, judge, budget_seconds=budget_seconds, pins=pins, progress=progress)
-    step = f"version {version}" if version else "last version"
-    title = f"{before} → {after}" if after else f"{before}, {step}"
-    return Diff(**vars(found), title=normalize(title))
+    return Diff(**vars(found), title=title)
 
 
 def audit(

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sieve.cli import output
-from sieve.cli.options import AsJson, HtmlFile, JudgeName
-from sieve.cli.output import print_json, progress, say
+from sieve.cli.options import AsJson, HtmlFile, JudgeName, PatchFile
+from sieve.cli.output import print_json, progress, say, write_patch
 
 app = typer.Typer()
 Present = Annotated[
@@ -26,13 +26,16 @@ Budget = Annotated[
 
 if TYPE_CHECKING:
     from sieve.records.findings import Audit, Check
+    from sieve.records.household import Being
+    from sieve.records.memory import Consolidation
     from sieve.scoring.gate import Gate
 
 
 @app.command()
 def diff(
     before: Annotated[
-        str, typer.Argument(metavar="BEFORE", help="The old memory, or a memory with a history.")
+        str,
+        typer.Argument(metavar="BEFORE", help="The old memory, one with a history, or a being."),
     ],
     after: Annotated[str | None, typer.Argument(metavar="AFTER", help="The new memory.")] = None,
     version: Annotated[
@@ -43,6 +46,12 @@ def diff(
         list[str] | None,
         typer.Option(metavar="PATH", help="What the consolidation was given. Repeat for several."),
     ] = None,
+    commit_source: Annotated[
+        bool,
+        typer.Option(
+            "--commit-source", help="For a step in git, take its other changes as source."
+        ),
+    ] = False,
     present: Present = None,
     judge: JudgeName = None,
     budget: Budget = None,
@@ -68,32 +77,43 @@ def diff(
         Path | None,
         typer.Option(metavar="FILE", dir_okay=False, help="Write the lost claims as Markdown."),
     ] = None,
+    patch: PatchFile = None,
     as_json: AsJson = False,
     html: HtmlFile = None,
 ) -> None:
     """Show what a consolidation lost and what it added."""
     from sieve.audit.accepted import Accepted, proposed
-    from sieve.audit.diff import diff
+    from sieve.audit.diff import as_judge, diff_of, given, read_consolidation, title_of
     from sieve.cli.overwriting import refuse_overwriting
+    from sieve.reports.patch import Losses, Patch
     from sieve.scoring.gate import Gate
 
     gate = Gate.parse(fail_on or ())
     known = Accepted.read(Path(accepted)) if accepted else Accepted()
-    refuse_overwriting([restore, html], [before, after, accepted, *(source or ())])
+    refuse_overwriting([restore, patch, html], [before, after, accepted, *(source or ())])
+    being = _being_named(before) if after is None else None
+    memory, pins, names = after or before, pin or [], present or []
+    if being:
+        memory, pins, names = being.memory, [*being.pins, *pins], [*being.present, *names]
+    chosen = as_judge(judge or (being and being.judge) or "local")
     with output.progress() as progress:
-        found = diff(
-            before,
-            after,
-            version=version,
-            source=source or (),
-            present=present or (),
-            judge=judge or "local",
+        if being:
+            step = _step_of(being, version, commit_source)
+        else:
+            step = read_consolidation(before, after, version, commit_source=commit_source)
+        step = given(step, source or (), names, keep_source=commit_source)
+        found = diff_of(
+            step,
+            chosen,
+            title=title_of(before, after, version),
             budget_seconds=budget,
-            pins=pin or (),
+            pins=pins,
             progress=progress,
             notice=output.notice,
         )
     _report(known.shown(found), as_json=as_json, html=html, restore=restore)
+    if patch:
+        write_patch(patch, Patch.of(memory, [Losses.in_gated(found, known.gated(found), step)]))
     if accepted and (entries := proposed(gate, known.gated(found))):
         output.notice(f"To accept any of these, add it to {accepted} with a reason:\n\n{entries}")
     _pass_through(gate, known.gated(found))
@@ -172,6 +192,30 @@ def judge_items(
         say(f"{verdict.id:{width}}  {verdict.support:12}  {chance}")
     if result.accuracy:
         say(f"\n{_describe(result.accuracy)}")
+
+
+def _being_named(name: str) -> "Being | None":
+    """Return the being of this name. A path that exists wins over it."""
+    from sieve.household.beings import Beings
+    from sieve.system.paths import household_home
+
+    beings = Beings(household_home() / "beings")
+    return beings[name] if name in beings and not Path(name).exists() else None
+
+
+def _step_of(being: "Being", version: int | None, commit_source: bool) -> "Consolidation":
+    """Read a step that the ledger knows or, failing that, one in the memory's own history."""
+    from sieve.audit.diff import read_consolidation
+    from sieve.household.household import Household
+    from sieve.household.snapshots import read_sources
+    from sieve.rounds.overview import being_step
+
+    with Household() as household:
+        if not commit_source and (step := being_step(household, being, version)):
+            return step
+    step = read_consolidation(being.memory, None, version, commit_source=commit_source)
+    # Today's source says nothing of an earlier step.
+    return step if step.source or version else step.replace(source=read_sources(being))
 
 
 def _report(found: "Audit", *, as_json: bool, html: Path | None, restore: Path | None) -> None:

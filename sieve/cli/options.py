@@ -14,6 +14,15 @@ HtmlFile = Annotated[
 Full = Annotated[
     bool, typer.Option("--full", help="Also list the hypotheses, controls and assurance in full.")
 ]
+PatchFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--patch",
+        metavar="FILE",
+        dir_okay=False,
+        help="Also write a patch for `git apply` that puts the outstanding losses back.",
+    ),
+]
 BeingName = Annotated[str, typer.Argument(metavar="BEING", help="A being of this household.")]
 ProtocolName = Annotated[
     str | None,

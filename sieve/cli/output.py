@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
     from sieve.records.base import Record
+    from sieve.reports.patch import Patch
 
 _SECONDS_BETWEEN_LINES = 10
 _FILE_FOR_FOLDER = "Check the path: a file stands where a folder is needed."
@@ -75,6 +76,27 @@ def write_file(path: Path, content: str | bytes) -> None:
     else:
         path.write_text(content, encoding="utf-8")
     notice(f"Wrote {path}")
+
+
+def write_patch(path: Path, patch: "Patch") -> None:
+    """Write a patch, and say how to apply it. It is private, since its context is not redacted."""
+    import shlex
+
+    from sieve.scoring.phrases import counted
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    path.write_bytes(patch.to_bytes())
+    for remark in patch.remarks():
+        notice(remark)
+    if not patch.restored:
+        notice(f"There is nothing to put back, so {path} is empty.")
+        return
+    command = ["git", "apply", str(path)]
+    if patch.folder != Path.cwd().resolve():
+        command = ["git", "-C", str(patch.folder), "apply", str(path.absolute())]
+    notice(f"Wrote {path}, which puts back {counted(patch.restored, 'claim')}.")
+    notice(f"Read it, then run: {shlex.join(command)}")
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 """The ledger: `status`, `report`, `verify`, `backup`, `restore` and `erase`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sieve.cli.options import AsJson, Full, HtmlFile, Reason, unicode_only
-from sieve.cli.output import notice, print_json, progress, say, show, write_file
+from sieve.cli.options import AsJson, Full, HtmlFile, PatchFile, Reason, unicode_only
+from sieve.cli.output import notice, print_json, progress, say, show, write_file, write_patch
 from sieve.cli.rounds import present
+
+if TYPE_CHECKING:
+    from sieve.reports.patch import Patch
 
 app = typer.Typer()
 
@@ -53,6 +56,7 @@ def report(
         Path | None,
         typer.Option(metavar="FILE", help="Also export the round, text and all, for `verify`."),
     ] = None,
+    patch: PatchFile = None,
     roots: Roots = None,
     full: Full = False,
 ) -> None:
@@ -66,8 +70,10 @@ def report(
     from sieve.rounds.stamps import stamp_files
     from sieve.rounds.verify import bundle_of, read_bundle, records_of, verified_report
 
-    protect_beings([html, markdown, bundle])
-    refuse_overwriting([html, markdown, bundle], [name])
+    protect_beings([html, markdown, bundle, patch])
+    refuse_overwriting([html, markdown, bundle, patch], [name])
+    if patch:
+        write_patch(patch, _patch_for(name))
     if name is None:
         if markdown or bundle:
             raise typer.BadParameter("--markdown and --bundle are for one round: name it.")
@@ -133,6 +139,34 @@ def verify(
             else f"Verification failed, with {counted(len(result.faults), 'fault')}."
         )
     raise typer.Exit(0 if result.ok else 1)
+
+
+def _patch_for(name: str | None) -> "Patch":
+    """Put back a being's outstanding losses, or those of them that one round found."""
+    from sieve.household.household import Household
+    from sieve.reports.patch import Losses, Patch
+    from sieve.rounds.outstanding import outstanding
+    from sieve.rounds.report import report_of
+    from sieve.rounds.round import Round, find_round
+    from sieve.rounds.sessions import refuse_sessions
+
+    with Household() as household:
+        names = [name] if name else household.beings.names()
+        if len(names) != 1 or (name and name.endswith(".json") and Path(name).is_file()):
+            raise typer.BadParameter(
+                "--patch is for one being or round of this household: name it."
+            )
+        named = find_round(household, names[0])
+        being = household.beings[named.being]
+        refuse_sessions(being)
+        findings = sorted(outstanding(household, being.name), key=lambda each: each.since)
+        steps = []
+        for found_in in dict.fromkeys(each.round for each in reversed(findings)):
+            records = Round(household, found_in).records
+            if names[0] in (being.name, found_in) and records.state.status == "scored":
+                own = [each for each in findings if each.round == found_in]
+                steps.append(Losses(own, report_of(records), records.consolidation))
+    return Patch.of(being.memory, steps)
 
 
 def _report_household(as_json: bool, html: Path | None) -> None:

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from sieve.memory.changed import ChangedFile
 from sieve.memory.draft import merge, unread
 from sieve.memory.file import History, MemoryFile
 from sieve.memory.read import assemble, finished, read_files, survey_files, why_unread
@@ -19,6 +20,7 @@ from sieve.memory.spec import Spec, natural_order
 from sieve.records.errors import InputError
 from sieve.records.memory import Snapshot, Unread, Version
 from sieve.system import limits
+from sieve.system.decoding import read_bytes
 from sieve.system.processes import Process, run_program, running
 
 _Blobs = dict[str, str]
@@ -40,6 +42,7 @@ class _FileChange(NamedTuple):
     path: str
     blob: str | None
     """None once the file is deleted, or is not a regular file."""
+    old_blob: str | None = None
 
 
 class _Commit(NamedTuple):
@@ -50,10 +53,15 @@ class _Commit(NamedTuple):
     changes: list[_FileChange]
 
 
+def work_tree_of(path: Path) -> Path | None:
+    """Return the top of the repository that a resolved path lies in."""
+    return next((each for each in (path, *path.parents) if (each / ".git").exists()), None)
+
+
 def git_history(spec: Spec) -> "GitHistory | None":
     """Find a memory's commits; None if it has none. Its path need not exist any more."""
     path = (spec.path if spec.is_file else spec.root).resolve()
-    top = next((each for each in (path, *path.parents) if (each / ".git").exists()), None)
+    top = work_tree_of(path)
     if top is None:
         return None
     if not shutil.which("git"):
@@ -69,6 +77,7 @@ class GitHistory:
         self._spec = spec
         self._repository = repository
         self._latest: dict[str, tuple[str, Snapshot | str]] = {}
+        self._inside = inside
         self.commits = self._find_commits(inside)
 
     def has_edits(self) -> bool:
@@ -80,6 +89,33 @@ class GitHistory:
         """Yield the versions, which can be called for until the block ends."""
         with self._repository.blobs() as fetch:
             yield self._versions(fetch)
+
+    def other_changes(self, version: int | None) -> list[ChangedFile]:
+        """List what else the commit of a version changed; for an uncommitted one, the work tree."""
+        states, repository = list(self._states()), self._repository
+        with repository.blobs() as fetch:
+            number = version or sum(1 for _ in self._versions(fetch))
+            commit = states[number - 1][0] if number <= len(states) else None
+            # The memory must not vouch for itself, under an earlier name or as a copy.
+            around = states[max(number - 2, 0) : number]
+            own = {fetch(blob) for _, state in around for blob in state.values()}
+            own |= set() if commit else {read_bytes(file.path) for file in self._present[0]}
+            found = []
+            for change in repository.changes(commit.name if commit else None):
+                if not self._holds(change.path):
+                    path = repository.top / change.path
+                    old, new = (
+                        partial(fetch, b) if b else None for b in (change.old_blob, change.blob)
+                    )
+                    contents = old, new if commit else _on_disk(path)
+                    found.append(ChangedFile.read(change.path, path, contents, own))
+            return found
+
+    def _holds(self, path: str) -> bool:
+        if self._spec.is_file:
+            return path == self._inside
+        prefix = f"{self._inside}/".removeprefix("./")
+        return path.startswith(prefix) and self._spec.matches(path.removeprefix(prefix))
 
     def _find_commits(self, inside: str) -> list[_Commit]:
         if self._spec.is_file:
@@ -97,15 +133,20 @@ class GitHistory:
     def _belongs(self, name: str) -> bool:
         return self._spec.matches(name) and not self._spec.why_left_out(name, ())
 
-    def _versions(self, fetch: Callable[[str], bytes]) -> History:
+    def _states(self) -> Iterator[tuple[_Commit, _Blobs]]:
         state: _Blobs = {}
-        number = 0
         for commit in self.commits:
             changed = state | {change.path: change.blob for change in commit.changes}
             following = {name: blob for name, blob in changed.items() if blob}
             if following != state:
-                state, number = following, number + 1
-                yield partial(self._version, fetch, number, commit, state)
+                state = following
+                yield commit, state
+
+    def _versions(self, fetch: Callable[[str], bytes]) -> History:
+        state: _Blobs = {}
+        number = 0
+        for number, (commit, state) in enumerate(self._states(), 1):
+            yield partial(self._version, fetch, number, commit, state)
         present = assemble(self._spec, *self._present)
         if present.documents != self._snapshot(fetch, state).documents:
             yield partial(Version, number=number + 1, snapshot=present, label="uncommitted")
@@ -143,6 +184,10 @@ class GitHistory:
                 read.append(found)
         never_read = (each for each in self._present[1] if each.path not in state)
         return finished(spec, merge(read), [*passed, *never_read])
+
+
+def _on_disk(path: Path) -> Callable[[], bytes] | None:
+    return partial(read_bytes, path) if path.is_file() and not path.is_symlink() else None
 
 
 def _read_old(file: MemoryFile) -> Snapshot:
@@ -187,6 +232,16 @@ class _Repository:
         gone = [each._replace(blob=None) for commit in earlier for each in commit.changes]
         return [*earlier, commits[0]._replace(changes=gone + commits[0].changes), *commits[1:]]
 
+    def changes(self, commit: str | None) -> list[_FileChange]:
+        """List all that a commit changed, or with None all that a commit of the work tree would."""
+        if commit:
+            return self._log("--no-renames", "--max-count=1", commit)[0].changes
+        edits = self._run("diff-index", "-z", "--raw", "--no-abbrev", "--no-renames", "HEAD", "--")
+        added = self._run("ls-files", "-z", "-o", "--exclude-standard").split(b"\0")
+        names = map(os.fsdecode, filter(None, added))
+        (edited,) = _parse_log(b"HEAD 0\0" + edits)
+        return edited.changes + [_FileChange("A", name, name, None) for name in names]
+
     def unignored(self, folder: Path) -> set[str]:
         """List the files under a folder that are committed, or would be."""
         inside = folder.relative_to(self.top).as_posix()
@@ -211,8 +266,11 @@ class _Repository:
                 f"The repository {self.top} lacks an old version (blob {blob[:12]}).",
                 hint="Use a full clone, and check it with `git fsck`.",
             )
-        limits.check_size(f"An old version in {self.top}", int(header[2]), limits.FILE_BYTES)
-        return process.stdout.read(int(header[2]) + 1)[:-1]
+        if (size := int(header[2])) > limits.FILE_BYTES:
+            for left in range(size + 1, 0, -limits.MEGABYTE):  # The next blob may still be wanted.
+                process.stdout.read(min(left, limits.MEGABYTE))
+        limits.check_size(f"An old version in {self.top}", size, limits.FILE_BYTES)
+        return process.stdout.read(size + 1)[:-1]
 
     def _former_folder(self, first: _Commit, prefix: str) -> str | None:
         """Name the folder from which most of the first commit's files were moved, if any."""
@@ -251,13 +309,12 @@ def _parse_log(output: bytes) -> list[_Commit]:
     for field in fields:
         words = field.split()
         if field.lstrip().startswith(":"):
-            _, mode, _, blob, status = words
+            old_mode, mode, old_blob, blob, status = words
             old_path = next(fields)
             path = next(fields) if status[0] in "RC" else old_path
             is_regular = mode.startswith("100")
-            commits[-1].changes.append(
-                _FileChange(status[0], old_path, path, blob if is_regular else None)
-            )
+            blobs = blob if is_regular else None, old_blob if old_mode[1:4] == "100" else None
+            commits[-1].changes.append(_FileChange(status[0], old_path, path, *blobs))
         elif words:
             commits.append(_Commit(words[0], datetime.fromtimestamp(int(words[1]), UTC), []))
     return commits

@@ -51,14 +51,9 @@ _NO_VALUE = ("", "-", "–", "—")
 
 def text_pieces(text: str) -> Iterator[Piece]:
     """Split a text; lines count from 1."""
-    if "superseded" in text:
-        text = _SUPERSEDED.sub(lambda found: "\n" * found[0].count("\n"), text)
-    text = live(text)
-    if "[score=" in text or "Source: " in text:
-        text = _PROVENANCE.sub("", text)
-    if front := FRONT_MATTER.match(text):
-        yield from _fields(front[2], text.count("\n", 0, front.start(2)) + 1)
-        text = "\n" * front[0].count("\n") + text[front.end() :]
+    front, text = _standing(text)
+    if front:
+        yield from _fields(front[2], front.string.count("\n", 0, front.start(2)) + 1)
     outline = _Outline()
     for chunk in _chunks(text):
         pieces = _chunk_pieces("\n".join(chunk.lines))
@@ -66,6 +61,15 @@ def text_pieces(text: str) -> Iterator[Piece]:
         for piece in pieces:
             yield outline.place(piece, chunk)
         outline.leave(chunk, pieces[0].text if pieces else "")
+
+
+def block_spans(text: str) -> Iterator[tuple[int, int, str]]:
+    """Yield each block's range of lines, counted from 0, and its marker if it is an item."""
+    front, text = _standing(text)
+    if front:
+        yield 0, front[0].count("\n") + 1, ""
+    for chunk in _chunks(text):
+        yield chunk.line - 1, chunk.line - 1 + len(chunk.lines), chunk.marker
 
 
 def verbatim(text: str, first: int, form: Form) -> Iterator[Piece]:
@@ -76,6 +80,18 @@ def verbatim(text: str, first: int, form: Form) -> Iterator[Piece]:
         for start, end in spans:
             if _MEANING.search(flat, start, end):
                 yield Piece(number, flat[start:end], form)
+
+
+def _standing(text: str) -> tuple[re.Match[str] | None, str]:
+    """Return the front matter, and the text with that and all that is retired blanked out."""
+    if "superseded" in text:
+        text = _SUPERSEDED.sub(lambda found: "\n" * found[0].count("\n"), text)
+    text = live(text)
+    if "[score=" in text or "Source: " in text:
+        text = _PROVENANCE.sub("", text)
+    if front := FRONT_MATTER.match(text):
+        text = "\n" * front[0].count("\n") + text[front.end() :]
+    return front, text
 
 
 def _fields(matter: str, first: int) -> Iterator[Piece]:

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 
+from sieve.memory.changed import as_source
 from sieve.memory.dates import date_in_name
 from sieve.memory.file import History, HistoryReader, MemoryFile
 from sieve.memory.git import git_history
@@ -57,6 +58,17 @@ def read_step(spec: str | Path, version: int | None = None) -> Consolidation:
         source=after.source,
         date=after.date,
     )
+
+
+def read_commit_source(spec: str | Path, version: int | None = None) -> Snapshot:
+    """Read, as a source, what the commit of a version changed outside the memory."""
+    parsed = Spec.parse(spec)
+    commits = git_history(parsed.as_glob()) if _own_history(parsed) is None else None
+    if commits is None or (_series(parsed) is not None and not commits.has_edits()):
+        raise InputError(
+            f"The versions of {spec} are not commits in git.", hint="Leave out --commit-source."
+        )
+    return as_source(commits.other_changes(version))
 
 
 def _open_history(spec: Spec) -> AbstractContextManager[History]:

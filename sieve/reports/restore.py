@@ -1,6 +1,7 @@
 """The claims that a consolidation lost, as Markdown for a keeper to put back."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby, pairwise, takewhile
 from operator import eq
 
@@ -19,7 +20,7 @@ _FOLLOWING_REASON = re.compile(
 
 def restore(audit: Audit) -> str:
     """Return the old words of all that was lost, altered or cut short, under their headings."""
-    claims = _with_reasons([claim for claim in audit.before if claim.counted or _is_harmed(claim)])
+    claims = with_reasons(audit.before, {claim.id for claim in audit.before if _is_harmed(claim)})
     several_files = len({claim.path for claim in audit.before}) > 1
     headings = {claim.text for claim in audit.before if claim.form == "heading"}
     sections, above = [], list[str]()
@@ -34,6 +35,17 @@ def restore(audit: Audit) -> str:
     return render("reports/restore.md", sections=sections, undecided=unknown)
 
 
+def with_reasons(claims: Sequence[OldClaim], ids: set[str]) -> list[OldClaim]:
+    """Pick claims, and keep each together with the reason that follows it, or that it is."""
+    wanted = set(ids)
+    for claim, following in pairwise(each for each in claims if each.counted or each.id in ids):
+        together = (claim.path, claim.context) == (following.path, following.context)
+        pair = {claim.id, following.id}
+        if together and _FOLLOWING_REASON.match(following.text) and pair & wanted:
+            wanted |= pair
+    return [claim for claim in claims if claim.id in wanted]
+
+
 def _names(claim: OldClaim, headings: set[str], several_files: bool) -> list[str]:
     """Return the file, headings and keys above a claim. In Markdown, a parent bullet is none."""
     names = [n for n in claim.context.split(" > ") if n and (n in headings or claim.line is None)]
@@ -43,17 +55,6 @@ def _names(claim: OldClaim, headings: set[str], several_files: bool) -> list[str
 def _is_harmed(claim: OldClaim) -> bool:
     harmed = claim.fate in GONE or claim.partial or bool(claim.signatures)
     return claim.weighs and harmed
-
-
-def _with_reasons(claims: list[OldClaim]) -> list[OldClaim]:
-    """Keep a claim and the reason that follows it together, whichever of the two was lost."""
-    wanted = {claim.id for claim in claims if _is_harmed(claim)}
-    for claim, following in pairwise(claims):
-        together = (claim.path, claim.context) == (following.path, following.context)
-        pair = {claim.id, following.id}
-        if together and _FOLLOWING_REASON.match(following.text) and pair & wanted:
-            wanted |= pair
-    return [claim for claim in claims if claim.id in wanted]
 
 
 def _entry(claim: OldClaim) -> str:

@@ -1,22 +1,28 @@
 """A household's rounds taken together: status, trends, series, cohorts and memories over time."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
+from math import inf
 
 from sieve.household.household import Household
+from sieve.household.snapshots import read_after, read_sources
 from sieve.records.entries import (
     Abandoned,
     Alarmed,
     AppendsJudged,
+    Applied,
     Captured,
     Checkpointed,
     Failed,
     Planned,
     Scored,
+    Staged,
 )
 from sieve.records.errors import InputError, SieveError
-from sieve.records.memory import Version
+from sieve.records.household import Being
+from sieve.records.memory import Consolidation, Version
 from sieve.records.protocol import Protocol, Tally
 from sieve.records.rounds import (
     BeingOverview,
@@ -37,6 +43,7 @@ from sieve.rounds.outstanding import all_findings, findings_in, outstanding
 from sieve.rounds.records import RoundRecords
 from sieve.rounds.report import reason_of, report_of, summary_of
 from sieve.rounds.round import Round, latest_round, open_rounds
+from sieve.rounds.sessions import refuse_sessions
 from sieve.scoring.hypotheses import decide_series
 from sieve.scoring.statistics import kaplan_meier
 from sieve.system.console import Progress, silent
@@ -106,11 +113,40 @@ def status_of(household: Household) -> HouseholdStatus:
 def being_versions(household: Household, name: str) -> Iterator[Version]:
     """Yield each distinct state in the ledger; erased ones are left out."""
     previous, number = None, 0
-    for signed in household.ledger.entries(being=name, kinds=[Planned.KIND]):
-        for version in _states(Round(household, str(signed.entry.round)).records):
-            if version.snapshot != previous and not version.snapshot.opaque:
-                previous, number = version.snapshot, number + 1
+    for signed in household.ledger.entries(being=name, kinds=[Planned.KIND, Applied.KIND]):
+        for version in _states(
+            Round(household, str(signed.entry.round)).records, signed.entry.kind
+        ):
+            state = version.snapshot.model_copy(update={"unread": ()})  # A copy has no such files.
+            if state != previous and not state.opaque:
+                previous, number = state, number + 1
                 yield version.replace(number=number)
+
+
+def being_step(household: Household, being: Being, version: int | None) -> Consolidation | None:
+    """Read the step into one of a being's versions; None if the ledger has no step to offer.
+
+    By default that is the step into the live memory, or the last one if nothing has changed since.
+    """
+    refuse_sessions(being)
+    if being.opaque:
+        raise InputError(f"The memory of {being.name} cannot be read, so it has no diff.")
+    if version is not None and version < 2:
+        raise InputError(f"No step leads into version {version}.", hint="Choose 2 or later.")
+    versions = being_versions(household, being.name)
+    last = deque(takewhile(lambda each: each.number <= (version or inf), versions), maxlen=2)
+    if last and last[-1].number != version:
+        live = read_after(being, last[-1].snapshot)
+        if live.documents != last[-1].snapshot.documents:
+            last.append(
+                Version(number=last[-1].number + 1, snapshot=live, source=read_sources(being))
+            )
+    if len(last) < 2:
+        return None
+    old, new = last
+    if version and new.number != version:
+        raise InputError(f"{being.name} has no version {version}: it has {new.number}.")
+    return Consolidation(before=old.snapshot, after=new.snapshot, source=new.source)
 
 
 def cohorts(reports: Sequence[RoundReport]) -> tuple[Cohort, ...]:
@@ -132,14 +168,17 @@ def cohorts(reports: Sequence[RoundReport]) -> tuple[Cohort, ...]:
     return tuple(found)
 
 
-def _states(records: RoundRecords) -> Iterator[Version]:
+def _states(records: RoundRecords, kind: str) -> Iterator[Version]:
+    """Yield the states that an entry stands for. A staged result is one only when it is applied."""
     if records.erased:
         return
-    name = records.plan.round
-    for entry in records.state.all(Planned, Checkpointed):
+    name, is_applied = records.plan.round, kind == Applied.KIND
+    for entry in () if is_applied else records.state.all(Planned, Checkpointed):
         memory = records.memory_at(entry.seq)
-        yield Version(number=0, snapshot=memory, label=f"before {name}", date=entry.time)
-    if (captured := records.state.last(Captured)) and not records.state.is_unapplied:
+        source = records.source_at(entry.seq)
+        label = f"before {name}"
+        yield Version(number=0, snapshot=memory, label=label, date=entry.time, source=source)
+    if (captured := records.state.last(Captured)) and records.state.has(Staged) == is_applied:
         after, source = records.consolidation.after, records.consolidation.source
         label, date = f"after {name}", captured.time
         yield Version(number=0, snapshot=after, label=label, date=date, source=source)

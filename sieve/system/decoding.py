@@ -38,6 +38,18 @@ def decode(data: bytes, *, path: str) -> str:
 
 def to_text(data: bytes, *, path: str) -> str:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, and change nothing else."""
+    return str(_detected(data, path))
+
+
+def encoding_of(data: bytes, *, path: str) -> str:
+    """Name a codec that gives the same bytes back, with a byte-order mark as a character."""
+    name = _detected(data, path).encoding
+    if name in ("utf_16", "utf_32"):
+        return f"{name}_{'le' if data.startswith(codecs.BOM_UTF16_LE) else 'be'}"
+    return name
+
+
+def _detected(data: bytes, path: str) -> charset_normalizer.CharsetMatch:
     # With chunks of no size, the first encoding that fits is taken. Ranked by how tidy a chunk
     # looks, Windows-1252 would beat valid UTF-8 that has a few arrows or check marks.
     match = charset_normalizer.from_bytes(
@@ -47,15 +59,20 @@ def to_text(data: bytes, *, path: str) -> str:
         raise InputError(
             f"The encoding of {path} is damaged, or cannot be told.", hint="Save it as UTF-8."
         )
-    return str(match)
+    return match
 
 
 def read_file(path: str | Path) -> str:
     """Return the text of a file, decoded but not redacted."""
+    return decode(read_bytes(path), path=str(path))
+
+
+def read_bytes(path: str | Path) -> bytes:
+    """Return the content of a file that is not too large to read whole."""
     with reading(path), Path(path).open("rb") as stream:
         data = stream.read(limits.FILE_BYTES + 1)
     limits.check_size(str(path), len(data), limits.FILE_BYTES)
-    return decode(data, path=str(path))
+    return data
 
 
 @contextmanager
