@@ -15,6 +15,7 @@ from sieve.memory.prose import Piece, plain
 from sieve.memory.redact import MARK, redact
 from sieve.system.decoding import normalize
 from sieve.text.sentences import wording
+from sieve.text.terms import keys
 
 Words = tuple[int | None, str]
 """A claim of the old text, by its line and its words."""
@@ -193,22 +194,29 @@ class _Merge:
         )
 
     def _renamed(self, heading: _Block) -> _Block | None:
-        """Find the new heading under which the most of an old one's content stands."""
+        """Find the new heading that has a good part of an old one's content, or a like title."""
         named = {wording(each.pieces[0].text) for each in self.old.walk() if each.level}
         votes = Counter(
             parent
             for child in heading.children
             if (twin := next((self._now[p][0] for p in child.pieces if p in self._now), None))
             and (parent := twin.parent)
-            and (wording(parent.pieces[0].text) not in named if parent.level else twin.level)
+            and (_is_new(parent, named) if parent.level else twin.level)
         )
-        return votes.most_common(1)[0][0] if votes else None
+        for best, count in votes.most_common(1):
+            if 3 * count >= len(heading.children):
+                return best
+        if self.old.children != [heading] or len(self.new.children) != 1:
+            return None
+        (title,) = self.new.children
+        is_alike = keys(title.pieces[0].text) & keys(heading.pieces[0].text)
+        return title if title.level and is_alike and _is_new(title, named) else None
 
     def _overwrite(self, block: _Block, piece: Piece) -> None:
         home, later = self._now[piece]
         if piece.form in _BY_LINE and later.form == piece.form:
             self._lines[later.line - 1] = self._as_written(piece)
-        elif not self._edit(home, later, lambda _: self._words(block, piece)):
+        elif not self._edit(home, later, piece.text, lambda _: self._words(block, piece)):
             if len(home.pieces) > 1 or home.level or later.form in _BY_LINE:
                 return
             lines = [home.prefix + self._words(block, piece)]
@@ -249,17 +257,20 @@ class _Merge:
             return False
         gap, words = "\n" if own_line else " ", self._words(old, piece)
         return self._edit(
-            new, mate, lambda was: gap.join((was, words) if is_after else (words, was))
+            new, mate, piece.text, lambda was: gap.join((was, words) if is_after else (words, was))
         )
 
-    def _edit(self, block: _Block, piece: Piece, change: Callable[[str], str]) -> bool:
-        """Change a sentence where it stands, through line breaks and emphasis."""
+    def _edit(self, block: _Block, piece: Piece, added: str, change: Callable[[str], str]) -> bool:
+        """Add words at a sentence or in its place, through line breaks and emphasis."""
         text = "\n".join(each for each in self._lines[block.start : block.end] if each is not None)
         words = r"[\s*_>]*".join(map(re.escape, _TOKEN.findall(piece.text)))
         found = re.compile(rf"(?<!\w)[*_]*{words}[*_]*(?!\w)").search(text, len(block.prefix))
         if found is None:
             return False
         edited = text[: found.start()] + change(found[0]) + text[found.end() :]
+        had, has = ({each.text for each in text_pieces(one)} for one in (text, edited))
+        if had - has - {piece.text} or added not in has:
+            return False  # It would run on into another sentence.
         # The last line keeps its place, and so its own line end or lack of one.
         self._lines[block.start : block.end] = [*[None] * (block.end - block.start - 1), edited]
         return True
@@ -351,6 +362,10 @@ def _tree(text: str) -> _Block:
         block.parent.children.append(block)
         above.append(block)
     return root
+
+
+def _is_new(heading: _Block, known: Collection[str]) -> bool:
+    return wording(heading.pieces[0].text) not in known
 
 
 def _stands_under(block: _Block, other: _Block) -> bool:

@@ -65,9 +65,24 @@ def test_a_deletion_is_undone_to_the_letter_and_only_once(old, new):
         ("# A\n\nOne.\n\n# B\n\nLost.\n", "### A\n\nOne.", "### A\n\nOne.\n\n### B\n\nLost.\n"),
         ("- Lost is here. Trivia is too.\n- One.\n", "- One.\n", "- Lost is here.\n- One.\n"),
         ("# Never\n\n- Lost.\n", "# Do\n\n- Lost.\n", "# Never\n\n- Lost.\n\n# Do\n\n- Lost.\n"),
+        ("- One. Lost.\n", "- One. 5 more.\n", "- One. Lost. 5 more.\n"),
+        (
+            "# A\n\n- One.\n- Lost.\n- Two.\n- Three.\n\n# C\n",
+            "# B\n\n- One.\n",
+            "# A\n\n- Lost.\n\n# B\n\n- One.\n",
+        ),
         ("- Lost.\n- One.\n", "\ufeff- One.\r\n", "\ufeff- Lost.\r\n- One.\r\n"),
     ],
-    ids=["renamed", "merged", "levels", "only what is wanted", "moved", "marked"],
+    ids=[
+        "renamed",
+        "merged",
+        "levels",
+        "only what is wanted",
+        "moved",
+        "between",
+        "split up",
+        "marked",
+    ],
 )
 def test_a_loss_finds_its_place_in_a_text_that_has_changed(old, new, result):
     assert restored(old, new, "Lost") == result
