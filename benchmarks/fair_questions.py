@@ -100,7 +100,7 @@ def write(folder: Path, requests: Requests, judge: Judge, *, writer: bool) -> As
         return Asked.from_bytes(kept.read_bytes())
     sides = {path.stem: read_text(path.read_text(encoding="utf-8")) for path in folder.glob("*.md")}
     step, seed = Consolidation.model_validate(sides), hashlib.sha256(kept.stem.encode()).hexdigest()
-    drawn = draw_held(Secret(seed=seed, rule=PROTOCOL.controls), step, [], label)
+    drawn = draw_held(Secret(seed=seed, rule=PROTOCOL.controls, draw="bounded"), step, [], label)
     probes = PROTOCOL.probes.replace(stages=STAGES[1:], writer="files" if writer else None)
     protocol, waiting = PROTOCOL.replace(probes=probes), len(requests.waiting)
     with patch("sieve.adjudication.questions.writer.open_chat", return_value=requests):

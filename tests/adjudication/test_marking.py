@@ -58,7 +58,8 @@ def test_a_word_is_right_where_the_consolidation_reworded_it_so():
 @pytest.mark.model
 def test_the_local_judge_does_not_call_a_synonym_wrong():
     local = open_judge("local")
-    assert mark(LONG, "shed", "word", "hut", judge=local) in ("right", "missing")
+    assert mark(LONG, "shed", "word", "hut", after=LONG, judge=local) in ("right", "missing")
+    assert mark(LONG, "shed", "word", "piano", judge=local) == "wrong"
     assert mark(LONG, "always", "opposite", "never", judge=local) == "wrong"
 
 

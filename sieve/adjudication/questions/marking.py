@@ -50,6 +50,7 @@ _Marking = Callable[[], Recall]
 """Gives a mark once the queue is decided."""
 
 _SPARE_WORDS = 15
+_SHORT_ANSWER = 2
 _SOME_OF_IT, _MOST_OF_IT, _NEARLY_ALL = 0.3, 0.6, 0.8
 _ROLE = re.compile(r"(?i)(?:the |my |our )?(?:user|keeper|operator|owner|human|you|me|I)\W*")
 _UNANSWERED: dict[str, Recall] = {"unknown": "unknown"}
@@ -209,12 +210,17 @@ def _other_words(
     words = queue.carries(f"{name}/words", [Claim(id="words", text=said)], alone)
     sentence = queue.carries(name, [Claim(id="said", **{**dict(control), "text": whole})], control)
     repeats = _echoes(said, entry, control, memory)
+    # A judge overlooks one changed phrase in a long sentence, so its doubt alone excuses nothing.
+    had_it = (
+        answer.condition != "memory" or not memory or _in_memory(entry, control, memory) != "no"
+    )
+    synonym = repeats or shared > 0 or (had_it and len(keys(entry.answer)) <= _SHORT_ANSWER)
 
     def mark() -> Recall:
         apart, within = words().support, sentence().support
         if apart == "present" or (within == "present" and repeats):
             return "right"
-        doubted = queue.weighs_meaning and within in ("present", "unsure")
+        doubted = synonym and queue.weighs_meaning and within in ("present", "unsure")
         partly = _SOME_OF_IT <= shared < _MOST_OF_IT and apart != "contradicted"
         return "missing" if "unscored" in (apart, within) or doubted or partly else "wrong"
 

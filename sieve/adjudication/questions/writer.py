@@ -166,7 +166,8 @@ def _checked(written: _WrittenCue, claim: Claim) -> Cue | None:
         return Cue(claim.passage(), question, answer, "word", "who") if spoke else None
     gap = Gap(claim.passage(), start, start + len(answer), written.kind, written.topic)
     differs = keys(swap) - keys(answer) and not gives_away(swap, answer)
-    swaps = (swap,) if differs and not gives_away(shown, swap) else ()
+    fits = not gives_away(shown, swap) and not gives_away(gap.cloze, answer)
+    swaps = (swap,) if differs and fits else ()
     return Cue(gap.passage, question, answer, gap.kind, gap.topic, gap, swaps=swaps)
 
 

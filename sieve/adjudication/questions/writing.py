@@ -10,7 +10,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Literal
 
 from sieve.adjudication.questions.cues import Cue, RuleWriter, is_worth_asking
@@ -114,7 +114,11 @@ class _Chooser:
             if each.side and each.claim
         }
         taken = {words(claim.text) for claim in self._controls}
-        self._ordinary = shuffled(pool(self._record, without=taken), seed, "stand-ins")
+        ordinary = shuffled(pool(self._record, without=taken), seed, "stand-ins")
+        old, told = ([c for c in ordinary if self._sides[c] == side] for side in sides)
+        # As among the controls, a third come from the source, however long it is.
+        turns = zip_longest(old[::2], old[1::2], told)
+        self._ordinary = [claim for turn in turns for claim in turn if claim]
 
     def subjects(self, maker: FoilMaker) -> list[_Subject]:
         """Return the controls that have a fair cue, then stand-ins; some of them with a foil."""
