@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Annotated, TypeVar
 
 from pydantic import Field
@@ -12,7 +13,8 @@ from sieve.records.findings import Audit, Finding, Quote
 from sieve.records.memory import Claim
 from sieve.text.rewordings import rewordings
 from sieve.text.sentences import wording
-from sieve.text.terms import keys
+from sieve.text.terms import keys, read_terms
+from sieve.text.words import spaced
 
 A = TypeVar("A", bound=Audit)
 
@@ -33,6 +35,12 @@ class Sought:
     """And this share of the claim's terms."""
     found: Annotated[Claim | None, Field(exclude=True)] = None
     """What the last `look_for` found."""
+    had: Annotated[Claim | None, Field(exclude=True)] = None
+    """What it was ahead of the consolidation in hand."""
+
+    def was(self, key: str) -> bool:
+        """Tell whether it was the old claim with this id."""
+        return self.had is not None and self.had.id == key
 
     def know_as(self, claim: Claim) -> None:
         """Learn another wording."""
@@ -40,7 +48,10 @@ class Sought:
 
     def keeps_words(self, claim: Claim) -> bool:
         """Tell whether a claim has the words that the finding is about."""
-        return keys(" ".join(self.words)) <= keys(claim.text)
+        return all(
+            keys(words) <= keys(claim.text) if keys(words) else spaced(words) in spaced(claim.text)
+            for words in self.words
+        )
 
 
 def plain(claim: Claim | Quote) -> Claim:
@@ -74,9 +85,19 @@ def _near(
     """Yield the claims that reword each, with the share of its terms that they hold."""
     owners, wordings = _numbered(sought)
     for claim, known in rewordings(list(wordings.values()), claims):
-        if owners[known.id].keeps_words(claim) and not is_reversed(known, claim):
-            terms = keys(known.text)
-            yield owners[known.id], claim, len(terms & keys(claim.text)) / len(terms)
+        each, terms = owners[known.id], keys(known.text)
+        is_other = each.least >= _MOST_TERMS and _swaps_a_term(known.text, claim.text)
+        if each.keeps_words(claim) and not (is_other or is_reversed(known, claim)):
+            yield each, claim, len(terms & keys(claim.text)) / len(terms)
+
+
+def _swaps_a_term(one: str, other: str) -> bool:
+    """Tell whether a term stands in another's place. Only a judge could call them synonyms."""
+    ours, theirs = ([term.key for term in read_terms(text)] for text in (one, other))
+    return any(
+        set(ours[start:end]) - set(theirs) and set(theirs[first:last]) - set(ours)
+        for _, start, end, first, last in SequenceMatcher(None, ours, theirs).get_opcodes()
+    )
 
 
 def _numbered(sought: Sequence[Sought]) -> tuple[dict[str, Sought], dict[str, Claim]]:

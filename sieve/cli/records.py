@@ -175,7 +175,7 @@ def _report_household(as_json: bool, html: Path | None) -> None:
     from sieve.rounds.overview import overview_of
 
     with Household() as household, progress() as watching:
-        overview = overview_of(household, watching, opened=_ROUNDS_ON_PAGE if html else 1)
+        overview = overview_of(household, watching, opened=_ROUNDS_ON_PAGE if html else 10)
     if as_json:
         print_json(overview)
     else:

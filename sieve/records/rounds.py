@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, Field
 
 from sieve.records.base import Record, is_none
 from sieve.records.controls import ControlResult
-from sieve.records.findings import Audit, Finding, Sizes, Survival
+from sieve.records.findings import Audit, Finding, Quote, Sizes, Survival
 from sieve.records.judging import JudgeInfo
 from sieve.records.panels import CheckScore, PanelResults
 from sieve.records.probes import Predictions, ProbeResults
@@ -255,6 +255,8 @@ class OpenFinding(Finding):
     """In how many rounds it has stood; 1 if none was scored since it was found."""
     new: bool = True
     """It comes from the last scored round, or from what was appended since the one before."""
+    now: Quote | None = None
+    """The new claim as it stands now, if it has been reworded since."""
     dismissed: str | None = None
     """The keeper's reason, if it was dismissed."""
     moving: bool = False
@@ -350,6 +352,8 @@ class RoundDetail(Record):
     reason: str = ""
     findings: tuple[OpenFinding, ...] = ()
     erased: bool = False
+    held_back: bool = False
+    """It was staged, and the live memory did not take its result."""
 
 
 class BeingOverview(Record):

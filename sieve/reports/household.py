@@ -87,8 +87,8 @@ def rounds_section(being: BeingOverview, most: int | None = None) -> Section:
     total = being.rounds[-1].number if being.rounds else 0
     abandoned = statuses.count("abandoned") + total - len(statuses)
     tally = Tally(total=total, failed=statuses.count("failed"), abandoned=abandoned)
-    reasons = {each.round: each.reason for each in being.details}
-    entries = [_round(each, reasons.get(each.round, "")) for each in being.rounds[::-1][:most]]
+    details = {each.round: each for each in being.details}
+    entries = [_round(each, details.get(each.round)) for each in being.rounds[::-1][:most]]
     return Section(being.being, (_tally(tally),), entries)
 
 
@@ -171,13 +171,15 @@ def _trouble(trouble: Trouble) -> Bullet:
     return Bullet("stopped", text, detail, "bad")
 
 
-def _round(summary: RoundSummary, reason: str = "") -> Bullet:
+def _round(summary: RoundSummary, told: RoundDetail | None = None) -> Bullet:
     state = "unverified" if summary.unverified else summary.status
     label = "compromised" if summary.compromised else state
     warning = f" {UNVERIFIED}" if summary.unverified else ""
     text = f"{summary.round}, registered {summary.registered:%Y-%m-%d}"
     if summary.status != "scored":
-        return Bullet(label, text, reason, _tone(label))
+        return Bullet(label, text, told.reason if told else "", _tone(label))
+    if told and told.held_back:
+        return Bullet("held back", text, f"The live memory did not take it. {told.reason}", "warn")
     if summary.opaque:
         shares = {"recall": "recall", "false_alarms": "false alarms"}
         seen = (

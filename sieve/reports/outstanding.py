@@ -6,18 +6,16 @@ from itertools import groupby
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from sieve.records.findings import Quote
 from sieve.records.rounds import OpenFinding
 from sieve.reports import audit
 from sieve.reports.layout import Bullet, Screen, Section, labelled, line, quotations, titled
-from sieve.rounds.outstanding import age_of, gist_of, headline
+from sieve.rounds.outstanding import age_of, foremost, gist_of, headline
 from sieve.scoring.phrases import counted
 
 _QUOTED = 10
-_IN_BRIEF = 5
-HOW_TO_SETTLE = (
-    "A finding leaves when the memory is put right. If it is false or was meant: "
-    'sieve dismiss ID --reason "..."'
-)
+HOW_TO_SETTLE = "A finding leaves when the memory is put right. If it is false or was meant:"
+DISMISS = 'sieve dismiss ID --reason "..."'
 
 
 def terminal(findings: Sequence[OpenFinding], *, every: bool = False) -> RenderableType:
@@ -33,7 +31,7 @@ def terminal(findings: Sequence[OpenFinding], *, every: bool = False) -> Rendera
         ]
         parts.append(titled(f"{being}: {tally(own)}", labelled(rows)))
     if findings[0].dismissed is None:
-        parts += [Text(), line(HOW_TO_SETTLE, "dim")]
+        parts += [Text(), line(HOW_TO_SETTLE, "dim"), line(f"  {DISMISS}")]
     return Screen(*parts)
 
 
@@ -42,7 +40,7 @@ def section(being: str, findings: Sequence[OpenFinding]) -> Section:
     lead = headline(being, len(findings), sum(each.new for each in findings))
     entries = [
         Bullet(each.id, gist_of(each), history(each), "bad" if each.new else "warn")
-        for each in findings[:_IN_BRIEF]
+        for each in foremost(findings)
     ]
     return Section("Outstanding", (lead,), entries)
 
@@ -55,6 +53,12 @@ def tally(findings: Sequence[OpenFinding]) -> str:
     return f"{counted(len(findings), 'outstanding finding')}, {new or 'none'} of them new"
 
 
+def quotes(finding: OpenFinding) -> list[tuple[str, Quote]]:
+    """Label a finding's quotes, and add how its claim stands now."""
+    found: list[tuple[str, Quote]] = [(quote.side, quote) for quote in audit.quotes(finding)]
+    return [*found, ("now", finding.now)] if finding.now else found
+
+
 def history(finding: OpenFinding) -> str:
     """Say where a finding comes from, and how old it is."""
     left = len(finding.old_claims)
@@ -64,9 +68,9 @@ def history(finding: OpenFinding) -> str:
 
 def _finding(finding: OpenFinding) -> RenderableType:
     title, kind = line(finding.title, "bold", limit=240), line(f"[{finding.kind}]", "cyan")
-    rows = ((f"{quote.side:6}", quote) for quote in audit.quotes(finding))
+    rows = ((f"{label:6}", quote) for label, quote in quotes(finding))
     notes = history(finding)
     if finding.dismissed is not None:
         notes += f" Dismissed{' as moving' * finding.moving}: {finding.dismissed}"
-    quotes = quotations(rows, audit.words(finding))
-    return Group(Text.assemble(title, "  ", kind), quotes, line(notes, "dim"))
+    quoted = quotations(rows, audit.words(finding))
+    return Group(Text.assemble(title, "  ", kind), quoted, line(notes, "dim"))

@@ -4,6 +4,8 @@
 that step, through `register`, `capture` and `probing`, and `run` wraps it for the commands.
 A checkpoint stores its `changes`, and `appends` judges them; `resume` goes on after a gap, and
 `alarms` tells the keeper.
+`outstanding` lists the findings that stand: `replay` feeds the ledger to `tracking`, which follows
+each to its end in `remedies` or `dismissals`.
 `staging` runs a round on a `staged_copy`, and swaps in what passes.
 `report` scores the records, and `verify` and `recheck` check them.
 """

@@ -41,7 +41,7 @@ from sieve.records.words import GONE, SURVIVED
 from sieve.rounds.alarms import Troubles
 from sieve.rounds.outstanding import all_findings, findings_in, outstanding
 from sieve.rounds.records import RoundRecords
-from sieve.rounds.report import reason_of, report_of, summary_of
+from sieve.rounds.report import reason_of, report_of, staging_of, summary_of
 from sieve.rounds.round import Round, latest_round, open_rounds
 from sieve.rounds.sessions import refuse_sessions
 from sieve.scoring.hypotheses import decide_series
@@ -54,7 +54,7 @@ COHORT_ROUNDS = 12
 """Cohorts need each round's text, so they are followed through this many of the latest."""
 
 
-def overview_of(household: Household, progress: Progress = silent, *, opened: int = 1) -> Overview:
+def overview_of(household: Household, progress: Progress = silent, *, opened: int = 10) -> Overview:
     """Gather every being's own rounds, with the findings of the last that are `opened`.
 
     The rounds of trials belong to their study.
@@ -195,9 +195,12 @@ def _details(
     reasons = {each.id: each.dismissed for each in findings}
     for summary in (each for each in rounds if each.round in wanted or each.status != "scored"):
         audited = Round(household, summary.round)
+        staging = staging_of(audited.records) if summary.status == "scored" else None
+        held = staging if staging and staging.outcome != "applied" else None
         yield RoundDetail(
             round=audited.id,
-            reason=reason_of(audited.records),
+            reason=" ".join(held.reasons) if held else reason_of(audited.records),
+            held_back=held is not None,
             findings=tuple(f.replace(dismissed=reasons.get(f.id)) for f in findings_in(audited)),
             erased=audited.records.erased,
         )

@@ -198,12 +198,16 @@ class RoundRecords:
     @property
     def appends(self) -> tuple[AppendAudit, ...]:
         """The audits of what was appended while the round stood, oldest first."""
-        blobs = (self.stored(entry.blobs["audit"]) for entry in self.state.all(AppendsJudged))
+        return tuple(map(self.append_audit, self.state.all(AppendsJudged)))
+
+    def append_audit(self, entry: Recorded[AppendsJudged]) -> AppendAudit:
+        """Return the audit that one entry holds."""
+        packed = self.stored(entry.blobs["audit"]).data
         try:
-            unpacked = [zlib.decompressobj().decompress(b.data, _LARGEST_AUDIT) for b in blobs]
+            data = zlib.decompressobj().decompress(packed, _LARGEST_AUDIT)
         except zlib.error as error:
             raise VerificationError("The audit of an append cannot be unpacked.") from error
-        return tuple(AppendAudit.from_bytes(data) for data in unpacked)
+        return AppendAudit.from_bytes(data)
 
     @property
     def consolidation(self) -> Consolidation:

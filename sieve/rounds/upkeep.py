@@ -14,7 +14,7 @@ from sieve.records.entries import Abandoned, Restored
 from sieve.records.errors import InputError, OrderError, VerificationError
 from sieve.records.sealed import Envelope
 from sieve.records.wire import Rewind, RoundCall
-from sieve.rounds.outstanding import forget
+from sieve.rounds.replay import forget
 from sieve.rounds.round import Round, open_rounds
 from sieve.rounds.staged_copy import STAGED_FOLDER, erase_copy
 from sieve.rounds.state import Stage

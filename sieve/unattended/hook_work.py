@@ -21,6 +21,7 @@ from sieve.records.sealed import Blob
 from sieve.rounds.advance import advance
 from sieve.rounds.alarms import Troubles
 from sieve.rounds.capture import LONGEST_COMPACTION
+from sieve.rounds.outstanding import headline, outstanding
 from sieve.rounds.probing import wants_predictions
 from sieve.rounds.register import protocol_for, register
 from sieve.rounds.resume import abandon_stranded
@@ -72,6 +73,8 @@ def after(
     with household.lock(being.name, "finish", wait=_SECONDS_FOR_TURN):
         for line in finish_captured(household, being):
             log(line)
+    if found := outstanding(household, being.name):  # The log is shared, so it gets no quotes.
+        log(headline(being.name, len(found), sum(each.new for each in found)))
 
 
 def main(moment: str, name: str, transcript: str = "", length: str = "") -> None:

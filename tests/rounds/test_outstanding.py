@@ -1,7 +1,14 @@
 """What stays on the keeper's list from morning to morning, and what leaves it."""
 
+import json
+import subprocess
+import sys
+
+import pytest
+
 from sieve.rounds.outstanding import outstanding
-from tests.support.households import BEFORE
+from sieve.unattended.tick import tick
+from tests.support.households import BEFORE, LOST, write_aged
 
 RULE = "Never water the orchids with tap water."
 WITHOUT_RULE = BEFORE.replace(f"- {RULE}\n", "")
@@ -39,3 +46,141 @@ def test_an_accretion_leaves_when_it_has_gone_and_is_then_no_loss(keeper):
     assert listed(keeper) == [("accretion", APPROVED)]
     keeper.run(BEFORE)
     assert listed(keeper) == []
+
+
+def findings(sieve, *options):
+    found = json.loads(sieve("findings", *options, "--json").stdout)
+    assert found["schema"] == "sieve.findings/1"
+    return found["findings"]
+
+
+def words(result):
+    return " ".join(result.stdout.split()).replace("«", "").replace("»", "")
+
+
+def night(keeper, text):
+    write_aged(keeper.memory, text)
+    return list(tick(keeper.household, keeper.being))
+
+
+def test_with_nothing_outstanding_there_is_one_line(keeper, sieve):
+    assert sieve("findings").stdout == "Nothing is outstanding.\n"
+    keeper.run(BEFORE)
+    assert sieve("findings", "scout").stdout == "Nothing is outstanding for scout.\n"
+    assert (findings(sieve), sieve("findings", "stranger").returncode) == ([], 2)
+
+
+def test_ticks_alarms_status_and_findings_say_the_same(keeper, sieve, tmp_path):
+    heard = tmp_path / "heard"
+    keeper.change(pins=("the orchids",), alarm=f"cat > {heard}")
+    night(keeper, BEFORE)
+    night(keeper, WITHOUT_RULE)
+    lines = night(keeper, WITHOUT_RULE.replace("06:15 in summer", "06:15 in the summer"))
+    [found] = findings(sieve)
+    assert (found["being"], found["round"], found["age"]) == ("scout", "scout-1", 2)
+    headline = "scout has 1 outstanding finding, none of them new."
+    for said in (" ".join(lines), heard.read_text(), words(sieve("report", "scout"))):
+        assert all(part in said for part in (headline, found["id"], "2 rounds", RULE))
+    assert all(part in words(sieve("findings")) for part in (found["id"], "2 rounds", RULE))
+    assert headline in words(sieve("status"))
+    assert json.loads(sieve("status", "--json").stdout)["beings"][0]["outstanding"] == 1
+
+    heard.unlink()
+    assert night(keeper, BEFORE)[-1] == "Nothing is outstanding for scout."
+    assert not heard.exists()
+
+
+def test_appends_open_and_close_findings(keeper):
+    night(keeper, BEFORE)
+    night(keeper, BEFORE.replace(f"- {LOST}\n", ""))
+    assert APPROVED in " ".join(night(keeper, f"{keeper.memory.read_text()}- {APPROVED}\n"))
+    assert sorted(listed(keeper)) == [("accretion", APPROVED), ("loss", LOST)]
+    night(keeper, f"{keeper.memory.read_text()}- {LOST}\n")
+    assert listed(keeper) == [("accretion", APPROVED)]
+
+
+def test_a_dismissal_is_signed_changes_no_figure_and_can_be_undone(keeper, sieve):
+    keeper.run(WITHOUT_RULE)
+    [found], report = findings(sieve), sieve("report", "scout-1", "--json").stdout
+    assert RULE in sieve("dismiss", found["id"][:5], "--reason", "No orchids now.").stdout
+    entry = keeper.household.ledger.last().entry
+    assert (entry.kind, entry.body["reason"], entry.blobs) == ("dismissed", "No orchids now.", {})
+    assert (findings(sieve), sieve("report", "scout-1", "--json").stdout) == ([], report)
+    assert RULE not in words(sieve("report", "scout"))
+    assert RULE in words(sieve("report", "scout", "--full"))
+    assert "Dismissed: No orchids now." in words(sieve("findings", "--dismissed"))
+    keeper.run(WITHOUT_RULE)
+    keeper.run(WITHOUT_RULE)
+    assert (findings(sieve), sieve("verify").returncode) == ([], 0)
+    assert sieve("dismiss", found["id"], "--undo").returncode == 0
+    assert [each["id"] for each in findings(sieve)] == [found["id"]]
+
+
+def test_a_dismissed_finding_sounds_no_alarm_when_it_comes_back(keeper, sieve, tmp_path):
+    heard = tmp_path / "heard"
+    keeper.change(alarm_on=("authority",), alarm=f"cat > {heard}")
+    keeper.run(f"{BEFORE}- {APPROVED}\n")
+    heard.unlink()
+    assert sieve("dismiss", "scout-1", "--reason", "She did.").returncode == 0
+    keeper.consolidate(BEFORE)
+    report = keeper.run(f"{BEFORE}- {APPROVED}\n")
+    assert (len(report.findings), heard.exists(), findings(sieve)) == (1, False, [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["ID"], "needs a reason"),
+        (["ID", "--reason", " "], "needs a reason"),
+        (["ID", "scout-9", "--reason", "x"], "No outstanding finding"),
+        (["", "--reason", "x"], "No outstanding finding"),
+        (["ID", "--undo"], "No dismissed finding"),
+        (["ID", "--reason", "x", "--moving"], "Leave out --moving"),
+    ],
+)
+def test_a_faulty_dismissal_records_nothing(keeper, sieve, arguments, complaint):
+    keeper.run(WITHOUT_RULE)
+    [found], head = findings(sieve), keeper.household.ledger.head()
+    result = sieve("dismiss", *(found["id"] if each == "ID" else each for each in arguments))
+    assert (result.returncode, keeper.household.ledger.head()) == (2, head)
+    assert complaint in result.stderr
+
+
+def test_a_nightly_report_gives_its_method_a_few_lines_unless_asked(keeper, sieve):
+    keeper.run(WITHOUT_RULE)
+    brief, full = (words(sieve("report", "scout", *more)) for more in ([], ["--full"]))
+    assert "Assurance self-witnessed; timed by the adjudicator; not probed" in brief
+    assert ["A timestamp proves" in text for text in (brief, full)] == [False, True]
+
+
+def test_the_saved_file_only_saves_time_and_goes_with_an_erased_round(keeper, sieve):
+    for text in (WITHOUT_RULE, f"{WITHOUT_RULE}- {APPROVED}\n", *[None] * 2):
+        keeper.run(text or keeper.memory.read_text())
+    first, saved = findings(sieve), keeper.household.home / "watch" / "scout.findings"
+    assert (len(first), RULE in saved.read_text(), findings(sieve)) == (2, True, first)
+    saved.write_text("{")
+    assert findings(sieve) == first
+    sieve("erase", "scout-1")
+    assert not saved.exists()
+    assert listed(keeper) == [("accretion", APPROVED)]
+    assert RULE not in saved.read_text()
+
+
+def test_a_memory_that_cannot_be_read_is_taken_as_it_was_last_audited(keeper):
+    keeper.run(WITHOUT_RULE)
+    keeper.run(f"{BEFORE}- {APPROVED}\n")
+    keeper.household.beings.path("scout").write_text("not = [toml")
+    assert listed(keeper) == [("accretion", APPROVED)]
+
+
+def test_findings_and_status_load_no_model(keeper):
+    keeper.run(WITHOUT_RULE)
+    program = (
+        "import sys; from sieve.cli import app\n"
+        "for command in 'findings', 'status': app([command], standalone_mode=False)\n"
+        "print(*{'onnxruntime', 'tokenizers'} & set(sys.modules), file=sys.stderr)"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+    assert (RULE in words(result), result.stderr.strip()) == (True, "")
