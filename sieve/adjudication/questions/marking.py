@@ -212,7 +212,7 @@ def _other_words(
     repeats = _echoes(said, entry, control, memory)
     # A judge overlooks one changed phrase in a long sentence, so its doubt alone excuses nothing.
     had_it = (
-        answer.condition != "memory" or not memory or _in_memory(entry, control, memory) != "no"
+        answer.condition != "memory" or not memory or _in_memory(entry, control, memory) == "yes"
     )
     synonym = repeats or shared > 0 or (had_it and len(keys(entry.answer)) <= _SHORT_ANSWER)
 
