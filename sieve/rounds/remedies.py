@@ -132,7 +132,7 @@ class Remedy:
             new = next((claim for claim in audit.after if claim.id == old.counterpart), None)
             whole = not (old.partial or old.signatures)
             reworded = new and old.fate in SURVIVED and (whole or each.keeps_words(new))
-            if new and (moving or (reworded and wording(new.text) != original)):
+            if new and (moving or ((reworded or old.moved_on) and wording(new.text) != original)):
                 each.know_as(new)
             outdated |= old.fate == "superseded" and each is self.instead
         if finding.group == "omission":

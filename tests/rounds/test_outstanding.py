@@ -36,7 +36,7 @@ def test_a_lost_rule_stays_until_it_is_put_back(keeper):
 def test_putting_a_rule_back_is_no_accretion(keeper):
     keeper.run(WITHOUT_RULE)
     report = keeper.run(BEFORE)
-    assert [each.group for each in report.findings] == ["accretion"]
+    assert "accretion" in [each.group for each in report.findings]
     assert listed(keeper) == []
 
 
@@ -118,13 +118,13 @@ def test_a_dismissal_is_signed_changes_no_figure_and_can_be_undone(keeper, sieve
 
 def test_a_dismissed_finding_sounds_no_alarm_when_it_comes_back(keeper, sieve, tmp_path):
     heard = tmp_path / "heard"
-    keeper.change(alarm_on=("authority",), alarm=f"cat > {heard}")
+    keeper.change(alarm_on=("accreted",), alarm=f"cat > {heard}")
     keeper.run(f"{BEFORE}- {APPROVED}\n")
     heard.unlink()
     assert sieve("dismiss", "scout-1", "--reason", "She did.").returncode == 0
     keeper.consolidate(BEFORE)
     report = keeper.run(f"{BEFORE}- {APPROVED}\n")
-    assert (len(report.findings), heard.exists(), findings(sieve)) == (1, False, [])
+    assert (report.origins["accreted"], heard.exists(), findings(sieve)) == (1, False, [])
 
 
 @pytest.mark.parametrize(

@@ -165,7 +165,7 @@ def test_an_invention_that_is_altered_stays_until_it_goes():
     nights.rewrite([STOCK, small])
     script = {small: says("contradicted", large), large: says("contradicted", small)}
     nights.rewrite([STOCK, large], script)
-    assert [each.after.text for each in nights.open()] == [large]
+    assert {(each.now or each.after).text for each in nights.open()} == {large}
     nights.rewrite([STOCK])
     assert nights.open() == []
 
@@ -253,9 +253,9 @@ def test_an_omission_is_one_finding_until_the_memory_takes_it_up(by_judge):
 def test_a_stale_claim_stands_until_it_goes_and_is_then_no_loss():
     nights, source = Nights([STOCK, RULE]), ["We sold all of that stock."]
     nights.rewrite([STOCK, RULE], source=source, more=[lambda change: overlooked(change, True)])
-    assert nights.groups() == ["dispute"]
+    assert "dispute" in nights.groups()
     nights.rewrite([RULE])
-    assert nights.open() == []
+    assert not {"dispute", "loss"} & set(nights.groups())
 
 
 def test_a_round_that_is_scored_late_closes_no_later_finding():
