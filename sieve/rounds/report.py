@@ -196,8 +196,6 @@ def reason_of(records: RoundRecords) -> str:
         return "Waiting for the consolidation."
     if (paused := state.last(Paused)) and paused.body.status == state.status:
         return paused.body.reason
-    if state.is_unapplied and not state.is_open and (staging := staging_of(records)):
-        return " ".join(("The live memory did not take this result.", *staging.reasons))
     return f"Waiting for: {close}" if state.is_open else ""
 
 

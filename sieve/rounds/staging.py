@@ -202,21 +202,23 @@ def _applicable_copy(audited: Round, being: Being) -> StagedCopy:
 
 def _swap_in(audited: Round, copy: StagedCopy, left_out: Sequence[str] = ()) -> None:
     """Swap, and record that. After an error, only the files can tell whether it came about."""
+    refusal: InputError | None = None
     try:
         copy.swap()
+    except MemoryChangedError as error:
+        refusal = error
     except OSError as error:
-        settle_swaps(audited.household, audited.being)
-        audited.refresh()
-        if audited.state.has(Applied):
-            return
-        raise InputError(
+        refusal = InputError(
             f"The memory cannot be replaced in one step: {error.strerror or error}.",
             hint=f"Nothing was changed. The result is in {copy.new}",
-        ) from error
+        )
     else:
         audited.append(Applied(), _lines(left_out=left_out))
     finally:
         settle_swaps(audited.household, audited.being)
+        audited.refresh()
+    if refusal and audited.state.is_unapplied:
+        raise refusal
     copy.drop_new()
 
 

@@ -6,6 +6,7 @@ import sys
 import zipfile
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -249,6 +250,14 @@ def test_what_others_do_to_a_folder_during_the_swap_is_kept(stage, tmp_path, mon
     monkeypatch.setattr(swap, "_exchange", busy)
     assert stage(None, then=command, memory=memory)[0] == 0
     assert tree(Path(memory)) == NEW | {"early.md": "", "late.md": ""}
+
+
+def test_a_swap_that_fails_past_its_first_exchange_is_applied(stage, tmp_path, monkeypatch):
+    memory, _, command = shaped(tmp_path, "folder")
+    monkeypatch.setattr(swap, "_mirror", Mock(side_effect=OSError("No space left on device")))
+    assert stage(None, then=command, memory=memory)[1]["staging"]["outcome"] == "applied"
+    assert tree(Path(memory)) == NEW
+    assert api.verify().faults == ()
 
 
 def test_several_files_are_refused_where_folders_cannot_be_exchanged(stage, tmp_path, monkeypatch):
