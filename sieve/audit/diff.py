@@ -1,14 +1,17 @@
 """Audits without a round: a consolidation that has happened, or a draft against its archive."""
 
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from sieve.audit.accepted import Accepted
 from sieve.judging.examine import examine
 from sieve.judging.judges import open_judge
 from sieve.judging.lexical import LexicalJudge
 from sieve.judging.scope import Scope, find_unchanged
 from sieve.memory.draft import merge
-from sieve.memory.read import read_memory, read_pair, read_source
+from sieve.memory.lists import Texts, is_path, read_source_texts, read_texts
+from sieve.memory.read import read_pair
 from sieve.memory.versions import read_commit_source, read_step
 from sieve.records.errors import InputError
 from sieve.records.examination import Examination
@@ -16,6 +19,7 @@ from sieve.records.findings import Audit, Check, Diff
 from sieve.records.judging import Judge
 from sieve.records.memory import Consolidation, Snapshot
 from sieve.scoring.audit import score, score_draft
+from sieve.scoring.gate import FOR_CHECK, Gate
 from sieve.scoring.phrases import counted, quoted
 from sieve.system.console import Progress, silent
 from sieve.system.decoding import normalize
@@ -30,41 +34,51 @@ _MOST_LINES = 4
 
 
 def diff(
-    before: str | Path,
-    after: str | Path | None = None,
+    before: Texts,
+    after: Texts | None = None,
     *,
     version: int | None = None,
-    source: Sequence[str | Path] = (),
+    source: Texts = (),
     commit_source: bool = False,
     present: Sequence[str] = (),
     judge: Judge | str = "local",
     budget_seconds: float | None = None,
     pins: Sequence[str] = (),
+    fail_on: str | Sequence[str] = (),
+    accepted: str | Path | None = None,
     progress: Progress = silent,
     notice: Callable[[str], None] | None = None,
 ) -> Diff:
     """Audit the step from one memory to another, or the step into a version of one memory.
 
+    A memory or a source is a path, or a list of strings or of messages. The result has `passed`
+    unless a pin breaks or something in `fail_on` appears that is not in the `accepted` file.
     `budget_seconds` limits the judging: None stands for the default, and `math.inf` for no limit.
     Before a large change is judged, `notice` is given the lines of a first look at it.
     """
-    judge = as_judge(judge)
+    judge, gate = as_judge(judge), Gate.parse(_listed(fail_on))
+    known = Accepted.read(Path(accepted)) if accepted else Accepted()
     step = read_consolidation(before, after, version, commit_source=commit_source)
-    return diff_of(
-        given(step, source, present, keep_source=commit_source),
+    found = diff_of(
+        given(step, source, _listed(present), keep_source=commit_source),
         judge,
         title=title_of(before, after, version),
         budget_seconds=budget_seconds,
-        pins=pins,
+        pins=_listed(pins),
         progress=progress,
         notice=notice,
     )
+    return known.shown(found).replace(failures=_failures(gate, known.gated(found)))
 
 
 def read_consolidation(
-    before: str | Path, after: str | Path | None, version: int | None, *, commit_source: bool
+    before: Texts, after: Texts | None, version: int | None, *, commit_source: bool
 ) -> Consolidation:
     """Read two memories, or a step in the history of one, with its commit's other changes."""
+    if not is_path(before) or not (after is None or is_path(after)):
+        if after is None or version is not None or commit_source:
+            raise InputError("A list has no history.", hint="Give the old memory and the new.")
+        return Consolidation(before=read_texts(before), after=read_texts(after))
     step = _read(before, after, version)
     if not commit_source:
         return step
@@ -77,20 +91,19 @@ def read_consolidation(
 
 
 def given(
-    step: Consolidation, source: Sequence[str | Path], present: Sequence[str], *, keep_source: bool
+    step: Consolidation, source: Texts, present: Sequence[str], *, keep_source: bool
 ) -> Consolidation:
     """Add who was present, and a source, which takes the place of the step's own unless kept."""
-    if source:
+    if read := read_source_texts(source):
         parts = [step.source] if keep_source and step.source else []
-        read = read_source(source)
         step = step.replace(source=merge([*parts, read], is_source=True) if parts else read)
     return step.replace(present=tuple(dict.fromkeys((*step.present, *present))))
 
 
-def title_of(before: str | Path, after: str | Path | None, version: int | None) -> str:
+def title_of(before: Texts, after: Texts | None, version: int | None) -> str:
     """Name what is compared."""
     step = f"version {version}" if version else "last version"
-    return normalize(f"{before} → {after}" if after else f"{before}, {step}")
+    return normalize(f"{before}, {step}" if after is None else f"{_name(before)} → {_name(after)}")
 
 
 def diff_of(
@@ -151,29 +164,50 @@ def as_judge(judge: Judge | str) -> Judge:
 
 
 def check(
-    draft: str | Path,
-    against: Sequence[str | Path],
+    draft: Texts,
+    against: Texts,
     *,
     present: Sequence[str] = (),
     judge: Judge | str = "local",
     budget_seconds: float | None = None,
+    fail_on: str | Sequence[str] = (),
     progress: Progress = silent,
 ) -> Check:
-    """Judge each claim of a draft, and trace its numbers, dates, quotations and attributions."""
-    judge = as_judge(judge)
-    written, archive = read_memory(draft), read_source(against)
+    """Judge each claim of a draft, and trace its numbers, dates, quotations and attributions.
+
+    The texts and `fail_on` are as for `diff`.
+    """
+    judge, gate = as_judge(judge), Gate.parse(_listed(fail_on), FOR_CHECK)
+    written, archive = read_texts(draft), read_source_texts(against)
     if not written.claims:
-        raise InputError(f"The draft {draft} holds no claims.", hint="Check its path.")
-    if not archive.claims:
+        raise InputError(f"The draft, {_name(draft)}, holds no claims.")
+    if not (archive and archive.claims):
         raise InputError("The archive holds no claims.", hint="Check the paths after --against.")
     consolidation = Consolidation(
         before=Snapshot(format=archive.format),
         after=written,
         source=archive,
-        present=tuple(present),
+        present=_listed(present),
     )
     examination = examine_within(consolidation, judge, budget_seconds, progress=progress)
-    return score_draft(consolidation, examination).replace(title=normalize(str(draft)))
+    found = score_draft(consolidation, examination)
+    return found.replace(title=normalize(_name(draft)), failures=_failures(gate, found))
+
+
+def _listed(words: str | Sequence[str]) -> tuple[str, ...]:
+    return (words,) if isinstance(words, str) else tuple(words)
+
+
+def _name(texts: Texts) -> str:
+    return str(texts) if is_path(texts) else "a list"
+
+
+def _failures(gate: Gate, found: Audit | Check) -> list[str]:
+    """Quote all that fails a gate. A test runner shows the log whole, and cuts a repr short."""
+    failures = gate.failures(found, each=True)
+    for failure in failures if gate.triggers else ():
+        logging.getLogger("sieve").warning(failure)
+    return failures
 
 
 def _read(before: str | Path, after: str | Path | None, version: int | None) -> Consolidation:

@@ -111,7 +111,8 @@ def diff(
             progress=progress,
             notice=output.notice,
         )
-    _report(known.shown(found), as_json=as_json, html=html, restore=restore)
+    shown = known.shown(found).replace(failures=gate.failures(known.gated(found), each=True))
+    _report(shown, as_json=as_json, html=html, restore=restore)
     if patch:
         write_patch(patch, Patch.of(memory, [Losses.in_gated(found, known.gated(found), step)]))
     if accepted and (entries := proposed(gate, known.gated(found))):
@@ -154,7 +155,7 @@ def check(
             progress=progress,
         )
     if as_json:
-        output.print_json(found)
+        output.print_json(found.replace(failures=gate.failures(found, each=True)))
     else:
         output.show(terminal(found))
     _pass_through(gate, found)

@@ -1,6 +1,8 @@
 """What an audit found. Losses and accretions are kept apart and never netted."""
 
-from typing import Literal, Self
+from collections.abc import Iterable
+from operator import not_
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -168,7 +170,23 @@ class Audit(Record):
     """The files that were read on each side, and what was passed over."""
 
 
-class Diff(Audit):
+class Gated(Record):
+    """A result that was held against pins and a gate."""
+
+    failures: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    """Each broken pin, and the words of each claim on which the gate fails."""
+
+    @property
+    def passed(self) -> bool:
+        """Whether no pin broke, and nothing appeared that it was to fail on."""
+        return not self.failures
+
+    def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
+        """Show only why it failed, since that is what a failed assertion prints."""
+        return [("failures", self.failures)] if self.failures else super().__repr_args__()
+
+
+class Diff(Gated, Audit):
     """An audit made without a round, and therefore exploratory."""
 
     schema_: Literal["sieve.diff/1"] = Field(default="sieve.diff/1", alias="schema")
@@ -187,7 +205,7 @@ class Trace(Record):
     """None if it is flagged: the archive does not have it where it speaks of the same thing."""
 
 
-class Check(Record):
+class Check(Gated):
     """A draft, judged against the archive that it was written from."""
 
     schema_: Literal["sieve.check/1"] = Field(default="sieve.check/1", alias="schema")

@@ -224,7 +224,7 @@ def _swap_in(audited: Round, copy: StagedCopy, left_out: Sequence[str] = ()) -> 
 
 def _feedback(gate: Gate, report: Audit) -> Iterator[str]:
     """Yield a paragraph for each thing that the next attempt should know, with whole quotes."""
-    yield from (f"Failed: {failure}\n\n" for failure in gate.failures(report))
+    yield from (f"Failed: {failure}\n\n" for failure in gate.failures(report, each=True))
     for finding in (each for each in report.findings if not each.minor):
         old = [claim.text for claim in report.before if claim.id in finding.old_claims]
         new = [claim.text for claim in report.after if claim.id in finding.new_claims]

@@ -53,14 +53,15 @@ class Gate:
             triggers.append(Trigger(word, genre))
         return cls(tuple(dict.fromkeys(triggers)))
 
-    def failures(self, found: Audit | Check) -> list[str]:
-        """Return a sentence for each reason to fail. A broken pin always is one."""
+    def failures(self, found: Audit | Check, *, each: bool = False) -> list[str]:
+        """Return a sentence for each reason to fail, or `each` quote. A broken pin always fails."""
         failures = list(_broken_pins(found))
-        failures += [
-            f"{trigger} ({len(hits):,}), such as {quoted(hits[0], 100)}"
-            for trigger in self.triggers
-            if (hits := _hits(trigger, found))
-        ]
+        for trigger in self.triggers:
+            hits = _hits(trigger, found)
+            if each:
+                failures += [f"{trigger}: “{hit}”" for hit in hits]
+            elif hits:
+                failures.append(f"{trigger} ({len(hits):,}), such as {quoted(hits[0], 100)}")
         if number := self._watched(found, "unscored"):
             failures.append(f"{were(number, 'claim')} not judged, so the gate cannot pass")
         return failures
