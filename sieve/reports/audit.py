@@ -5,7 +5,7 @@ A round's report is built around the same parts.
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -93,47 +93,67 @@ class ClaimRow:
 class Memories:
     """Both memories' claims, with anchors made from positions and never from users' text.
 
-    Headings are in no count, so they appear only above the claims that they head.
+    A heading is in no count. It stands above its claims, and has a row only if a finding names it.
     """
 
     def __init__(self, audit: Audit) -> None:
-        self._anchors = {
-            (side, claim.id): f"{side}-{number}"
-            for side, claims in (("before", audit.before), ("after", audit.after))
+        named = {key for finding in audit.findings for key in _named(finding)}
+        sides: dict[str, Sequence[OldClaim | NewClaim]]
+        sides = {"before": audit.before, "after": audit.after}
+        shown = {
+            (side, claim.id): (f"{side}-{number}", claim)
+            for side, claims in sides.items()
             for number, claim in enumerate(claims, 1)
-            if claim.counted
+            if claim.counted or claim.form != "heading" or (side, claim.id) in named
         }
-        disputes = [finding for finding in audit.findings if finding.group == "dispute"]
-        self._disputed = {
-            *(("before", claim) for finding in disputes for claim in finding.old_claims),
-            *(("after", claim) for finding in disputes for claim in finding.new_claims),
-        }
-        self.before = [self._row(each, "before", "after") for each in audit.before if each.counted]
-        self.after = [self._row(each, "after", "before") for each in audit.after if each.counted]
+        self._anchors = {key: anchor for key, (anchor, _) in shown.items()}
+        self._texts = {key: claim.text for key, (_, claim) in shown.items()}
+        disputes = (finding for finding in audit.findings if finding.group == "dispute")
+        self._disputed = {key for finding in disputes for key in _claims_of(finding)}
+        self.before, self.after = (
+            [self._row(claim, side, other) for (of, _), (_, claim) in shown.items() if of == side]
+            for side, other in (("before", "after"), ("after", "before"))
+        )
 
     def anchor(self, quote: Quote) -> str | None:
         """Return where a quoted claim stands on the page; the source is not on it."""
-        return self._anchors.get((quote.side, quote.id))
+        key = (quote.side, quote.id)
+        return self._anchors[key] if self._texts.get(key) == quote.text else None
+
+    def folded(self, finding: Finding) -> list[str]:
+        """Return the anchors of all a finding's claims, if it has more than it quotes."""
+        anchors = [self._anchors[key] for key in _claims_of(finding) if key in self._anchors]
+        return anchors if {*anchors} - {*map(self.anchor, quotes(finding))} else []
 
     def filters(self) -> dict[str, str]:
         """Return each tag that occurs, in the vocabulary's order, with its count on each side."""
-        sides = [Counter(t for row in rows for t in row.tags) for rows in (self.before, self.after)]
-        return {
-            tag: counts
-            for tag in (*FATES, *ORIGINS, *SIGNATURES, *sides[0], *sides[1])
-            if (counts := " + ".join(f"{side[tag]:,}" for side in sides if side[tag]))
-        }
+        return self._counts(lambda row: row.tags, (*FATES, *ORIGINS, *SIGNATURES))
+
+    def genres(self) -> dict[str, str]:
+        """Return each genre that occurs, with its count on each side."""
+        return self._counts(lambda row: (row.claim.genre,), GENRES)
 
     @staticmethod
-    def sections(rows: Sequence[ClaimRow]) -> Iterator[tuple[str, list[ClaimRow]]]:
-        """Group rows under their heading, and under their file where there are several."""
+    def sections(rows: Sequence[ClaimRow]) -> Iterator[tuple[str, str, list[ClaimRow]]]:
+        """Group rows by their place; yield a short title, the whole place, and the rows."""
         files = len({row.claim.path for row in rows}) > 1
+        places = groupby(rows, lambda row: (row.claim.path if files else "", row.claim.context))
+        for (path, context), group in places:
+            title = ": ".join(filter(None, (path, heading(context))))
+            yield title, f"{path} {context}".strip(), list(group)
 
-        def title(row: ClaimRow) -> str:
-            parts = (row.claim.path if files else "", heading(row.claim.context))
-            return ": ".join(part for part in parts if part)
-
-        return ((text, list(group)) for text, group in groupby(rows, title))
+    def _counts(
+        self, words: Callable[[ClaimRow], Iterable[str]], order: Sequence[str]
+    ) -> dict[str, str]:
+        sides = [
+            Counter(word for row in rows if row.claim.counted for word in words(row))
+            for rows in (self.before, self.after)
+        ]
+        return {
+            word: counts
+            for word in (*order, *sides[0], *sides[1])
+            if (counts := " + ".join(f"{side[word]:,}" for side in sides if side[word]))
+        }
 
     def _row(self, claim: OldClaim | NewClaim, side: str, other: str) -> ClaimRow:
         disputed = ("disputed",) if (side, claim.id) in self._disputed else ()
@@ -308,8 +328,11 @@ def _losses(audit: Audit) -> str:
     }
     aside = f" ({listed(of_the_lost)})" if any(of_the_lost.values()) else ""
     counts = f"{fates.get('lost', 0):,} lost{aside}, {fates.get('altered', 0):,} altered"
-    thinned = sum(bool(claim.signatures) for claim in claims)
-    rest = {"with a part missing": thinned, "superseded": fates.get("superseded", 0)}
+    rest = {
+        "with a part missing": sum(claim.partial for claim in claims),
+        "with a signature": sum(bool(claim.signatures) for claim in claims),
+        "superseded": fates.get("superseded", 0),
+    }
     return _of(total, "old claim", counts, rest | undecided(fates))
 
 
@@ -320,17 +343,28 @@ def _accretions(audit: Audit) -> str:
     record = "the record" if audit.record_complete else "the available record"
     counts = f"{origins.get('accreted', 0):,} not in {record}"
     flagged = sum(bool(claim.signatures) for claim in audit.after if claim.counted)
-    return _of(total, "new claim", counts, {"with a signature": flagged} | undecided(origins))
+    rest = {"altered": origins.get("altered", 0), "with a signature": flagged}
+    return _of(total, "new claim", counts, rest | undecided(origins))
 
 
 def _of(total: int, noun: str, always: str, if_any: Mapping[str, int]) -> str:
     return f"Of {counted(total, noun)}: {', '.join(filter(None, (always, listed(if_any))))}."
 
 
+def _claims_of(finding: Finding) -> list[tuple[str, str]]:
+    sides = {"before": finding.old_claims, "after": finding.new_claims}
+    return [(side, key) for side, keys in sides.items() for key in keys]
+
+
+def _named(finding: Finding) -> list[tuple[str, str]]:
+    return [*_claims_of(finding), *((quote.side, quote.id) for quote in quotes(finding))]
+
+
 def _tags(claim: OldClaim | NewClaim) -> tuple[str, ...]:
     if isinstance(claim, NewClaim):
         return (claim.origin, *claim.signatures)
     marks = {
+        "part missing": claim.partial,
         "declared": claim.declared,
         "in source": claim.in_source,
         "still stored": claim.unloaded,

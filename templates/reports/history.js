@@ -6,14 +6,16 @@ function openStep(hash) {
   if (!step) return;
   step.open = true;
   picker.value = hash;
-  step.scrollIntoView();
 }
 
-// A link to the step that is already in the address changes no hash.
+// A step opens before the browser scrolls to it, and also if the address stays the same.
 document.addEventListener("click", (event) => openStep(event.target.closest("a")?.getAttribute("href")));
 addEventListener("hashchange", () => openStep(location.hash));
 if (picker) {
-  picker.addEventListener("change", () => picker.value && location.assign(picker.value));
+  picker.addEventListener("change", () => {
+    openStep(picker.value);
+    if (picker.value) location.assign(picker.value);
+  });
   picker.closest("p").hidden = false;
 }
 openStep(location.hash);
