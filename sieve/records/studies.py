@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from sieve.records.base import Record
 from sieve.records.exports import (
@@ -34,6 +34,14 @@ class Material(Record):
     """One for each link of a chain; links past the last get none."""
 
 
+# The tags keep an error from also listing what is wrong with the form that was not meant.
+_Materials = Annotated[
+    Annotated[Material, Tag("table")]
+    | Annotated[tuple[Material, ...], Field(min_length=1), Tag("list")],
+    Discriminator(lambda given: "list" if isinstance(given, list | tuple) else "table"),
+]
+
+
 class Study(Record):
     """A study file, validated."""
 
@@ -50,7 +58,7 @@ class Study(Record):
     size_limit: int = Field(default=4000, ge=200, le=200_000)
     """The characters that a reference consolidator's memory may have."""
     prompts: dict[Name, Words] = Field(min_length=1, max_length=MOST_PROMPTS)
-    material: Material | Annotated[tuple[Material, ...], Field(min_length=1)] | None = None
+    material: _Materials | None = None
     protocol: Protocol
 
     @property

@@ -41,6 +41,17 @@ def test_material_is_redacted_before_it_is_passed_around(tmp_path):
     assert secret not in files.to_text(plan)
 
 
+def test_every_starting_memory_is_kept_and_a_slip_in_one_is_named(tmp_path):
+    plan = study(material=[{"memory": MEMORY}, {"memory": "- Hens lay."}])
+    path = tmp_path / "s.toml"
+    path.write_text(files.to_text(plan))
+    assert files.read_study(path).materials == plan.materials
+    assert files.outline(plan).memories == 2
+    path.write_text(files.to_text(plan).replace('memory = "- Hens', 'memry = "- Hens'))
+    with pytest.raises(InputError, match=r"toml: material\.list\.1\.memory: Field required"):
+        files.read_study(path)
+
+
 def test_a_strangers_judge_needs_the_keepers_word():
     plan = study()
     plan = plan.replace(protocol=plan.protocol.judged_by("claude"))
