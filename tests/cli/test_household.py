@@ -25,6 +25,7 @@ FILES = {
     ".hermes/memories/USER.md": "Ines rows.",
     ".hermes/.env": "KEY=1",
     ".letta/agents/agent-7/memory/human.md": "Ines sculls.",
+    ".openclaw/agents/main/sessions/1.jsonl": "",
     ".openclaw/workspace/MEMORY.md": "The gate sticks.",
     ".openclaw/workspace/SOUL.md": "Be kind.",
     ".openclaw/workspace/memory/2026-03-01-gate.md": "Oiled the gate.",
@@ -47,6 +48,7 @@ NAMES = [
     "hermes",
     "letta",
     "openclaw",
+    "openclaw-sessions",
 ]
 
 
@@ -96,7 +98,7 @@ def test_without_a_terminal_init_prints_commands_that_work(sieve, machine):
 
 
 def test_on_a_terminal_init_does_only_what_is_agreed_to(sieve, machine, monkeypatch):
-    answers = ["y", "y", "y", "n", "", "n", "y", "n", "y", "n", "n"]
+    answers = ["y", "y", "y", "n", "", "n", "y", "n", "y", "n", "n", "n"]
     monkeypatch.setattr(sys, "stdin", Terminal("\n".join(answers) + "\n"))
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert sieve("init").returncode == 0
