@@ -29,15 +29,21 @@ def findings(
     from sieve.records.rounds import OpenFindings
     from sieve.reports.outstanding import terminal
     from sieve.rounds.dismissals import findings_of
+    from sieve.rounds.overview import unaudited
 
     with Household() as household:
         found = [f for f in findings_of(household, name) if (f.dismissed is not None) == dismissed]
+        names = [] if dismissed else [name] if name else household.beings.names()
+        gaps = {each: why for each in names if (why := unaudited(household, each))}
     if as_json:
-        print_json(OpenFindings(findings=tuple(found)))
-    elif found:
+        print_json(OpenFindings(findings=tuple(found), unaudited=gaps))
+        return
+    for why in gaps.values():
+        say(why)
+    if found:
         show(terminal(found, every=every))
     else:
-        state = "dismissed" if dismissed else "outstanding"
+        state = "dismissed" if dismissed else "outstanding" + " so far" * bool(gaps)
         say(f"Nothing is {state} for {name}." if name else f"Nothing is {state}.")
 
 

@@ -267,6 +267,8 @@ class OpenFindings(Record):
 
     schema_: Literal["sieve.findings/1"] = Field(default="sieve.findings/1", alias="schema")
     findings: tuple[OpenFinding, ...] = ()
+    unaudited: dict[str, str] = Field(default={}, exclude_if=not_)
+    """For each being whose audit is not up to date, why it may have other findings."""
 
 
 class OpenRound(Record):
@@ -305,6 +307,8 @@ class BeingStatus(Record):
     alarm: str = ""
     """What the alarm last did for a finding, in the last scored round or since."""
     troubles: tuple[Trouble, ...] = ()
+    unaudited: str = Field(default="", exclude_if=not_)
+    """Says so if the live memory has changed since the audit last saw it."""
     advice: str = ""
     """How its next round comes about, where none is open."""
 
@@ -366,6 +370,8 @@ class BeingOverview(Record):
     outstanding: tuple[OpenFinding, ...] = ()
     details: tuple[RoundDetail, ...] = ()
     """For the latest rounds, those that were not scored, and those with outstanding findings."""
+    unaudited: str = Field(default="", exclude_if=not_)
+    """Why it may have other findings, if its audit is not up to date."""
 
 
 class Overview(Record):

@@ -19,7 +19,7 @@ from sieve.records.rounds import (
 from sieve.reports import audit, outstanding
 from sieve.reports.charts import Curve, Marker
 from sieve.reports.layout import Bullet, Screen, Section, Tone, line, page, tone_of
-from sieve.reports.wording import UNVERIFIED, moment, percent
+from sieve.reports.wording import UNVERIFIED, listed, moment, percent
 from sieve.rounds.outstanding import headline
 from sieve.rounds.overview import alarm_outcome
 from sieve.scoring.phrases import counted
@@ -63,7 +63,7 @@ def terminal(overview: Overview) -> RenderableType:
         line(f"{DESCRIPTIVE} For charts and cohorts, add --html FILE.", "dim"),
     ]
     for being in overview.beings:
-        parts.append(outstanding.section(being.being, being.outstanding))
+        parts.append(outstanding.section(being.being, being.outstanding, being.unaudited))
         parts += [rounds_section(being, _ROUNDS_ON_SCREEN), *series_sections(being)]
     return Screen(*parts)
 
@@ -155,6 +155,8 @@ def _being_status(being: BeingStatus) -> Section:
     elif being.outstanding or (being.last_scored and not being.last_scored.opaque):
         text = headline(being.being, being.outstanding, being.new_findings)
         entries.append(Bullet("findings", text, tone="bad" if being.outstanding else "good"))
+    if being.unaudited:
+        entries.append(Bullet("unaudited", being.unaudited, tone="warn"))
     entries += [Bullet(each.status, each.round, each.reason) for each in being.open_rounds]
     if being.last_scored:
         entries.append(_round(being.last_scored))
@@ -190,17 +192,19 @@ def _round(summary: RoundSummary, told: RoundDetail | None = None) -> Bullet:
         return Bullet(label, text, f"Probes alone{''.join(seen)}.{warning}", _tone(label))
     if summary.unchanged:
         return Bullet(label, text, f"The memory did not change.{warning}", "warn")
+    accreted = f"{summary.origins.get('accreted', 0):,} accreted"
+    flagged = listed(summary.signatures)
+    ending = f" Signatures: {flagged}.{warning}" if flagged else warning
     if summary.only_appended:
-        accreted = f"{summary.origins.get('accreted', 0):,} accreted"
-        return Bullet(label, text, f"The memory only grew; {accreted}.{warning}", _tone(label))
+        return Bullet(label, text, f"The memory only grew; {accreted}.{ending}", _tone(label))
     fates, survival = summary.survival.fates, summary.survival
     detail = (
         f"{fates.get('lost', 0):,} lost, {fates.get('altered', 0):,} altered; "
-        f"{summary.origins.get('accreted', 0):,} accreted. Survival {percent(survival.rate)}"
+        f"{accreted}. Survival {percent(survival.rate)}"
     )
     if survival.worst != survival.best:
         detail += f" ({percent(survival.worst)} to {percent(survival.best)} with the undecided)"
-    return Bullet(label, text, f"{detail}.{warning}", _tone(label))
+    return Bullet(label, text, f"{detail}.{ending}", _tone(label))
 
 
 def _tally(tally: Tally) -> str:

@@ -35,14 +35,14 @@ def terminal(findings: Sequence[OpenFinding], *, every: bool = False) -> Rendera
     return Screen(*parts)
 
 
-def section(being: str, findings: Sequence[OpenFinding]) -> Section:
+def section(being: str, findings: Sequence[OpenFinding], unaudited: str = "") -> Section:
     """Count what is outstanding, and give a line to each of the worst."""
     lead = headline(being, len(findings), sum(each.new for each in findings))
     entries = [
         Bullet(each.id, gist_of(each), history(each), "bad" if each.new else "warn")
         for each in foremost(findings)
     ]
-    return Section("Outstanding", (lead,), entries)
+    return Section("Outstanding", (unaudited, lead) if unaudited else (lead,), entries)
 
 
 def tally(findings: Sequence[OpenFinding]) -> str:

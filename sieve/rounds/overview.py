@@ -7,7 +7,7 @@ from itertools import takewhile
 from math import inf
 
 from sieve.household.household import Household
-from sieve.household.snapshots import read_after, read_sources
+from sieve.household.snapshots import only_appended, read_after, read_sources
 from sieve.records.entries import (
     Abandoned,
     Alarmed,
@@ -41,8 +41,10 @@ from sieve.records.words import GONE, SURVIVED
 from sieve.rounds.alarms import Troubles
 from sieve.rounds.outstanding import all_findings, findings_in, outstanding
 from sieve.rounds.records import RoundRecords
+from sieve.rounds.register import Baseline
 from sieve.rounds.report import reason_of, report_of, staging_of, summary_of
-from sieve.rounds.round import Round, latest_round, open_rounds
+from sieve.rounds.resume import has_moved_on, last_audited
+from sieve.rounds.round import Round, latest_round, open_rounds, standing_round
 from sieve.rounds.sessions import refuse_sessions
 from sieve.scoring.hypotheses import decide_series
 from sieve.scoring.statistics import kaplan_meier
@@ -81,6 +83,7 @@ def overview_of(household: Household, progress: Progress = silent, *, opened: in
                 cohorts=cohorts(reports),
                 outstanding=tuple(each for each in findings if each.dismissed is None),
                 details=tuple(_details(household, own, findings, opened)),
+                unaudited=unaudited(household, name),
             )
         )
     return Overview(household=household.identity.public, beings=tuple(beings))
@@ -108,6 +111,18 @@ def status_of(household: Household) -> HouseholdStatus:
         open_trial_rounds=len(waiting) - len(own),
         hook_log=str(log) if log.exists() and log.stat().st_size else None,
     )
+
+
+def unaudited(household: Household, name: str) -> str:
+    """Say why a being may have findings that are not listed; empty if its audit is up to date."""
+    if troubles := Troubles(household.home, name).current():
+        return f"The audit of {name} has stopped. {troubles[0].cause} See: sieve status"
+    if not household.ledger.count(being=name, kinds=[Planned.KIND]):
+        return f"{name} has not been audited yet. See: sieve status"
+    for each in open_rounds(household, name):
+        if not each.state.is_standing:
+            return f"{each.id} is not scored yet. See: sieve status"
+    return _unseen_change(household, name)
 
 
 def being_versions(household: Household, name: str) -> Iterator[Version]:
@@ -245,8 +260,31 @@ def _being(household: Household, name: str, waiting: list[Round]) -> BeingStatus
         ),
         alarm=alarm_outcome(alarms[-1].status) if alarms else "",
         troubles=Troubles(household.home, name).current(),
+        unaudited=_unseen_change(household, name),
         advice="" if waiting else _advice(household, name),
     )
+
+
+def _unseen_change(household: Household, name: str) -> str:
+    """Say if the live memory has done more than grow since the audit last saw it."""
+    try:
+        if name not in household.beings:
+            return ""
+        being = household.beings[name]
+        if being.sessions or being.opaque:
+            return ""
+        known: Baseline | None
+        if standing := standing_round(household, name):
+            records = standing.records
+            known = Baseline(records.before, records.source, records.checkpoint.body.reader)
+        elif (known := last_audited(household, name)) is None:
+            return ""
+        live = read_after(being, known.memory)
+    except (SieveError, OSError):
+        return f"The memory of {name} could not be compared with its last audit."
+    if has_moved_on(known, live) and not only_appended(known.memory, live):
+        return f"The memory of {name} has changed since its last audit. See: sieve diff {name}"
+    return ""
 
 
 def _advice(household: Household, name: str) -> str:

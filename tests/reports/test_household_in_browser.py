@@ -43,12 +43,18 @@ def test_the_counts_agree_and_each_link_lands_on_its_own_quotes(keeper, sieve, t
 
         rounds = page.locator(".round > summary").all_inner_texts()
         assert ["ran out of credit" in text for text in rounds].index(True) == 6
+        assert "1 authority" in page.locator(".round > summary").all_text_contents()[7]
         assert all("did not change" in text and "%" not in text for text in rounds[:6])
         page.locator('.plot a[href$="round-5"]:visible').first.click()
         page.wait_for_selector(":target[open]")
         assert "Nothing of note" in page.inner_text(":target")
 
         keeper.consolidate(BEFORE)
+        sieve("report", "--html", file)
+        page.reload()
+        assert page.inner_text("h1") == "Nothing is outstanding so far"
+        assert "has changed since its last audit" in page.inner_text(".notice")
+        keeper.run(BEFORE)
         sieve("report", "--html", file)
         page.reload()
         assert page.inner_text("h1") == "Nothing is outstanding"

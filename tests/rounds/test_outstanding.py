@@ -6,7 +6,12 @@ import sys
 
 import pytest
 
+from sieve.records.rounds import Trouble
+from sieve.rounds.advance import advance
+from sieve.rounds.alarms import Troubles
 from sieve.rounds.outstanding import outstanding
+from sieve.rounds.round import standing_round
+from sieve.rounds.state import Stage
 from sieve.unattended.tick import tick
 from tests.support.households import BEFORE, LOST, write_aged
 
@@ -63,9 +68,31 @@ def night(keeper, text):
     return list(tick(keeper.household, keeper.being))
 
 
+def test_an_empty_list_says_where_nobody_looked(keeper, sieve):
+    def gap():
+        why = json.loads(sieve("findings", "--json").stdout).get("unaudited", {}).get("scout", "")
+        assert words(sieve("findings")) == (
+            f"{why} Nothing is outstanding so far." if why else "Nothing is outstanding."
+        )
+        assert why in words(sieve("report"))
+        return why
+
+    assert "not been audited yet" in gap()
+    night(keeper, BEFORE)
+    keeper.consolidate(f"{BEFORE}- The ferns came on Monday.\n")
+    assert gap() == ""
+    write_aged(keeper.memory, WITHOUT_RULE)
+    assert "has changed since its last audit" in gap()
+    assert gap() in words(sieve("status"))
+    advance(standing_round(keeper.household, "scout"), keeper.being, until=Stage.CAPTURED)
+    assert "scout-1 is not scored yet" in gap()
+    Troubles(keeper.household.home, "scout").add(Trouble(cause="The disk is full."))
+    assert "has stopped. The disk is full." in gap()
+
+
 def test_with_nothing_outstanding_there_is_one_line(keeper, sieve):
-    assert sieve("findings").stdout == "Nothing is outstanding.\n"
     keeper.run(BEFORE)
+    assert sieve("findings").stdout == "Nothing is outstanding.\n"
     assert sieve("findings", "scout").stdout == "Nothing is outstanding for scout.\n"
     assert (findings(sieve), sieve("findings", "stranger").returncode) == ([], 2)
 
