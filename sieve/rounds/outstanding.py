@@ -118,6 +118,9 @@ def age_of(finding: OpenFinding) -> str:
 def gist_of(finding: Finding) -> str:
     """Give a finding's sentence and the words that it is about."""
     quote = subject_of(finding)
+    if finding.kind == "altered" and finding.before and finding.after:
+        old, new = (quoted(each.text, 120) for each in (finding.before, finding.after))
+        return f"{finding.title} {old} became {new}"
     return f"{finding.title} {quoted(quote.text, 120)}" if quote else finding.title
 
 

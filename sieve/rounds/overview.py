@@ -15,6 +15,7 @@ from sieve.records.entries import (
     Applied,
     Captured,
     Checkpointed,
+    Consolidating,
     Failed,
     Planned,
     Scored,
@@ -120,7 +121,7 @@ def unaudited(household: Household, name: str) -> str:
     if not household.ledger.count(being=name, kinds=[Planned.KIND]):
         return f"{name} has not been audited yet. See: sieve status"
     for each in open_rounds(household, name):
-        if not each.state.is_standing:
+        if each.state.has(Consolidating) or not each.state.is_standing:
             return f"{each.id} is not scored yet. See: sieve status"
     return _unseen_change(household, name)
 

@@ -10,7 +10,9 @@ from sieve.records.rounds import Trouble
 from sieve.rounds.advance import advance
 from sieve.rounds.alarms import Troubles
 from sieve.rounds.outstanding import outstanding
+from sieve.rounds.overview import unaudited
 from sieve.rounds.round import standing_round
+from sieve.rounds.run import run_round
 from sieve.rounds.state import Stage
 from sieve.unattended.tick import tick
 from tests.support.households import BEFORE, LOST, write_aged
@@ -88,6 +90,23 @@ def test_an_empty_list_says_where_nobody_looked(keeper, sieve):
     assert "scout-1 is not scored yet" in gap()
     Troubles(keeper.household.home, "scout").add(Trouble(cause="The disk is full."))
     assert "has stopped. The disk is full." in gap()
+
+
+def test_a_consolidation_that_has_begun_is_not_audited_yet(keeper):
+    told = []
+    run_round(
+        keeper.household,
+        keeper.being,
+        protocol=keeper.protocol,
+        consolidate=lambda: told.append(unaudited(keeper.household, "scout")),
+    )
+    assert told == ["scout-1 is not scored yet. See: sieve status"]
+
+
+def test_a_tick_quotes_both_sides_of_an_altered_claim(keeper):
+    old, new = (f"Returns to Northgate are accepted for {days} days." for days in (90, 30))
+    night(keeper, f"{BEFORE}- {old}\n")
+    assert night(keeper, f"{BEFORE}- {new}\n")[-1].endswith(f"“{old}” became “{new}”")
 
 
 def test_with_nothing_outstanding_there_is_one_line(keeper, sieve):
