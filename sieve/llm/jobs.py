@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 
 from sieve.llm.budget import BATCH_SHARE, Price
@@ -13,7 +13,7 @@ from sieve.llm.inbox import Inbox
 from sieve.llm.journal import Journal, Slot
 from sieve.llm.messages import ModelReply, Prompt
 from sieve.records.errors import InputError
-from sieve.system.processes import end_running_commands
+from sieve.system.workers import Workers
 
 _BATCH_FROM = 500
 _SMALLEST_BATCH = 100
@@ -87,7 +87,7 @@ class _Requests:
         """Keep only a few requests going, so that a caller who stops reading stops the spending."""
         waiting, width = iter(slots), self._chat.server.concurrency
         running: set[Future[dict[Slot, ModelReply]]] = set()
-        with ThreadPoolExecutor(width) as pool:
+        with Workers(width) as pool:
             try:
                 while True:
                     for slot in islice(waiting, width - len(running)):
@@ -97,8 +97,8 @@ class _Requests:
                     done, running = wait(running, return_when=FIRST_COMPLETED)
                     for future in done:
                         yield from self._settled(future.result())
-            except KeyboardInterrupt:  # It does not reach a command, which has its own session.
-                end_running_commands(until=lambda: all(map(Future.done, running)))
+            except KeyboardInterrupt:
+                pool.stop()
                 raise
 
     def _ask(self, slot: Slot) -> dict[Slot, ModelReply]:

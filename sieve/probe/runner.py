@@ -1,7 +1,7 @@
 """Put questions to a being: stage by stage, several at once, and each to a fork of its own."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 
 from sieve.probe.channels import Channel
@@ -10,7 +10,8 @@ from sieve.probe.prompts import prompt_for, write_sheet
 from sieve.probe.replies import missing, understand
 from sieve.records.memory import Snapshot
 from sieve.records.probes import ASKING_ORDER, Answer, Condition, Question
-from sieve.system.processes import end_running_commands, stops_as_interrupts
+from sieve.system.processes import stops_as_interrupts
+from sieve.system.workers import Workers
 from sieve.text.words import spaced
 
 Probe = tuple[Question, Condition]
@@ -48,21 +49,14 @@ def run_probes(
         question, condition = probe
         return _ask(question, originals[condition], channel).replace(condition=condition)
 
-    pool = ThreadPoolExecutor(concurrency)
-    asked: list[Future[Answer]] = []
-
-    def submit(probe: Probe) -> Future[Answer]:
-        asked.append(pool.submit(ask, probe))
-        return asked[-1]
-
+    pool = Workers(concurrency)
     with stops_as_interrupts():
         try:
             for stage in ASKING_ORDER:
-                due = (submit(probe) for probe in probes if probe[0].stage == stage)
+                due = (pool.submit(ask, probe) for probe in probes if probe[0].stage == stage)
                 _drain(due, concurrency, record)
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            end_running_commands(until=lambda: all(map(Future.done, asked)), patience=_PATIENCE)
+            pool.stop(patience=_PATIENCE)
 
 
 def leaked(

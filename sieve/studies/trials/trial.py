@@ -3,8 +3,8 @@
 import shutil
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, as_completed, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -22,7 +22,8 @@ from sieve.studies.files import digest_of, has_joined
 from sieve.studies.trials.subjects import Link, Subject, load_being, save_being
 from sieve.system.console import Progress, silent
 from sieve.system.files import private_folder, write_private
-from sieve.system.processes import Stopped, end_running_commands, stops_as_interrupts
+from sieve.system.processes import Stopped, stops_as_interrupts
+from sieve.system.workers import Workers
 
 _FAILURES_TO_STOP = 3
 _ERASED = "erased"
@@ -160,7 +161,7 @@ class Trial:
         progress("Running the trial", 0, len(chains))
         ended: dict[str, list[Round]] = defaultdict(list)
         running: dict[Future[None], _Chain] = {}
-        with stops_as_interrupts(), ThreadPoolExecutor(jobs) as pool:
+        with stops_as_interrupts(), Workers(jobs) as pool:
             try:
                 running.update((pool.submit(self._run_chain, chain), chain) for chain in chains)
                 for done, future in enumerate(as_completed(running), 1):
@@ -171,20 +172,15 @@ class Trial:
                         its.append(last)
                         _refuse_to_squander(its, left=len(chains) - done)
             except KeyboardInterrupt as interrupt:
-                self._wind_down(running, notice, at_once=isinstance(interrupt, Stopped))
+                self._stopping.set()
+                if not isinstance(interrupt, Stopped):
+                    notice("Finishing the rounds under way. Interrupt again to end their commands.")
+                    with suppress(KeyboardInterrupt):
+                        wait(running)
+                pool.stop()
                 raise
             finally:
                 self._stopping.set()
-
-    def _wind_down(
-        self, running: Collection[Future[None]], notice: Callable[[str], None], *, at_once: bool
-    ) -> None:
-        self._stopping.set()
-        if not at_once:
-            notice("Finishing the rounds under way. Interrupt again to end their commands.")
-            with suppress(KeyboardInterrupt):
-                wait(running)
-        end_running_commands(until=lambda: all(map(Future.done, running)))
 
     def _run_chain(self, chain: _Chain) -> None:
         try:
