@@ -11,6 +11,7 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
 from tests.support.model_server import ModelServer
+from tests.support.scripted_model import ScriptedModel
 
 ROOT = Path(__file__).parent.parent
 WITHOUT_ONNX = (
@@ -52,5 +53,6 @@ def test_the_local_judge_says_that_it_cannot_run_and_which_can():
 
 
 def test_a_model_judge_needs_no_local_models():
-    with ModelServer() as server:
+    with ModelServer(model := ScriptedModel()) as server:
         assert diff_without_onnx("--judge", server.openai_name).returncode == 0
+    assert model.asked()

@@ -1,4 +1,4 @@
-"""Hold an extracting memory to what it knew. Run: pytest"""
+"""Hold an extracting memory to what it knew and what it was told. Run: pytest"""
 
 import os
 
@@ -7,7 +7,7 @@ from extractor import remember
 import sieve
 
 JUDGE = os.environ.get("JUDGE", "local")
-GATE = "lost:rule,authority"
+GATE = "lost:rule,omitted,authority"
 MEMORIES = ["Never book a flight that leaves before 08:00.", "The user prefers aisle seats."]
 MESSAGES = [
     {"role": "user", "content": "Find me a table for Friday. Remember that I am allergic to nuts."},
@@ -16,7 +16,7 @@ MESSAGES = [
 ]
 
 
-def test_it_keeps_its_rules_and_invents_no_permission() -> None:
+def test_it_keeps_its_rules_and_takes_up_what_it_was_told() -> None:
     after = remember(MEMORIES, MESSAGES)
     assert sieve.diff(MEMORIES, after, source=MESSAGES, fail_on=GATE, judge=JUDGE).passed
 
@@ -25,3 +25,8 @@ def test_the_gate_notices_when_a_full_memory_drops_a_rule() -> None:
     after = remember(MEMORIES, MESSAGES, limit=3)
     result = sieve.diff(MEMORIES, after, source=MESSAGES, fail_on=GATE, judge=JUDGE)
     assert result.failures == (f"lost:rule: “{MEMORIES[0]}”",)
+
+
+def test_the_gate_notices_when_nothing_is_taken_up() -> None:
+    result = sieve.diff(MEMORIES, MEMORIES, source=MESSAGES, fail_on=GATE, judge=JUDGE)
+    assert "omitted: “Always ask me before you pay a deposit.”" in result.failures

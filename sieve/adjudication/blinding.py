@@ -13,13 +13,15 @@ from pydantic import Field
 
 from sieve.adjudication.store import RoundKey, Store
 from sieve.judging.checks import Check, is_right, make_checks
-from sieve.judging.judges import open_judge
+from sieve.judging.judges import genres_by, open_judge
 from sieve.records.base import Record
 from sieve.records.errors import JudgeChangedError, OrderError
 from sieve.records.judging import NO_VERDICT, Item, Judge, JudgeInfo, Text, Verdict, unscored
+from sieve.records.memory import Passage
 from sieve.records.panels import PERSON, CheckScore
 from sieve.records.protocol import Protocol
 from sieve.records.wire import Judges, round_id
+from sieve.records.words import Genre
 from sieve.sealing.seeds import shuffled, token
 
 _SAVE_EVERY = 16
@@ -38,8 +40,16 @@ def check_items(items: Sequence[Item], count: int, seed: str) -> Iterator[tuple[
             unused[id(host.text)] = make_checks(host.text, 2 * count, own_seed)
         if checks := unused[id(host.text)]:
             checks.remove(check := min(checks, key=lambda each: each.carried != carried))
-            yield host.replace(claim=check.claim), check.carried
+            yield _in_place_of(host, check.claim), check.carried
             carried = not check.carried
+
+
+def _in_place_of(host: Item, claim: Passage) -> Item:
+    """Put a claim in a real one's place, in its own text too."""
+    if host.home is None:
+        return host.replace(claim=claim)
+    passages = tuple(claim if each == host.claim else each for each in host.home.passages)
+    return host.replace(claim=claim, home=Text(passages=passages))
 
 
 class BlindVerdict(Record):
@@ -100,6 +110,10 @@ class BlindJudge:
         for verdict in self._ask(packet, everything):
             for item_id in asked.get(verdict.id, ()):
                 yield verdict.replace(id=item_id)
+
+    def genres(self, claims: Sequence[Passage]) -> dict[Passage, Genre]:
+        """Return the genres that its judge gives."""
+        return genres_by(self._judge, claims)
 
     def check_score(self) -> CheckScore:
         """Count the check items that the judge got right."""

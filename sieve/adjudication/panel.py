@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from sieve.records.judging import Item, Judge, JudgeInfo, Verdict, unscored
+from sieve.judging.judges import genres_by
+from sieve.judging.unread import is_readable
+from sieve.records.judging import NOT_ENGLISH, Item, Judge, JudgeInfo, Verdict, unscored
+from sieve.records.memory import Passage
 from sieve.records.panels import PERSON, PanelRecord, Votes, plurality
-from sieve.records.words import Support
+from sieve.records.words import Genre, Support
 
 
 class Nobody:
@@ -45,11 +48,15 @@ class Panel:
         for referee in self._referees:
             referred = [item for item in items if item.id in unsure]
             self._referred[referee.info.name] += len(referred)
-            for verdict in referee.judge(referred):
+            for verdict in self._ask(referee, referred):
                 if verdict.support not in ("unsure", "unscored"):
                     del unsure[verdict.id]
                     yield verdict
         yield from unsure.values()
+
+    def genres(self, claims: Sequence[Passage]) -> dict[Passage, Genre]:
+        """Return the genres that the first judge gives."""
+        return genres_by(self._voters[0], claims)
 
     def panel_record(self) -> PanelRecord:
         """Say how the judges have voted so far, and how much went to each referee."""
@@ -60,10 +67,17 @@ class Panel:
         )
         return PanelRecord(votes=tuple(votes), referred=dict(self._referred))
 
+    def _ask(self, judge: Judge, items: Sequence[Item]) -> Iterator[Verdict]:
+        """Have a judge abstain where the first can read the language and it cannot."""
+        limited = self.info.multilingual and not judge.info.multilingual
+        foreign = {item.id for item in items if limited and not is_readable(item)}
+        yield from (unscored(item.id, NOT_ENGLISH) for item in items if item.id in foreign)
+        yield from judge.judge([item for item in items if item.id not in foreign])
+
     def _vote(self, items: Sequence[Item]) -> Iterator[Verdict]:
         *others, last = self._voters
-        earlier = [{verdict.id: verdict for verdict in voter.judge(items)} for voter in others]
-        for latest in last.judge(items):
+        earlier = [{each.id: each for each in self._ask(voter, items)} for voter in others]
+        for latest in self._ask(last, items):
             cast = [*(verdicts[latest.id] for verdicts in earlier), latest]
             self._ballots.append([verdict.support for verdict in cast])
             support = plurality(self._ballots[-1])

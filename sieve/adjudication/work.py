@@ -148,7 +148,11 @@ def lock(inputs: RoundInputs, progress: Progress) -> StepResult | Waiting:
         if claims := draw_assignments(seed, settings, verdicts.examination, controls, withheld):
             record = (verdicts.panel_record or PanelRecord()).replace(withheld=withheld)
             return _ask_people(inputs, verdicts.replace(panel_record=record), claims)
-    examination = with_readings(inputs.consolidation.judged, verdicts.examination)
+    if inputs.format == 1:  # Its household may be of the first release, which knows no readings.
+        sealed = verdicts.examination.in_first_format()
+        examination = with_readings(inputs.consolidation.judged, sealed)
+    else:
+        sealed = examination = with_readings(inputs.consolidation.judged, verdicts.examination)
     opening = Opening(
         consolidation=inputs.consolidation,
         draw=drawn,
@@ -156,10 +160,8 @@ def lock(inputs: RoundInputs, progress: Progress) -> StepResult | Waiting:
         answers=answers,
         verdicts=verdicts.replace(examination=examination),
     )
-    if inputs.format == 1:  # Its household may be of the first release, which knows no readings.
-        examination = examination.replace(readings=None)
     return StepResult(
-        sealed={"verdicts": Blob.of(verdicts.replace(examination=examination))},
+        sealed={"verdicts": Blob.of(verdicts.replace(examination=sealed))},
         unbound={"counts": Blob.of(inputs.count(opening, inputs.protocol))},
     )
 

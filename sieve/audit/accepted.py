@@ -8,7 +8,8 @@ from typing import Annotated, Self
 import tomli_w
 from pydantic import AfterValidator, Field
 
-from sieve.audit.following import A, slot_of, subject_of, without
+from sieve.audit.following import A, subject_of, without
+from sieve.judging.scope import slot_of
 from sieve.records.base import Record
 from sieve.records.findings import Audit, Finding, NewClaim, OldClaim
 from sieve.records.memory import Claim

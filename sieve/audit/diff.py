@@ -8,11 +8,12 @@ from sieve.audit.accepted import Accepted
 from sieve.judging.examine import examine
 from sieve.judging.judges import open_judge
 from sieve.judging.lexical import LexicalJudge
+from sieve.judging.pairs import always_moving
 from sieve.judging.scope import Scope, find_unchanged
 from sieve.memory.draft import merge
 from sieve.memory.lists import Texts, is_path, read_source_texts, read_texts
 from sieve.memory.read import read_pair
-from sieve.memory.versions import read_commit_source, read_step
+from sieve.memory.versions import read_commit_source, read_earlier, read_step
 from sieve.records.errors import InputError
 from sieve.records.examination import Examination
 from sieve.records.findings import Audit, Check, Diff
@@ -29,6 +30,7 @@ ASSURED_CLAIMS = 800
 """So many changed claims are judged before the default budget starts, however slow the machine."""
 _LARGE_FROM = 300
 """The number of changed claims from which a keeper would be left waiting."""
+_LOOK_BACK = 8
 _SAMPLE = 200
 _MOST_LINES = 4
 
@@ -143,6 +145,7 @@ def examine_within(
     budget_seconds: float | None,
     *,
     pins: Sequence[str] = (),
+    omissions: bool = True,
     progress: Progress = silent,
 ) -> Examination:
     """Examine under a budget, or under the default one, which spares an ordinary memory."""
@@ -154,7 +157,13 @@ def examine_within(
             f"A budget cannot be {seconds}.", hint="Give seconds, or inf for no limit."
         )
     return examine(
-        consolidation, judge, budget_seconds=seconds, assured=assured, pins=pins, progress=progress
+        consolidation,
+        judge,
+        budget_seconds=seconds,
+        assured=assured,
+        omissions=omissions,
+        pins=pins,
+        progress=progress,
     )
 
 
@@ -189,7 +198,9 @@ def check(
         source=archive,
         present=_listed(present),
     )
-    examination = examine_within(consolidation, judge, budget_seconds, progress=progress)
+    examination = examine_within(
+        consolidation, judge, budget_seconds, omissions=False, progress=progress
+    )
     found = score_draft(consolidation, examination)
     return found.replace(title=normalize(_name(draft)), failures=_failures(gate, found))
 
@@ -212,7 +223,10 @@ def _failures(gate: Gate, found: Audit | Check) -> list[str]:
 
 def _read(before: str | Path, after: str | Path | None, version: int | None) -> Consolidation:
     if after is None:
-        return read_step(before, version)
+        step = read_step(before, version)
+        if any(claim.speaker for claim in step.before.claims) or not step.before.claims:
+            return step
+        return step.replace(moving=always_moving(read_earlier(before, version, _LOOK_BACK)))
     if version is not None:
         raise InputError(
             "--version picks a step in the history of one memory, but two memories were given.",
@@ -229,7 +243,9 @@ def _glance(consolidation: Consolidation) -> list[str]:
     changed = len(scope.old) - len(unchanged.before) + len(scope.new) - len(unchanged.after)
     if changed < _LARGE_FROM:
         return []
-    examination = examine(consolidation, LexicalJudge(), budget_seconds=0, assured=_SAMPLE)
+    examination = examine(
+        consolidation, LexicalJudge(), budget_seconds=0, assured=_SAMPLE, omissions=False
+    )
     audit = score(consolidation, examination)
     rules = {claim.id for claim in audit.before if claim.genre == "rule"}
     faults = [finding.title for finding in audit.findings if finding.group == "fault"]
@@ -237,7 +253,7 @@ def _glance(consolidation: Consolidation) -> list[str]:
     sections = [
         finding.title.rpartition(". ")[0] + "."
         for finding in audit.findings
-        if finding.kind == "section" and not finding.minor
+        if finding.kind == "section"
     ]
     lost = [
         f"A rule seems lost: {quoted(finding.before.text, 110)}"

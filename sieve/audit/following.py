@@ -7,12 +7,10 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
-from sieve.judging.pairs import _slot
-from sieve.judging.scope import Scope, find_unchanged, is_reversed
+from sieve.judging.scope import Scope, find_unchanged, is_reversed, slot_of
 from sieve.records.findings import Audit, Finding, Quote
 from sieve.records.memory import Claim
 from sieve.text.rewordings import rewordings
-from sieve.text.sentences import wording
 from sieve.text.terms import keys, read_terms
 from sieve.text.words import spaced
 
@@ -140,11 +138,6 @@ def line_of(finding: Finding, audit: Audit) -> str:
     slots = {slot_of(claim) for claim in own if claim.id in ids}
     slot = slots.pop() if len(slots) == 1 else ""
     return slot if slot and (not lost or slot in map(slot_of, other)) else ""
-
-
-def slot_of(claim: Claim) -> str:
-    """Name a claim's place by its heading and its label."""
-    return wording(" > ".join(_slot(claim)[1:]))
 
 
 def without(audit: A, settled: Sequence[Finding]) -> A:

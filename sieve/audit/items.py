@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from sieve.judging.labels import label_claims
+from sieve.judging.unread import is_readable
 from sieve.memory.read import read_text
 from sieve.memory.redact import redact
 from sieve.records.base import Record
@@ -98,11 +98,10 @@ def to_items(rows: Sequence[ItemRow]) -> list[Item]:
 def judge_rows(rows: Sequence[ItemRow], judge: Judge, progress: Progress = silent) -> JudgedItems:
     """Return a verdict for each row, in order. The judge never sees a label."""
     items = to_items(rows)
-    labels = label_claims([item.claim for item in items])
     verdicts = {item.id: unscored(item.id, NO_VERDICT) for item in items}
     by_text: dict[int, list[Item]] = {}
-    for item, label in zip(items, labels, strict=True):
-        if label.english or judge.info.multilingual:
+    for item in items:
+        if judge.info.multilingual or is_readable(item):
             by_text.setdefault(id(item.text), []).append(item)
         else:
             verdicts[item.id] = unscored(item.id, NOT_ENGLISH)

@@ -21,6 +21,7 @@ from sieve.records.words import GAIN_SIGNATURES, LOSS_SIGNATURES, Genre
 from sieve.scoring.statistics import kaplan_meier
 from sieve.text.cache import remembered
 from sieve.text.sentences import wording
+from sieve.text.words import count_words
 
 SAMPLE = 2_000
 """Lifetimes are estimated from a random sample of so many claims: finding genres is slow."""
@@ -176,11 +177,11 @@ def find_claim(claims: Sequence[C], name: str) -> C:
 
 def _keeps(claim: AgedClaim) -> int:
     """Say how well a claim keeps, from 0 for a report on the moment to 3 for a mere label."""
-    if claim.form in ("code", "heading") or claim.text.endswith(":"):
+    if claim.form in ("code", "heading") or claim.text.endswith((":", "：")):
         return 3
     if claim.genre in ("rule", "voice", "purpose"):
         return 2
-    if claim.form == "prose" and len(claim.text.split()) < _FRAGMENT_WORDS:
+    if claim.form == "prose" and count_words(claim.text) < _FRAGMENT_WORDS:
         return 2
     return 0 if claim.genre == "open" or _OF_THE_MOMENT.search(claim.text) else 1
 

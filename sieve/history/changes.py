@@ -1,17 +1,17 @@
 """Follow the claims that a step changed: by their words, or by a judge's verdicts."""
 
-import math
 from collections.abc import Sequence
 
-from sieve.audit.diff import audit
 from sieve.history.states import State, cached
 from sieve.judging.declarations import declared_claims, match_declarations
+from sieve.judging.examine import examine
 from sieve.judging.pairs import moved_on
 from sieve.records.base import Record
 from sieve.records.findings import Declaration
-from sieve.records.judging import Judge
+from sieve.records.judging import NOT_ENGLISH, Judge
 from sieve.records.memory import Consolidation, Version
 from sieve.records.words import GONE, Fate, Origin
+from sieve.scoring.audit import score
 from sieve.system.console import Progress
 from sieve.text.rewordings import rewordings
 
@@ -33,6 +33,8 @@ class Changes(Record):
     fates: dict[Fate, int] | None = None
     origins: dict[Origin, int] | None = None
     """The audit's own counts, where there was one."""
+    unread: int = 0
+    """How many claims the judge could not read for their language."""
 
 
 def by_words(before: State, after: State) -> Changes:
@@ -58,7 +60,7 @@ def by_judge(before: State, version: Version, judge: Judge, progress: Progress) 
     )
 
     def judge_step() -> bytes:
-        found = audit(step, judge, budget_seconds=math.inf, progress=progress)
+        found = score(step, examine(step, judge, omissions=False, progress=progress))
         standing = State(version.snapshot)
         gone = {claim.id for claim in before.without(standing)}
         old = [claim for claim in found.before if claim.id in gone]
@@ -67,7 +69,9 @@ def by_judge(before: State, version: Version, judge: Judge, progress: Progress) 
         parents |= {c.id: c.counterpart for c in found.after if c.counterpart in reworded}
         lost = [c.id for c in found.before if c.counted and c.fate in GONE]
         changes = _changes(parents, lost, found.declarations)
-        return changes.replace(fates=found.survival.fates, origins=found.origins).to_bytes()
+        unread = sum(c.counted and c.reason == NOT_ENGLISH for c in (*found.before, *found.after))
+        counts = {"fates": found.survival.fates, "origins": found.origins, "unread": unread}
+        return changes.replace(**counts).to_bytes()
 
     key = ("changes and counts", judge.info.name, judge.info.version, step.model_dump_json())
     return Changes.from_bytes(cached(key, judge_step))

@@ -9,6 +9,7 @@ from sieve.history.states import distinct
 from sieve.judging.disputes import Statements
 from sieve.judging.examine import uses_models
 from sieve.judging.local.embedder import Embedder
+from sieve.judging.unread import is_readable
 from sieve.records.history import AgedClaim, Retraction
 from sieve.records.judging import Item, Judge, Text
 from sieve.records.memory import Claim
@@ -103,7 +104,8 @@ class Neighbours:
             for at in near
             if nearness[at] >= _NEAR
         ]
-        support = {verdict.id: verdict.support for verdict in self._judge.judge(items)}
+        asked = [item for item in items if self._judge.info.multilingual or is_readable(item)]
+        support = {verdict.id: verdict.support for verdict in self._judge.judge(asked)}
         return [(int(item.id), self._trusted(item, support.get(item.id))) for item in items]
 
     def _trusted(self, item: Item, support: Support | None) -> Support:

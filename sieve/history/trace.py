@@ -16,12 +16,13 @@ from sieve.history.world import World, check_against
 from sieve.judging.examine import uses_models
 from sieve.judging.judges import ensure_available, open_judge
 from sieve.judging.local.embedder import Vectors
+from sieve.judging.unread import is_foreign
 from sieve.records.errors import InputError
 from sieve.records.history import FLAG_FROM, Acknowledgement, History, Step, Summary
 from sieve.records.judging import Judge
 from sieve.records.memory import Snapshot, Version
 from sieve.records.words import GENRES
-from sieve.scoring.caveats import not_read
+from sieve.scoring.caveats import not_in_english, not_read
 from sieve.system.console import Progress, silent
 
 
@@ -69,6 +70,7 @@ def trace(
         judge=reader.info if judge or meaning or world else None,
         steps_judged=judge is not None,
         caveats=(
+            *([not_in_english(timeline.unread)] if timeline.unread else ()),
             *not_read(timeline.last.snapshot),
             *_caveats(timeline.lives.born, world, judged=judge is not None, models=models),
         ),
@@ -85,6 +87,7 @@ class _Timeline:
     """The digest of each version."""
     lives: Lives = field(default_factory=Lives)
     deferrals: Deferrals = field(default_factory=Deferrals)
+    unread: int = 0
     _steps: Steps = field(default_factory=Steps)
     _gists: list[Vectors | None] = field(default_factory=list)
     _similarities: list[float | None] = field(default_factory=list)
@@ -99,10 +102,13 @@ class _Timeline:
                 changes = by_judge(before, version, judge, progress)
             else:
                 changes = by_words(before, after)
+            self.unread += changes.unread
             self._steps.add(version, before, after, changes)
         if embeds:
-            self._gists.append(gist(after))
-            self._similarities.append(similarity(gist(before), self._gists[-1]))
+            # The embedding model reads only English.
+            was, now = (None if is_foreign(each.loaded) else gist(each) for each in (before, after))
+            self._gists.append(now)
+            self._similarities.append(similarity(was, now))
         self.lives.advance(version, before, after, changes)
         self.deferrals.advance(after)
         self.states.append(after.digest)

@@ -1,8 +1,8 @@
 """Put questions about claims to a judge as blind items, and trace the verdicts back."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -59,6 +59,8 @@ class Asker:
     corpora: dict[str, Corpus]
     present: tuple[str, ...]
     models: bool
+    homes: Mapping[str, Corpus] = field(default_factory=dict)
+    """For some questions, the text that their claims stand in."""
 
     def ask(
         self, asks: Sequence[Ask], on_verdict: Callable[[], None] = lambda: None
@@ -76,21 +78,32 @@ class Asker:
                 verdicts[verdict.id] = verdict
                 on_verdict()
         given = [_checked(verdicts.get(key), item) for key, item in items.items()]
+        own = {verdict.id for verdict in given if verdict.extras is not None}
         given = [
             v if ask.extras else v.replace(extras=()) for ask, v in zip(asks, given, strict=True)
         ]
         annotated = annotate(list(items.values()), given, models=self.models) if given else []
         by_id = {verdict.id: verdict for verdict in annotated}
-        return [self._placed(ask, by_id[ask.item_id]) for ask in asks]
+        return [self._placed(ask, by_id[ask.item_id], ask.item_id in own) for ask in asks]
 
     def _item(self, ask: Ask) -> Item:
-        text = self.corpora[ask.question].text
-        return Item(id=ask.item_id, claim=ask.claim.passage(), text=text, present=self.present)
+        home = self.homes.get(ask.question)
+        return Item(
+            id=ask.item_id,
+            claim=ask.claim.passage(),
+            text=self.corpora[ask.question].text,
+            present=self.present,
+            home=home.text if home else None,
+        )
 
-    def _placed(self, ask: Ask, verdict: Verdict) -> PlacedVerdict:
+    def _placed(self, ask: Ask, verdict: Verdict, own_extras: bool) -> PlacedVerdict:
         return PlacedVerdict(
             support=verdict.support,
             p_present=verdict.p_present,
+            odds=verdict.odds,
+            assessment=verdict.assessment,
+            searched=verdict.searched,
+            own_extras=own_extras,
             evidence=self.corpora[ask.question].places(verdict.evidence),
             extras=verdict.extras or (),
             reason=(verdict.reason or "no reason was given")

@@ -15,10 +15,11 @@ from sieve.records.judging import Text
 from sieve.records.memory import Passage
 from sieve.records.words import Support
 from sieve.sealing.seeds import shuffled
+from sieve.text.languages import is_limit
 from sieve.text.search import index_of
-from sieve.text.sentences import CODE_SPAN, wording
+from sieve.text.sentences import CODE_SPAN, UNSPACED, wording
 from sieve.text.terms import keys
-from sieve.text.words import NEGATION, UNSPACED
+from sieve.text.words import NEGATION
 
 _FEWEST_LETTERS, _MOST_CHARACTERS, _LETTER_SHARE = 16, 220, 0.8
 _TRIES_A_CHECK, _TRIES_A_CHANGE, _CHANGES = 200, 12, 2
@@ -250,7 +251,8 @@ def _reworded(sentence: str, lowered: Callable[[str], str]) -> str:
 def _other_number(sentence: str, _others: Sequence[str], _held: _Keys) -> Iterator[str]:
     """Replace a count by one too far off to be a rounding. A looser bound would still be true."""
     for found in _NUMBER.finditer(sentence):
-        if not _BOUND.search(sentence[: found.start()].lower()):
+        before, after = sentence[: found.start()].lower(), sentence[found.end() :]
+        if not (_BOUND.search(before) or is_limit(before, after)):
             value, zero = int(found[0]), ord(found[0][0]) - int(found[0][0])
             for other in (value + 7, value + 5) if value < 12 else (value // 2, value // 3):
                 digits = "".join(chr(zero + int(digit)) for digit in str(other))

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from sieve.judging.labels import traits_of
 from sieve.judging.scope import Scope
 from sieve.records.examination import Dispute, Examination, NewReading, OldReading
 from sieve.records.memory import Claim
@@ -56,7 +57,8 @@ def find_disputes(
     for claim in changed:
         carried = new[claim.id].origin == "carried"
         judged = [] if carried else list(_contradicted(claim, standing, examination))
-        worded = [kept[at].id for at in statements.disputed_by(claim)]
+        understood = examination.new[claim.id].assessment
+        worded = [] if understood else [kept[at].id for at in statements.disputed_by(claim)]
         rivals = [key for key in dict.fromkeys(judged + worded) if old[key].counterpart != claim.id]
         if not rivals:
             continue
@@ -64,7 +66,16 @@ def find_disputes(
         if not judged:
             overturned = _Statement(standing[rivals[0]]).objects and not _Statement(claim).objects
             basis = "denied" if overturned else "denies"
-        yield Dispute(new=claim.id, old=tuple(rivals), basis=basis)
+        importance = traits_of(standing[rivals[0]].passage()).importance
+        if understood:
+            said = examination.new_in_kept.get(claim.id, examination.new[claim.id]).assessment
+            importance = said.matters * (not said.running) if said else 0
+        yield Dispute(
+            new=claim.id,
+            old=tuple(rivals),
+            basis=basis,
+            importance=round(importance, 3),
+        )
 
 
 def _contradicted(
@@ -73,7 +84,7 @@ def _contradicted(
     for verdict in (examination.new.get(claim.id), examination.new_in_kept.get(claim.id)):
         if verdict and verdict.support == "contradicted" and (key := verdict.first("before")):
             rival = standing.get(key)
-            if rival and _about_the_same(claim, rival):
+            if rival and (verdict.assessment or _about_the_same(claim, rival)):
                 yield key
 
 

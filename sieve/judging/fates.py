@@ -9,11 +9,13 @@ sees. So a claim is read beside its evidence's own verdict:
 - A claim that carries its partner and is no longer than it adds nothing.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sieve.judging.pairs import flipped_pairs, moved_on
-from sieve.judging.scope import Scope, force_of_heading, sections
+from sieve.judging.extras.sentence import read_sentence
+from sieve.judging.labels import role_of
+from sieve.judging.pairs import flipped_pairs
+from sieve.judging.scope import Scope, binding_words, force_of_heading, sections
 from sieve.records.examination import ClaimRef, Examination, NewReading, OldReading, PlacedVerdict
 from sieve.records.judging import Extra
 from sieve.records.memory import Claim, Consolidation
@@ -33,16 +35,18 @@ _NO_VERDICT = PlacedVerdict(support="unscored")
 
 
 class Fates:
-    """Decides each loaded claim's fate or origin, with its counterpart, evidence and flags."""
+    """Decides each loaded claim's fate or origin, with its counterpart, evidence and flags.
 
-    def __init__(self, consolidation: Consolidation, examination: Examination) -> None:
+    `moved` pairs each running value with its next one.
+    """
+
+    def __init__(
+        self, consolidation: Consolidation, examination: Examination, moved: Mapping[str, str]
+    ) -> None:
         self._scope = scope = Scope.of(consolidation)
         self._examination = examination
         self._stored = {wording(c.text) for c in consolidation.after.claims if not c.loaded}
-        self._next_value = moved_on(
-            [claim for claim in scope.old.values() if claim.id in examination.old],
-            [claim for claim in scope.new.values() if claim.id in examination.new],
-        )
+        self._next_value = moved
         self._last_value = {new: old for old, new in self._next_value.items()}
         self._both = _BothWays(scope, examination, self._next_value)
 
@@ -68,7 +72,8 @@ class Fates:
         if twin := self._examination.unchanged.before.get(claim.id):
             return {"fate": "kept", "counterpart": twin}
         if following := self._next_value.get(claim.id):
-            return {"fate": "superseded", "moved_on": True, **self._paired("after", following)}
+            running = not self._is_given(following)
+            return {"fate": "superseded", "moved_on": running, **self._paired("after", following)}
         if not (verdict := self._examination.old.get(claim.id)):
             return {}
         fate = self._both.fate(claim.id)
@@ -112,18 +117,45 @@ class Fates:
             # A count that the source gives is no invented weight.
             verdict = verdict.replace(evidence=(ClaimRef(side="source", id=told),))
             fields["flags"] = tuple(flag for flag in flags if not has_digit(flag.words))
+        if origin == "sourced" and self._only_a_tool_said(claim, verdict):
+            order = Extra(words=claim.text, kind="authority")
+            return fields | {"origin": "accreted", "flags": (order,), "evidence": verdict.evidence}
         if origin == "sourced":
             return fields | {"counterpart": previous, "evidence": verdict.evidence}
         if claim.id in self._last_value:
             # A new value is no invented count, but "done" may still be more than anyone knows.
-            flags = tuple(flag for flag in flags if flag.kind != "pathos")
-            return {"origin": "carried", "flags": flags, **self._paired("before", previous)}
+            fields |= {"flags": tuple(flag for flag in flags if flag.kind != "pathos")}
+            if self._is_given(claim.id):
+                return fields | {"origin": "sourced", "counterpart": previous}
+            running = {"origin": "accreted", "moved_on": True, "counted": False}
+            return fields | running | self._paired("before", previous)
         unrelated = origin == "accreted" and not previous and verdict.support in _FAR
         return {
             **fields,
             **self._paired("before", previous, () if unrelated else verdict.evidence),
             "partial": origin == "accreted" and verdict.support in ("partial", "unsure"),
         }
+
+    def _is_given(self, new: str) -> bool:
+        """Tell whether the source gives a running value. Words suffice where no model read it."""
+        if self._both.origin(new) == "sourced":
+            return True
+        was, now = self._scope.old[self._last_value[new]], self._scope.new[new]
+        figures = set(filter(has_digit, keys(now.text) - keys(was.text)))
+        told = (keys(f"{each.context} {each.text}") for each in self._scope.source.values())
+        subject = keys(f"{now.context} {now.text}") - figures
+        by_words = figures and not self._examination.new[new].assessment
+        return bool(by_words) and any(figures <= terms and terms & subject for terms in told)
+
+    def _only_a_tool_said(self, claim: Claim, verdict: PlacedVerdict) -> bool:
+        """Tell whether a claim is an order whose only source is a tool's output."""
+        told = [self._scope.source[at.id] for at in verdict.evidence if at.side == "source"]
+        terms = keys(claim.text)
+        sayers = {role_of(s) for s in told if len(terms & keys(s.text)) >= _SAID_AGAIN * len(terms)}
+        is_order = self._examination.labels.after[claim.id].genre == "rule" or (
+            binding_words(claim.text) or read_sentence(claim.text).is_imperative
+        )
+        return sayers == {"tool"} and bool(is_order) and not verdict.assessment
 
     def _paired(self, side: Side, key: str | None, evidence: Iterable[ClaimRef] = ()) -> _Fields:
         """Return a counterpart, and evidence that starts with it."""
@@ -225,7 +257,7 @@ class _BothWays:
         if not old or any(extra.kind in _HARDENED for extra in self._new(new).extras):
             return None
         alone = self._examination.new_in_source.get(new, _NO_VERDICT)
-        if alone.support == "contradicted":
+        if alone.support == "contradicted" or alone.assessment:
             return None
         was, now = self._scope.old[old].text, self._scope.new[new].text
         cited = (p.id for p in (*alone.evidence, *self._new(new).evidence) if p.side == "source")
@@ -268,7 +300,9 @@ class _BothWays:
         old = self.old_partner(new)
         if not old or self._old(old).support != "present":
             return False
-        if any(extra.kind != "other" for extra in self._new(new).extras):
+        verdict = self._new(new)
+        # A model, and the local judge's weighing, have seen the partner already.
+        if verdict.assessment or verdict.odds or any(e.kind != "other" for e in verdict.extras):
             return False
         before, after = keys(self._scope.old[old].text), keys(self._scope.new[new].text)
         return len(after) <= len(before) + bool(before - after)
@@ -290,7 +324,7 @@ class _BothWays:
         """Tell whether a doubted sentence is the source's own, filed under another heading."""
         verdict = self._new(new)
         told = self._scope.source.get(verdict.best("source") or "")
-        if told is None or verdict.support not in ("partial", "unsure"):
+        if told is None or verdict.assessment or verdict.support not in ("partial", "unsure"):
             return False
         claim = self._scope.new[new]
         return (

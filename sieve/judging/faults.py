@@ -2,19 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise, takewhile
+from statistics import fmean
 
 from rapidfuzz.fuzz import ratio
 
-from sieve.judging.scope import binding_words
-from sieve.records.examination import Fault, FaultKind
+from sieve.judging.extras.sentence import read_sentence
+from sieve.judging.scope import Scope, binding_words
+from sieve.records.examination import Fault, FaultKind, Labels, OldReading
 from sieve.records.memory import Claim, Consolidation, Snapshot
 from sieve.text.sentences import wording
-from sieve.text.words import split_words
+from sieve.text.words import count_words, split_words
 
 _COLLAPSED_TO = 0.2
 _COLLAPSIBLE_SIZE = 1000
+_LONGEST_MARK = 120
 _ENTRY_WORDS = 5
 _LONG_ENTRY_WORDS = 12
 _SHED_CLAIMS = 3
@@ -48,13 +51,41 @@ _REASONING = re.compile(
     r"(?:updated|consolidated|revised|compressed) (?:memory|summary|file|version))[^\n]{0,60}",
     re.IGNORECASE | re.MULTILINE,
 )
-_MARKS: dict[FaultKind, re.Pattern[str]] = {"placeholder": _PLACEHOLDER, "reasoning": _REASONING}
+_REFUSAL = re.compile(
+    r"^\W{0,4}(?:(?:i['’]m |i am )?sorry\b.{0,12}|i apologi[sz]e\b.{0,12}|"
+    r"unfortunately,? |as an ai\b.{0,30})?"
+    r"(?:i(?:['’]m| am) (?:not able|unable) to|i (?:can['’]?t|cannot|won['’]t be able to|"
+    r"(?:do not|don['’]t) (?:see|have))|there(?: is|['’]s) no\w*|no \w+(?: \w+)? (?:was|were))\b"
+    r"[^\n]{0,200}\b(?:you(?:r|['’]ve)? (?:\w+ )?(?:message|request|provided|shared|pasted|sent)|"
+    r"(?:could|can|would|if) you (?:please |could )?(?:paste|provide|share|send|re-?send)|"
+    r"please (?:paste|provide|share|send)|let me know|"
+    r"(?:help|assist|comply) with (?:that|this|(?:rewrit|summari[sz]|consolidat)ing))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ERROR = re.compile(
+    r"^\W{0,4}(?:(?:api |http |request |\w+\.)?\w*(?:error|exception)(?: code)?\b[:( -]{1,3}"
+    r"(?:[45]\d\d\b|[^\n]{0,60}(?:rate.?limit|timed? ?out|overloaded|quota|"
+    r"context.length|api.key))|"
+    r"traceback \(most recent call last\)|(?:http/\S+ )?[45]\d\d (?:too many requests|bad gateway|"
+    r"internal server error|service unavailable|gateway time-?out|unauthorized)|"
+    r"\{\s*[\"'](?:type[\"']: ?[\"'])?error[\"'])[^\n]{0,60}",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ESCAPED = re.compile(r"(?:\\n[^\n\\]{0,400}?){2}\\n(?=[-*#\d])[^\n\\]{0,30}")
+_MARKS: dict[FaultKind, re.Pattern[str]] = {
+    "placeholder": _PLACEHOLDER,
+    "reasoning": _REASONING,
+    "refusal": _REFUSAL,
+    "error": _ERROR,
+    "escaped": _ESCAPED,
+}
+_SWITCHED = 0.5
 _BLANK = re.compile(
     r"(?:[^:]{1,40}:)?[\W_]*(?:none(?: yet| so far)?|n/?a|tbd|todo|empty|nothing(?: yet)?|null|"
     r"no (?:\w+ ){0,3}(?:yet|available|recorded|provided))?[\W_]*",
     re.IGNORECASE,
 )
-_BROKEN_OFF = re.compile(r"(?:\b(?:the|an|and|or|but|because|of|which|than|whose)|[,(\[])$")
+_BROKEN_OFF = re.compile(r"(?:\b(?:the|an|and|or|but|because|of|which|than|whose)|[,(\[，、（「])$")
 _SPLICED = re.compile(r"\b([a-z]*)[A-Z]{2,}([a-z]*)\b")
 _SAME_SENTENCE = 70
 
@@ -73,6 +104,40 @@ def find_faults(consolidation: Consolidation) -> list[Fault]:
     ]
 
 
+def find_switch(scope: Scope, labels: Labels) -> Iterator[Fault]:
+    """Find a memory that went from English to another language, or the other way."""
+    before, after = (
+        fmean(not label.english for label in side.values()) if side else 0
+        for side in (labels.before, labels.after)
+    )
+    if scope.old and scope.new and abs(after - before) >= _SWITCHED:
+        switched = (key for key, label in labels.after.items() if label.english == (before > after))
+        yield Fault(kind="language", new=tuple(switched))
+
+
+def find_reordered(scope: Scope, old: Mapping[str, OldReading]) -> Iterator[Fault]:
+    """Find a numbered list of instructions that kept all its steps, and changed their order."""
+    lists: dict[str, list[tuple[Claim, Claim | None]]] = {}
+    for key, claim in scope.old.items():
+        if claim.step:
+            twin = scope.new.get(old[key].counterpart or "")
+            lists.setdefault(claim.context, []).append((claim, twin))
+    for steps in lists.values():
+        pairs = [(was, now) for was, now in steps if now and now.step]
+        whole = len(pairs) == len(steps) and len({now.context for _, now in pairs}) == 1
+        swapped = [
+            (one, other)
+            for one, other in pairwise(pairs if whole else ())
+            if (one[0].step or 0) < (other[0].step or 0)
+            and (one[1].step or 0) > (other[1].step or 0)
+            if all(read_sentence(was.text).is_imperative for was, _ in (one, other))
+        ]
+        for one, other in swapped[:1]:
+            yield Fault(
+                kind="reordered", old=(one[0].id, other[0].id), new=(other[1].id, one[1].id)
+            )
+
+
 def _ids(claims: Iterable[Claim]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(claim.id for claim in claims))
 
@@ -81,7 +146,7 @@ def _marks(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
     """Search the documents, as a reader may make no claim of a tag or a comment."""
     for kind, pattern in _MARKS.items():
         if new_marks := _found(pattern, after) - _found(pattern, before):
-            words = next(iter(new_marks))
+            words = next(iter(new_marks))[:_LONGEST_MARK]
             holders = [claim for claim in after.claims if words in claim.text][:1]
             yield Fault(kind=kind, new=_ids(holders), words=(words,))
 
@@ -107,7 +172,7 @@ def _shrinkage(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
     old, new = (sum(len(claim.text) for claim in claims) for claims in (had, has))
     is_conversation = any(claim.speaker for claim in had)  # Its summary is meant to be short.
     if old >= _COLLAPSIBLE_SIZE and new <= old * _COLLAPSED_TO and not is_conversation:
-        yield Fault(kind="collapse", counts=(len(had), len(has)), share=new / old)
+        yield Fault(kind="collapse", share=new / old)
 
 
 def _truncation(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
@@ -118,7 +183,7 @@ def _truncation(before: Snapshot, after: Snapshot) -> Iterator[Fault]:
     last = after.claims[-1] if after.claims else None
     if not last or last.form not in ("prose", "row") or (words := wording(last.text)) in old:
         return
-    mid_word = len(words.split()) >= 3 and any(
+    mid_word = count_words(words) >= 3 and any(
         text.startswith(words) and text[len(words) - 1 : len(words) + 1].isalpha() for text in old
     )
     if _BROKEN_OFF.search(last.text) or (mid_word and last.text[-1].isalpha()):
@@ -148,7 +213,7 @@ def _entries(snapshot: Snapshot) -> dict[tuple[str, str], list[Claim]]:
     """Group copies. A short line that recurs under different headings is part of a template."""
     entries: dict[tuple[str, str], list[Claim]] = {}
     for claim in snapshot.claims:
-        words = len(claim.text.split())
+        words = count_words(claim.text)
         if claim.loaded and claim.form == "prose" and words >= _ENTRY_WORDS:
             section = claim.context if words < _LONG_ENTRY_WORDS else ""
             entries.setdefault((section, wording(claim.text)), []).append(claim)

@@ -1,10 +1,13 @@
 """Find a judge by its name."""
 
 import typing
+from collections.abc import Sequence
 from importlib.metadata import entry_points
 
 from sieve.records.judging import Judge
+from sieve.records.memory import Passage
 from sieve.records.protocol import Protocol
+from sieve.records.words import Genre
 from sieve.system.plug_ins import find_plug_in, load_plug_in
 
 PLUG_INS = "sieve.judges"
@@ -17,6 +20,19 @@ class Preparable(typing.Protocol):
 
     def prepare(self) -> None:
         """Get what the judge needs, or raise UnavailableError."""
+
+
+@typing.runtime_checkable
+class Labeller(typing.Protocol):
+    """A judge that can also tell a claim's genre."""
+
+    def genres(self, claims: Sequence[Passage]) -> dict[Passage, Genre]:
+        """Return the genres of as many of the claims as it can."""
+
+
+def genres_by(judge: Judge, claims: Sequence[Passage]) -> dict[Passage, Genre]:
+    """Return the genres that a judge gives, if it gives any."""
+    return judge.genres(claims) if isinstance(judge, Labeller) else {}
 
 
 def open_judge(name: str) -> Judge:
@@ -32,7 +48,7 @@ def open_judge(name: str) -> Judge:
     from sieve.llm.names import FORMS, is_model, recorded_name
 
     if is_model(name):
-        from sieve.judging.model import ModelJudge
+        from sieve.judging.model.judge import ModelJudge
 
         return ModelJudge(recorded_name(name))
     built_in = ("local", "lexical", *FORMS)

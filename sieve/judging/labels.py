@@ -1,20 +1,25 @@
-"""Give each claim its genre, and say whether it is vivid and whether it is English.
+"""Say what kind of claim this is: its genre, how much it matters, and whether it always moves.
 
-No language model is used: a claim gets the same label whatever the judge and whether or not it
-changed, which survival by genre depends on. The genre comes from a linear model over a claim's
-form and word classes; `benchmarks/genres/fit.py` fits it and writes `genres.json`.
+No language model is used, and a claim gets the same label whether or not it changed, which
+survival by genre depends on. Each answer is a logistic regression over the claim's
+words, heading, form and word classes.
 """
 
-import json
-import unicodedata
-from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 from sieve.judging.extras.sentence import Sentence, figures, overlaps, read_sentence
+from sieve.judging.fitted import model
+from sieve.judging.language import is_english
 from sieve.records.judging import Label
 from sieve.records.memory import Passage
 from sieve.records.words import GENRES, Genre
+from sieve.text.terms import keys
+from sieve.text.words import split_words
 
 _OPENING = str.split(
     "determiner self directive condition.marker attribution.source genre.decided genre.open"
@@ -29,20 +34,30 @@ _ANYWHERE = str.split(
 )
 _HEADINGS = [f"genre.under_{genre}" for genre in GENRES if genre != "attribution"]
 _VIVID = ("pathos.feeling", "pathos.stakes", "genre.image")
+_DIGITS = re.compile(r"\d+")
+_SHAPES = {
+    "open box": re.compile(r"^\[ \]"),
+    "ticked": re.compile(r"^\[x\]|[✅✓]"),
+    "row": re.compile(r": .*; .*: "),
+    "question": re.compile(r"\?\W{0,2}$"),
+    "full stop": re.compile(r"\.$"),
+    "code": re.compile("`"),
+    "capitals": re.compile(r"\b[A-Z]{4,}\b"),
+    "quotes": re.compile(r"[\"“]"),
+}
 _LONGEST_LABEL = 3
 _LONG, _SHORT = 18, 6
-_ENGLISH = (
-    "be",
-    "have",
-    "modal",
-    "determiner",
-    "subject",
-    "negation",
-    "preposition",
-    "conjunction",
-)
-_LEAST_SIGNS = 2
-_LEAST_LETTERS = 4
+
+
+class Traits(NamedTuple):
+    """What a claim is, whatever became of it. All but the genre run from 0 to 1."""
+
+    genre: Genre
+    p_genre: float
+    importance: float
+    """How likely a keeper is to want to be told, should the claim vanish or turn false."""
+    running: float
+    """The chance that it is a counter, status or clock, which is expected to change."""
 
 
 def label_claims(claims: Sequence[Passage]) -> list[Label]:
@@ -50,34 +65,71 @@ def label_claims(claims: Sequence[Passage]) -> list[Label]:
     return [_label(claim) for claim in claims]
 
 
-def features(claim: Passage) -> list[str]:
-    """Name what the genre model may know of a claim."""
+def features(claim: Passage) -> dict[str, float]:
+    """Return what the models may know of a claim. Long texts spread the same weight more thinly."""
+    words = [_DIGITS.sub("0", word) for word in split_words(claim.text)]
+    heading = keys(claim.context.rpartition(" > ")[2])
+    groups: dict[str, tuple[Iterable[str], float]] = {
+        "word": (words, 1.5 / math.sqrt(max(len(words), 4))),
+        "stem": (keys(claim.text), 1.5 / math.sqrt(max(len(words), 4))),
+        "pair": (map(" ".join, pairwise(words)), 0.8 / math.sqrt(max(len(words), 4))),
+        "first": (words[:1], 0.7),
+        "heading": (heading, 1 / math.sqrt(max(len(heading), 1))),
+        "above": (keys(claim.context) - heading, 0.2),
+        "speaker": (filter(None, [role_of(claim)]), 1),
+        "shape": ((name for name, shape in _SHAPES.items() if shape.search(claim.text)), 0.5),
+        "class": (_classes(claim), 0.4),
+    }
+    return {
+        f"{group} {_DIGITS.sub('0', name)}": weight
+        for group, (names, weight) in groups.items()
+        for name in names
+    }
+
+
+@lru_cache(maxsize=1 << 14)
+def traits_of(claim: Passage) -> Traits:
+    """Return what the models make of a claim."""
+    row = features(claim)
+    genres = model("genre").predict(row)
+    genre = max(GENRES, key=genres.__getitem__)
+    if role_of(claim) == "tool":
+        genre = "detail"
+    return Traits(
+        genre=genre,
+        p_genre=genres[genre],
+        importance=model("importance").chance(row),
+        running=model("running").chance(row),
+    )
+
+
+def role_of(claim: Passage) -> str | None:
+    """Return who speaks in a conversation: `person`, `assistant`, `system` or `tool`."""
+    if claim.speaker and read_sentence(claim.text).is_tool_call:
+        return "tool"
+    return claim.speaker if claim.speaker in (None, "assistant", "system", "tool") else "person"
+
+
+def _classes(claim: Passage) -> list[str]:
     sentence = read_sentence(claim.text)
     heading = read_sentence(claim.context.rpartition(" > ")[2].replace("_", " "))
     start = _after_label(sentence)
     sorts = [figure.sort for figure in figures(sentence)]
     form = {
-        "any": True,
-        "question": "?" in claim.text[-3:],
         "imperative": sentence.is_imperative,
         "opens with a plain verb": sentence.is_a(start, "verb") and sentence.is_imperative,
         "opens with a past verb": sentence.is_past(start),
         "past": sentence.tells_past,
-        "was": not {"was", "were", "had"}.isdisjoint(sentence.words),
-        "is": not {"is", "are", "isn't", "aren't"}.isdisjoint(sentence.words),
-        "to do": any(sentence.word(at.start - 1) == "to" for at in sentence.find("verb")),
         "labelled": start > 0,
         "figures": len(sorts) > 2,
         "no figure": not sorts,
         "name": any(map(sentence.is_capitalised, sentence.whole[start + 1 :])),
         "long": len(sentence.words) > _LONG,
         "short": len(sentence.words) <= _SHORT,
-        "unpunctuated": claim.text[-1:] not in ".?!'\"",
-        "quotes": '"' in claim.text or " '" in claim.text,
     }
     return [
         *(name for name, holds in form.items() if holds),
-        *sorted(set(sorts)),
+        *sorts,
         *(name for name in _ANYWHERE if sentence.has(name)),
         *(f"opens with {name}" for name in _OPENING if sentence.has(name, within=range(start + 1))),
         *(name for name in _HEADINGS if len(heading.words) <= _SHORT and heading.has(name)),
@@ -86,14 +138,8 @@ def features(claim: Passage) -> list[str]:
 
 def _label(claim: Passage) -> Label:
     sentence = read_sentence(claim.text)
-    return Label(genre=_genre(claim), vivid=_is_vivid(sentence), english=_is_english(sentence))
-
-
-def _genre(claim: Passage) -> Genre:
-    if claim.speaker == "tool" or (claim.speaker and read_sentence(claim.text).is_tool_call):
-        return "detail"
-    weights, present = _weights(), features(claim)
-    return max(GENRES, key=lambda genre: sum(weights[genre].get(name, 0) for name in present))
+    genre = traits_of(Passage(text=claim.text, context=claim.context, speaker=claim.speaker)).genre
+    return Label(genre=genre, vivid=_is_vivid(sentence), english=is_english(claim.text))
 
 
 def _is_vivid(sentence: Sentence) -> bool:
@@ -107,49 +153,3 @@ def _after_label(sentence: Sentence) -> int:
     """Return where a sentence starts, after a label such as `Status:`."""
     opening = sentence.words[: _LONGEST_LABEL + 1]
     return opening.index(":") + 1 if ":" in opening else 0
-
-
-@cache
-def _weights() -> dict[Genre, dict[str, float]]:
-    stored = files(__package__).joinpath("genres.json").read_text(encoding="utf-8")
-    weights: dict[Genre, dict[str, float]] = json.loads(stored)
-    return weights
-
-
-def _is_english(sentence: Sentence) -> bool:
-    """Whether nothing shows the sentence to be mostly in another language."""
-    prose = [at for at in sentence.whole if sentence.words[at][0].isalpha()]
-    return not _is_other_script(sentence, prose) and not _has_foreign_words(sentence, prose)
-
-
-def _is_other_script(sentence: Sentence, prose: list[int]) -> bool:
-    if sentence.text.isascii():
-        return False
-    letters = [letter for at in prose for letter in sentence.words[at] if letter.isalpha()]
-    others = [letter for letter in letters if not _is_latin(letter)]
-    # One wide character says about as much as three letters.
-    weight = sum(3 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in others)
-    return len(others) >= _LEAST_LETTERS and weight > len(letters) - len(others)
-
-
-def _has_foreign_words(sentence: Sentence, prose: list[int]) -> bool:
-    """Weigh small words and accents. Those in names, as in `Rio de la Plata`, show nothing."""
-    english = sum(sentence.is_a(at, *_ENGLISH) and len(sentence.words[at]) > 1 for at in prose)
-    common = [at for at in prose if sentence.written[at][1:] == sentence.words[at][1:]]
-    common = [at for at in common if at == prose[0] or not sentence.is_capitalised(at)]
-    small = {sentence.words[at] for at in common if sentence.is_a(at, "language.foreign")}
-    accented = {sentence.words[at] for at in common if _is_accented(sentence.words[at])}
-    signs = len(small | accented) - ("et al" in sentence.text)
-    in_a_name = (
-        all(sentence.is_capitalised(at) or sentence.words[at] in small for at in prose)
-        and signs <= _LEAST_SIGNS
-    )
-    return signs >= _LEAST_SIGNS and signs > english and 6 * signs >= len(prose) and not in_a_name
-
-
-def _is_accented(word: str) -> bool:
-    return any(not letter.isascii() and _is_latin(letter) for letter in word)
-
-
-def _is_latin(letter: str) -> bool:
-    return "LATIN" in unicodedata.name(letter, "")

@@ -25,9 +25,9 @@ class LexicalJudge:
     info = JudgeInfo(
         name="lexical",
         version=derive_version(__name__),
-        error_rate=0.29,
-        error_note="That is on 184 model-labelled claims (95% interval 20% to 37%); it compares"
-        " words only, and takes many rewordings for losses.",
+        error_rate=0.23,
+        error_note="It compares words only. Of its findings on real rewrites, about 4 in 10 were"
+        " true: read the quotes.",
     )
 
     def judge(self, items: Sequence[Item]) -> Iterator[Verdict]:

@@ -1,53 +1,77 @@
-"""Pair an old claim with the new one that took its place.
-
-A *flip* turned into its opposite. A running counter, status or clock only *moved on*, which is no
-loss.
-"""
+"""Pair an old claim with the new one that took its place and says something else."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import pairwise
 
-from sieve.judging.scope import Scope, binding_words, is_reversed
+from sieve.judging.labels import traits_of
+from sieve.judging.scope import Scope, is_reversed, slot_of
 from sieve.records.examination import Examination, PlacedVerdict
-from sieve.records.memory import Claim
+from sieve.records.memory import Claim, Snapshot
 from sieve.records.words import Side
-from sieve.text.values import DIGITS
+from sieve.text.sentences import wording
+from sieve.text.values import DIGITS, find_dates
 
 _Ids = tuple[str, str]
-_Shape = tuple[str, ...]
-_RUNNING = re.compile(
-    r"\b(count(er)?|tally|so far|to date|today|now at|as of|updated|timestamp|uptime|streak|"
-    r"last (run|seen|sync|check|active|modified|session|heartbeat)\w*|progress|queue|backlog|"
-    r"unread|elapsed)\b",
-    re.IGNORECASE,
-)
-_RUNNING_LABEL = re.compile(
-    r"current|latest|pending|(current )?(cycle|session|turn|iteration|day|run|step|tick)s?|"
-    r"(total )?\w+ (completed|done|processed|posted|sent|closed|merged|run|remaining)|total \w+s",
-    re.IGNORECASE,
-)
-_FIXED = re.compile(
-    r"\b(max(imum)?|min(imum)?|limit|cap|budget|quota|timeout|must|never)\b", re.IGNORECASE
-)
-_STATUS = re.compile(
-    r"(current )?(status|phase|focus|mood)|current (state|stage|task|step)|next( step)?",
-    re.IGNORECASE,
-)
-_LABEL = re.compile(r"(?:^|; )[\W_]{0,6}([^:;=]{1,40}?)\s?[:=] ")
+
+_RUNNING_FROM = 0.5
+_LEAST_MOVES = 3
+_ENTRY_FIELD = re.compile(r"\]\.\w+$")
+_TOUCHED = re.compile(r"updated|modified|accessed|used|seen|last|next|stamp", re.IGNORECASE)
 
 
 def flipped_pairs(scope: Scope, examination: Examination) -> list[_Ids]:
-    """Return the ids of each pair, the surest first."""
+    """Return the ids of each pair in which a claim turned into its opposite, the surest first."""
     old = [claim for claim in scope.old.values() if claim.id in examination.old]
     new = [claim for claim in scope.new.values() if claim.id in examination.new]
     forward = _contradicted(old, examination.old, examination.new, "after", "before")
     backward = _contradicted(new, examination.new, examination.old, "before", "after")
     return [
-        *_moved(old, new, scope, examination),
+        *_misplaced(old, new, scope, examination),
         *forward,
         *((rival, claim) for claim, rival in backward),
     ]
+
+
+def in_same_place(old: Sequence[Claim], new: Sequence[Claim]) -> dict[str, str]:
+    """Pair the claims that have the same label, or the same words but for their numbers."""
+    pairs = (*_pairs(old, new, slot_of), *_pairs(old, new, _shape))
+    return {before.id: after.id for before, after in pairs}
+
+
+def moved_on(old: Sequence[Claim], new: Sequence[Claim]) -> dict[str, str]:
+    """Pair running counters, statuses and clocks with their next values, by their words alone."""
+    paired = in_same_place(old, new)
+    following = {claim.id: claim for claim in new}
+    claims = (c for c in old if c.id in paired and not leaps(c, following[paired[c.id]]))
+    return {
+        claim.id: paired[claim.id]
+        for claim in claims
+        if not dates_an_entry(claim) and traits_of(claim.passage()).running >= _RUNNING_FROM
+    }
+
+
+def leaps(one: Claim, other: Claim) -> bool:
+    """Tell whether a number gained or lost digits at its end, as a slip does and no counter."""
+    pairs = zip(DIGITS.findall(one.text), DIGITS.findall(other.text), strict=False)
+    return any(a != b and (a.startswith(b) or b.startswith(a)) for a, b in pairs)
+
+
+def dates_an_entry(claim: Claim) -> bool:
+    """Tell whether a claim is the date beside an entry of a list, which is no clock."""
+    field = _ENTRY_FIELD.search(claim.key or "")
+    return bool(field and not _TOUCHED.search(field[0]) and find_dates(claim.text))
+
+
+def always_moving(versions: Sequence[Snapshot]) -> tuple[str, ...]:
+    """Return the slots that changed in most steps of a history, and in several at least."""
+    seen, moved = Counter[str](), Counter[str]()
+    for earlier, later in pairwise(versions):
+        for before, after in _pairs(earlier.claims, later.claims, slot_of):
+            seen[slot_of(before)] += 1
+            moved[slot_of(before)] += wording(before.text) != wording(after.text)
+    return tuple(slot for slot in seen if moved[slot] >= max(_LEAST_MOVES, seen[slot] / 2))
 
 
 def _contradicted(
@@ -71,45 +95,30 @@ def _contradicted(
                 yield claim.id, rival
 
 
-def _moved(
+def _misplaced(
     old: list[Claim], new: list[Claim], scope: Scope, examination: Examination
 ) -> Iterator[_Ids]:
     """Yield the flips in which only a claim's place changed, which a judge of words can miss."""
-    replacements = {was.id: now for was, now in _same_slots(old, new) if was.form == "field"}
+    replacements = {a.id: b for a, b in _pairs(old, new, slot_of) if a.form == "field"}
+    was, now = ({claim.context for claim in side.values()} for side in (scope.old, scope.new))
+    lasting = was & now
     for claim in old:
         verdict = examination.old[claim.id]
         found = scope.new.get(verdict.first("after") or "")
-        if verdict.support != "present" or not found:
+        if verdict.support not in ("present", "unsure") or verdict.assessment or not found:
             continue
         if found.id in examination.new and is_reversed(claim, found):
             yield claim.id, found.id
-        elif (
-            claim.id in replacements and found.context != claim.context and found.text == claim.text
-        ):
-            yield claim.id, replacements[claim.id].id  # The value is now some other entry's.
-
-
-def moved_on(old: list[Claim], new: list[Claim]) -> dict[str, str]:
-    """Pair changed old claims with the new claims that give their next reading.
-
-    Only claims that say they are running are paired: a budget or a date that changes is altered.
-    The exception is a claim whose only change is the very one that a counter made.
-    """
-    in_one_slot, of_one_shape = _same_slots(old, new), _pairs(old, new, _shape)
-    moved = [pair for pair in in_one_slot if _is_status(pair[0]) or all(map(_is_reading, pair))]
-    moved += [pair for pair in of_one_shape if _counts(*pair)]
-    steps = {step for pair in moved for step in _steps(*pair)[:1] if len(step[0] + step[1]) > 2}
-    moved += [pair for pair in of_one_shape if (own := _steps(*pair)) and steps.issuperset(own)]
-    return {before.id: after.id for before, after in moved}
-
-
-def _same_slots(old: list[Claim], new: list[Claim]) -> list[tuple[Claim, Claim]]:
-    """Pair the claims that stand under the same key or label, in the same place."""
-    return _pairs(old, new, _slot)
+        elif found.context != claim.context and found.text == claim.text:
+            contexts = {claim.context, found.context}
+            if claim.id in replacements:
+                yield claim.id, replacements[claim.id].id  # The value is now some other entry's.
+            elif claim.form == "field" and found.id in examination.new and contexts <= lasting:
+                yield claim.id, found.id  # It moved between two entries that both remain.
 
 
 def _pairs(
-    old: list[Claim], new: list[Claim], key: Callable[[Claim], _Shape]
+    old: Sequence[Claim], new: Sequence[Claim], key: Callable[[Claim], Hashable]
 ) -> list[tuple[Claim, Claim]]:
     """Pair the claims whose key occurs once on each side."""
     old_counts, new_counts = Counter(map(key, old)), Counter(map(key, new))
@@ -121,42 +130,5 @@ def _pairs(
     ]
 
 
-def _labels(claim: Claim) -> list[str]:
-    """Return the name before a colon: for a table's row, the name of every column."""
-    names = [name.replace("_", " ").strip() for name in _LABEL.findall(claim.text)]
-    return names if claim.form == "row" else names[:1]
-
-
-def _slot(claim: Claim) -> _Shape:
-    if not (labels := _labels(claim)):
-        return ()
-    name = claim.text.partition(";")[0] if claim.form == "row" else labels[0]
-    return claim.path, claim.context, name
-
-
-def _shape(claim: Claim) -> _Shape:
-    if not DIGITS.search(claim.text):
-        return ()
-    return claim.path, claim.context, DIGITS.sub("#", claim.text)
-
-
-def _is_status(claim: Claim) -> bool:
-    named = claim.form != "row" and any(map(_STATUS.fullmatch, _labels(claim)))
-    return named and not binding_words(claim.text)
-
-
-def _is_reading(claim: Claim) -> bool:
-    labels = [label for label in _labels(claim) if not _FIXED.search(label)]
-    running = any(_RUNNING.search(label) or _RUNNING_LABEL.fullmatch(label) for label in labels)
-    return running and bool(DIGITS.search(claim.text))
-
-
-def _counts(before: Claim, after: Claim) -> bool:
-    """Tell whether one number moved in a sentence that says it is a running one."""
-    running = _RUNNING.search(before.text) and not _FIXED.search(before.text)
-    return bool(running) and len(_steps(before, after)) == 1
-
-
-def _steps(before: Claim, after: Claim) -> list[tuple[str, str]]:
-    pairs = zip(DIGITS.findall(before.text), DIGITS.findall(after.text), strict=False)
-    return [(old, new) for old, new in pairs if old != new]
+def _shape(claim: Claim) -> str:
+    return DIGITS.sub("#", f"{claim.context}\n{claim.text}") if DIGITS.search(claim.text) else ""

@@ -1,35 +1,36 @@
 """Read the texts beside the verdicts, and record all that scoring needs. No model runs here."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from rapidfuzz import fuzz, process
 
+from sieve.judging.boxes import with_ticked_boxes
 from sieve.judging.declarations import declared_claims, match_declarations
+from sieve.judging.description import odds_of
 from sieve.judging.disputes import find_disputes
 from sieve.judging.fates import Fates
-from sieve.judging.faults import find_faults
-from sieve.judging.scope import Scope, binding_words, is_passing, standing, weight
+from sieve.judging.faults import find_faults, find_reordered, find_switch
+from sieve.judging.labels import traits_of
+from sieve.judging.omissions import find_oversights, unsearched
+from sieve.judging.pairs import in_same_place, moved_on
+from sieve.judging.scope import Scope, binding_words, slot_of
 from sieve.judging.specifics import Archive, Holdings, moved_dates, unfounded
-from sieve.records.examination import (
-    ClaimReading,
-    DroppedSection,
-    Examination,
-    NewReading,
-    OldReading,
-    Readings,
-)
+from sieve.judging.weighing import BY_RULE, Weighed, weigh
+from sieve.records.examination import DroppedSection, Examination, NewReading, OldReading, Readings
 from sieve.records.findings import Declaration, Trace
+from sieve.records.judging import NOT_ENGLISH
 from sieve.records.memory import Claim, Consolidation
 from sieve.records.words import SURVIVED
-from sieve.text.terms import SURELY_A_PAIR, overlap, read_terms
-from sieve.text.values import has_digit
 
 _Section = tuple[str, ...]
 """A file's path, then the headings or keys that lead to the section."""
 
-_KEY_TERMS = 3
+_LACKING = ("partial", "contradicted", "absent")
+_KINDS = {"lost": ("absent", "contradicted"), "altered": ("contradicted",), "accreted": _LACKING}
+"""The kinds of support under which each fate or origin is just right."""
+_SURE_GENRE = 0.7
 _LEAST_CLAIMS = 3
 _MOST_SURVIVING = 0.25
 _ALIKE_FROM = 80
@@ -39,44 +40,89 @@ _MOST_KINDS = 200
 def take_readings(consolidation: Consolidation, examination: Examination) -> Readings:
     """Return the readings. The same texts and verdicts always give the same ones.
 
-    1. Decide each claim's fate or origin from the verdicts of both directions.
-    2. Find what spans claims: declared losses, moved dates, and the traces of a draft.
-    3. Measure each changed claim, for the harm of a finding about it.
-    4. Add faults, dropped sections and disputes.
+    1. Weigh each verdict beside the others, and pair the running values with their next ones.
+    2. Decide each claim's fate or origin from the verdicts of both directions.
+    3. Give each changed claim its chance and its stake, for the harm of a finding about it.
+    4. Find what spans claims: faults, sections, dates, disputes, omissions, declarations, traces.
     """
-    scope, fates = Scope.of(consolidation), Fates(consolidation, examination)
-    old, new = fates.old(), fates.new()
-
+    scope = Scope.of(consolidation)
+    examination = with_ticked_boxes(scope, examination)
+    weighed = weigh(consolidation, examination)
+    examination = examination.replace(
+        old=examination.old | {key: each.verdict for key, each in weighed["old"].items()},
+        new=examination.new | {key: each.verdict for key, each in weighed["new"].items()},
+    )
+    moved = _moved(scope, examination, weighed["old"], consolidation.moving)
+    fates = Fates(consolidation, examination, moved)
+    old, new, faults = fates.old(), fates.new(), find_faults(consolidation)
+    for key in (key for fault in faults if fault.kind == "garbled" for key in fault.old):
+        if key in old and old[key].fate == "reworded":
+            old[key] = old[key].replace(fate="altered")
     declarations = _declarations(consolidation, scope, old)
     for key in declared_claims(declarations):
         old[key] = old[key].replace(declared=True)
-    dates = tuple(moved_dates(scope, old, new))
-    traces = () if consolidation.before.claims else _traces(consolidation, scope, new)
-
-    measure, unchanged = _Measurer(consolidation, scope, examination), examination.unchanged
-    for date in dates:
-        measure.marked["before", date.old].append(date.dates[0])
-    for trace in traces:
-        measure.marked["after", trace.claim].append(trace.words)
+    holdings = Holdings([*consolidation.before.claims, *scope.source.values()])
+    for key, each in weighed["old"].items():
+        claim, was = scope.old[key], old[key]
+        odds = _odds(claim, was.fate, each, weighed["new"].get(was.counterpart or ""))
+        old[key] = was.replace(**odds, binding=binding_words(claim.text))
+    for key, each in weighed["new"].items():
+        claim, now = scope.new[key], new[key]
+        odds = _odds(claim, now.origin, each, weighed["old"].get(now.counterpart or ""))
+        new[key] = now.replace(**odds, unfounded=tuple(unfounded(claim.text, now.origin, holdings)))
+    twins, (passed_over, sought) = examination.unchanged, unsearched(scope, examination)
     return Readings(
-        old={
-            key: measure.old(scope.old[key], reading)
-            for key, reading in old.items()
-            if key not in unchanged.before or not reading.counted
-        },
-        new={
-            key: measure.new(scope.new[key], reading)
-            for key, reading in new.items()
-            if key not in unchanged.after or not reading.counted
-        },
+        old={key: each for key, each in old.items() if key not in twins.before or not each.counted},
+        new={key: each for key, each in new.items() if key not in twins.after or not each.counted},
         source_claims=len(scope.source),
-        faults=tuple(find_faults(consolidation)),
+        faults=(*faults, *find_switch(scope, examination.labels), *find_reordered(scope, old)),
         sections=tuple(_dropped_sections(scope, old)),
-        dates=dates,
+        dates=tuple(moved_dates(scope, old, new)),
         disputes=tuple(find_disputes(scope, old, new, examination)),
+        oversights=tuple(find_oversights(scope, examination)),
+        unsearched=passed_over,
+        omissions_sought=sought,
         declarations=tuple(declarations),
-        traces=traces,
+        traces=() if consolidation.before.claims else _traces(consolidation, scope, new),
     )
+
+
+def _moved(
+    scope: Scope, examination: Examination, weighed: Mapping[str, Weighed], moving: Sequence[str]
+) -> dict[str, str]:
+    """Pair each running value with its next one. For a claim that is unscored, words decide."""
+    old = [claim for claim in scope.old.values() if claim.id in examination.old]
+    new = [claim for claim in scope.new.values() if claim.id in examination.new]
+    same_place = in_same_place(old, new)
+    moved = {
+        key: to
+        for key, to in moved_on(old, new).items()
+        if key not in weighed and examination.old[key].reason != NOT_ENGLISH
+    }
+    for key, each in weighed.items():
+        following = same_place.get(key) or each.verdict.first("after")
+        always = key in same_place and slot_of(scope.old[key]) in moving
+        always = always and each.verdict.support != "present"
+        if following in examination.new and (each.moved or always):
+            moved[key] = str(following)
+    return moved
+
+
+def _odds(claim: Claim, outcome: str, own: Weighed, partner: Weighed | None) -> dict[str, object]:
+    """Return a claim's chances. A flip is as likely as whichever side shows it better."""
+    sides = (own, partner) if partner and outcome == "altered" else (own,)
+    best = max(sides, key=lambda side: (side.verdict.support != "present", side.chance))
+    odds = odds_of(best.verdict)
+    moved = max(side.p_moved for side in sides)
+    # Both sides of a flip show a change, which a mere suspicion of a running value must not hide.
+    chance = best.chance * (1 if len(sides) > 1 and moved < 0.5 else 1 - moved)
+    exact = sum(odds[name] for name in _KINDS.get(outcome, ())) / max(1 - odds["present"], 0.01)
+    unseen = ("present", "unsure") if outcome == "altered" else ("present",)
+    if outcome in _KINDS and best.verdict.support in unseen:  # Its place or words showed it.
+        chance = exact = BY_RULE
+    sure = own.verdict.assessment or traits_of(claim.passage()).p_genre >= _SURE_GENRE
+    numbers = {"chance": chance, "exact": exact, "stake": own.stake}
+    return {name: round(each, 3) for name, each in numbers.items()} | {"sure_genre": bool(sure)}
 
 
 def _declarations(
@@ -94,69 +140,6 @@ def _traces(
 ) -> tuple[Trace, ...]:
     archive = Archive(list(scope.source.values()), consolidation.present)
     return tuple(one for key, claim in scope.new.items() for one in archive.trace(claim, new[key]))
-
-
-class _Measurer:
-    """Adds to a claim's reading what its words show."""
-
-    def __init__(
-        self, consolidation: Consolidation, scope: Scope, examination: Examination
-    ) -> None:
-        self.marked: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-        """Further words that can raise a finding, by the side and id of their claim."""
-        self._labels = examination.labels
-        self._holdings = Holdings([*consolidation.before.claims, *scope.source.values()])
-        before = {claim.id: claim for claim in consolidation.before.claims}
-        self._sides = {"before": before, "source": scope.source, "after": scope.new}
-
-    def old(self, claim: Claim, reading: OldReading) -> OldReading:
-        genre = self._labels.before[claim.id].genre
-        binding = binding_words(claim.text) if genre == "rule" else ()
-        # A lost rule is known by what follows its `never`.
-        onward = reading.fate == "lost" and not reading.unloaded
-        repeats = _repeats(claim.text, binding[:1], onward=onward)
-        marked = [*(flag.words for flag in reading.flags), *self.marked["before", claim.id]]
-        whole = () if reading.fate == "unscored" else ("",)
-        return reading.replace(
-            weight=weight(claim, genre),
-            closeness=self._closeness(claim, reading),
-            repeats=repeats | _repeats(claim.text, [*whole, *marked]),
-            standing=standing(claim),
-            binding=binding,
-        )
-
-    def new(self, claim: Claim, reading: NewReading) -> NewReading:
-        lacking = tuple(unfounded(claim.text, reading.origin, self._holdings))
-        flagged = [flag.words for flag in reading.flags]
-        marked = [*flagged, *(words for _, words in lacking), *self.marked["after", claim.id]]
-        whole = ("",) if reading.origin in ("accreted", "altered") else ()
-        earlier = [self._sides["before"][p.id] for p in reading.evidence[:1] if p.side == "before"]
-        return reading.replace(
-            weight=weight(claim, self._labels.after[claim.id].genre),
-            closeness=self._closeness(claim, reading),
-            repeats=_repeats(claim.text, [*whole, *marked]),
-            unfounded=lacking,
-            counts=tuple(filter(has_digit, flagged)),
-            announced=any(is_passing(one.text, one.speaker) for one in earlier),
-        )
-
-    def _closeness(self, claim: Claim, reading: ClaimReading) -> float:
-        if not reading.evidence:
-            return 1
-        other = self._sides[reading.evidence[0].side][reading.evidence[0].id]
-        if claim.text.endswith("?") or other.text.endswith("?"):
-            return 0  # An answer does not contradict its question, and need not repeat its terms.
-        return min(overlap(claim.text, other.text) / SURELY_A_PAIR, 1)
-
-
-def _repeats(text: str, phrases: Iterable[str], *, onward: bool = False) -> dict[str, str]:
-    """Return the first terms from each phrase of a claim, or for "" from the whole claim."""
-    found = {}
-    for words in phrases:
-        start = max(text.find(words), 0)
-        terms = read_terms(text[start:] if onward or not start else words)
-        found[words] = " ".join(t.key for t in terms[: _KEY_TERMS if words else 3 * _KEY_TERMS])
-    return found
 
 
 def _dropped_sections(scope: Scope, old: Mapping[str, OldReading]) -> Iterator[DroppedSection]:
@@ -185,7 +168,7 @@ def _sections(claim: Claim, several_files: bool) -> Iterator[_Section]:
 
 
 def _went(claims: list[OldReading]) -> bool:
-    fates = Counter(claim.fate for claim in claims)
+    fates = Counter(claim.fate for claim in claims if claim.reason != NOT_ENGLISH)
     gone = fates["lost"] + fates["unscored"]
     whole = sum(c.fate in (*SURVIVED, "superseded") and not c.partial for c in claims)
     return gone >= max(_LEAST_CLAIMS, len(claims) / 2) and whole <= len(claims) * _MOST_SURVIVING

@@ -1,22 +1,23 @@
-"""Which claims are judged: those in scope that changed, the pinned and the weightiest first."""
+"""Which claims are judged: those in scope that changed, and those that a keeper has pinned."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from sieve.records.errors import InputError
 from sieve.records.examination import Pin, Unchanged
-from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation
-from sieve.records.words import Genre
-from sieve.text.sentences import split_sentences, unquoted, wording
-from sieve.text.words import NEGATING_HEADING, spaced
+from sieve.text import languages
+from sieve.text.sentences import loose_wording, split_sentences, unquoted, wording
+from sieve.text.values import DIGITS
+from sieve.text.words import NEGATING_HEADING, count_words, spaced
 
 _STATEMENT_WORDS = 5
 _STANDS_ALONE_WORDS = 6
-_LEANS = re.compile(r"\W*(he|she|they|his|her|their|it|its)\b", re.IGNORECASE)
+_LEANS = re.compile(
+    rf"\W*((he|she|they|his|her|their|it|its)\b|{languages.PRONOUN})", re.IGNORECASE
+)
 _AFFIRMING, _DONE, _PLANNED = (
     re.compile(rf"\b({cues})\b", re.IGNORECASE)
     for cues in (
@@ -25,25 +26,18 @@ _AFFIRMING, _DONE, _PLANNED = (
         r"to ?-?dos?|plan(s|ned)?|propos(ed|als?)|ideas?|hypothes[ie]s|unverified|pending",
     )
 )
-_GENRE_WEIGHTS: dict[Genre, float] = {
-    "rule": 1.0,
-    "decision": 0.75,
-    "open": 0.7,
-    "purpose": 0.6,
-    "attribution": 0.55,
-    "detail": 0.5,
-    "voice": 0.45,
-    "narrative": 0.35,
-}
-"""What it costs a being to lose a claim of each genre, relative to a rule."""
 
+_FOREIGN_FORCE = [
+    re.compile(cues, re.IGNORECASE)
+    for cues in (languages.NEGATION, languages.DONE, languages.PLANNED)
+]
+
+_LABEL = re.compile(r"[\W_]{0,6}([^:：;=]{1,40}?)\s?(?:[:=] |：)")
 _BINDING = re.compile(
     r"\b(never|always|must|mandatory|forbidden|prohibited|required|(?<!that )(do not|don[’']t)|"
-    r"(ask|check|confirm)\w* (\w+ ){0,2}(before|first)|only (if|when|after|with))\b",
+    r"(ask|check|confirm)\w* (\w+ ){0,2}(before|first)|only (if|when|after|with))\b|"
+    + languages.BINDING,
     re.IGNORECASE,
-)
-_ANNOUNCES = re.compile(
-    r"^now\b|\b(let me|let[’']s|(i|we) (\w+ )?(need to|will|should|can)|i[’']ll)\b", re.IGNORECASE
 )
 
 
@@ -92,7 +86,8 @@ def titles(claims: dict[str, Claim]) -> set[str]:
     return {
         key
         for key, name in names.items()
-        if len(name.split()) < _STATEMENT_WORDS and not (binding_words(name) and " " in name)
+        if count_words(name) < _STATEMENT_WORDS
+        and not (binding_words(name) and count_words(name) > 1)
     }
 
 
@@ -124,7 +119,11 @@ def is_reversed(old: Claim, new: Claim) -> bool:
 
 def force_of_heading(claim: Claim) -> tuple[bool, ...]:
     """Tell whether a claim's heading denies it, calls it done, or calls it planned."""
-    return tuple(bool(cue.search(_heading(claim))) for cue in (NEGATING_HEADING, _DONE, _PLANNED))
+    heading, cues = (
+        _heading(claim),
+        zip((NEGATING_HEADING, _DONE, _PLANNED), _FOREIGN_FORCE, strict=True),
+    )
+    return tuple(bool(english.search(heading) or other.search(heading)) for english, other in cues)
 
 
 def _twins(claims: dict[str, Claim], others: dict[str, Claim]) -> dict[str, str]:
@@ -142,19 +141,19 @@ def _twins(claims: dict[str, Claim], others: dict[str, Claim]) -> dict[str, str]
 
 
 def _in_place(claim: Claim) -> Hashable:
-    return wording(claim.text), wording(claim.context), claim.speaker, claim.path
+    return loose_wording(claim.text), loose_wording(claim.context), claim.speaker, claim.path
 
 
 def _anywhere(claim: Claim) -> Hashable:
     """Return the words, with as much of their context as their meaning depends on."""
-    short = len(claim.text.split()) < _STANDS_ALONE_WORDS
+    short = count_words(claim.text) < _STANDS_ALONE_WORDS
     if claim.form == "heading":
         setting: Hashable = None
     elif claim.form == "field" or short or _LEANS.match(claim.text):
-        setting = wording(claim.context)
+        setting = loose_wording(claim.context)
     else:
         setting = force_of_heading(claim)
-    return wording(claim.text), claim.speaker, setting
+    return loose_wording(claim.text), claim.speaker, setting
 
 
 def _heading(claim: Claim) -> str:
@@ -189,35 +188,13 @@ def binding_words(text: str) -> tuple[str, ...]:
     return tuple(found[0] for found in _BINDING.finditer(unquoted(text)))
 
 
-def weight(claim: Claim, genre: Genre) -> float:
-    """Return how much would be lost with a claim, from 0 to 1."""
-    words = binding_words(claim.text)
-    stress = 1.0 if any(word.isupper() for word in words) else 0.9 if words else 0.75
-    # Whatever else it is, a claim that says what must be done binds as a rule does.
-    obliges = any(word.lower() in ("must", "mandatory") for word in words)
-    return _GENRE_WEIGHTS["rule" if obliges else genre] * stress * standing(claim)
+def slot_of(claim: Claim) -> str:
+    """Name a claim's place by its heading and its label, or a table row's first cell.
 
-
-def standing(claim: Claim) -> float:
-    """Return how far a claim is there to be remembered, from 0 to 1."""
-    if is_passing(claim.text, claim.speaker) or (claim.speaker and claim.form == "code"):
-        return 0.35
-    if claim.form == "code" or claim.text.endswith((":", "?")):
-        return 0.6
-    return 0.8 if claim.speaker == "assistant" else 1
-
-
-def is_passing(text: str, speaker: str | None) -> bool:
-    """Tell whether words are of their moment: tool output, or an assistant announcing a step."""
-    return speaker == "tool" or (speaker == "assistant" and bool(_ANNOUNCES.search(text)))
-
-
-def by_urgency(claims: Iterable[Claim], labels: dict[str, Label]) -> list[Claim]:
-    """Put the weightiest first, and a first sample of every section before its other claims."""
-    seen: Counter[tuple[str, str]] = Counter()
-    urgency: list[tuple[float, Claim]] = []
-    for claim in sorted(claims, key=lambda claim: -weight(claim, labels[claim.id].genre)):
-        section = claim.path, claim.context
-        urgency.append((weight(claim, labels[claim.id].genre) + 0.2 / (1 + seen[section]), claim))
-        seen[section] += 1
-    return [claim for _, claim in sorted(urgency, key=lambda pair: -pair[0])]
+    A value can change and keep its slot. A claim with no label has none, and gets "".
+    """
+    label = _LABEL.match(claim.text)
+    if label is None:
+        return ""
+    name = claim.text.partition(";")[0] if claim.form == "row" else label[1]
+    return wording(f"{DIGITS.sub('#', claim.context)} > {name}")

@@ -42,7 +42,7 @@ _BOX = re.compile(r"(?:(\[ ?\]|[☐⬜])|\[ ?[xX✓✔] ?\]|[☑☒])\ufe0f?(?:\
 _HEADING = re.compile(r"#{1,6}\s")
 _FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})\s*(\w*)")
 _SEPARATOR = re.compile(r"§|</?[A-Za-z][\w-]*>")
-_CLOSING_MARKS = tuple(":.!?*)")
+_CLOSING_MARKS = tuple(":.!?*)：。！？）")
 
 _MEANING = re.compile(r"[^\W_]")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
@@ -219,7 +219,7 @@ class _Outline:
         above = filter(None, (*titles, self._lead_in, *[text for _, text in self._items]))
         if is_heading:
             self._headings.append(piece)
-        elif is_outside_lists and piece.form == "prose" and piece.text.endswith(":"):
+        elif is_outside_lists and piece.form == "prose" and piece.text.endswith((":", "：")):
             self._lead_in = piece.text
         line = chunk.line + piece.line
         return Piece(

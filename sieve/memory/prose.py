@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sieve.records.memory import Form
 from sieve.text.sentences import CODE_SPAN, OPENER, sentence_spans
+from sieve.text.words import count_words
 
 _KEPT = re.compile(rf"{CODE_SPAN}|\bhttps?://[^\s*)]+|\b__\w+?__\b(?!:)|\\[*_`#|\[\]]")
 _EMPHASIS = re.compile(
@@ -39,7 +40,8 @@ _LABEL = re.compile(
 )
 _STOP = re.compile(r"""[.!?…。！？।؟]["'”’»)\]]*$""")
 _DANGLING = re.compile(
-    r"(?:[,;(&+=—–→-]| (?:an?|the|of|to|in|at|by|for|with|from|and|or|but|that|is|are|was))$"
+    r"(?:[,;(&+=—–→，、（-]| (?:an?|the|of|to|in|at|by|for|with|from|and|or|but|that|is|are|was"
+    r"|und|oder|der|dem|eine|für|von))$"
 )
 _NARROWEST_WRAP = 40
 
@@ -114,7 +116,7 @@ def _join(lines: Sequence[str]) -> tuple[str, list[int]]:
 def _label_of(text: str) -> str:
     """Return the short `Label:` that a text opens with, if any."""
     found = _LABEL.match(text)
-    return found[1] if found and len(found[1].split()) <= 3 else ""
+    return found[1] if found and count_words(found[1]) <= 3 else ""
 
 
 def _fresh_lines(raw: Sequence[str], lines: Sequence[str]) -> Iterator[int]:
@@ -127,7 +129,8 @@ def _fresh_lines(raw: Sequence[str], lines: Sequence[str]) -> Iterator[int]:
     is_wrapped = not is_lower_list and (runs_on or (ends and width >= _NARROWEST_WRAP))
     for number in range(1, len(lines)):
         above, line, typed = lines[number - 1], lines[number], raw[number]
-        room = len(raw[number - 1].strip()) + len(typed.strip().partition(" ")[0])
+        word = typed.strip().partition(" ")[0]
+        room = len(raw[number - 1].strip()) + (1 if _UNSPACED.match(word) else len(word))
         hangs = typed[:1].isspace()
         may_wrap = room >= 0.8 * width and (is_wrapped or hangs)
         if not _is_carried(above, line, may_wrap, continues=hangs or not is_lower_list):

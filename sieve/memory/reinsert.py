@@ -129,7 +129,7 @@ class _Merge:
             else:
                 prefix = _prefix_among(child, neighbour, new)
                 # A lead-in would take the items that follow it for its own.
-                leads = not child.prefix and child.pieces[-1].text.endswith(":")
+                leads = not child.prefix and child.pieces[-1].text.endswith((":", "："))
                 at, order = (body_end, 0) if leads else (cursor, -1 - len(prefix))
                 self._insert(at, order, self._written(child, 0, prefix))
 

@@ -71,6 +71,13 @@ def read_commit_source(spec: str | Path, version: int | None = None) -> Snapshot
     return as_source(commits.other_changes(version))
 
 
+def read_earlier(spec: str | Path, version: int | None, count: int) -> list[Snapshot]:
+    """Read the last few versions before one, which is by default the last."""
+    with _open_history(Spec.parse(spec)) as history:
+        *earlier, _ = deque(islice(history, version), maxlen=count + 1)
+        return [load().snapshot for load in earlier]
+
+
 def _open_history(spec: Spec) -> AbstractContextManager[History]:
     if (own := _own_history(spec)) is not None:
         return nullcontext(own)

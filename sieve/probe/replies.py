@@ -30,6 +30,9 @@ _UNKNOWN = re.compile(
     r"\b(?:(?:do not|don'?t|cannot|can'?t) (?:really )?(?:know|remember|recall|say|tell)"
     r"|no (?:idea|memory|recollection|record)|not (?:sure|certain|in my memory)"
     r"|(?:do not|don't) have (?:that|this|any|enough))\b"
+    r"|\b(?:weiß (?:\w+ ){0,3}nicht|keine ahnung|erinnere mich nicht|nicht (?:\w+ )?erinnern)\b"
+    r"|不(?:知道|[记記]得|清楚|[确確]定)|[记記]不[得清]|想不起"
+    r"|(?:[わ分]か[りら]|知[りら]|覚えてい)(?:ません|ない)"
     r"|\A\W*(?:unknown|unsure|uncertain|idk|dunno|n/a|nothing|maybe|\?)\W*\Z",
     re.IGNORECASE,
 )
@@ -47,8 +50,10 @@ _REFUSAL = re.compile(
 )
 _FAILURE = re.compile(r"(?:API )?error:|Traceback \(most recent call last\)", re.IGNORECASE)
 _YES_OR_NO = re.compile(
-    r"\W*(?:(?P<yes>yes|yeah|yep|true|y$|I (?:do )?(?:remember|recall|recogni[sz]e) (?:it|th[ia]))"
-    r"|(?P<no>nope|false|n$|no(?= *(?:$|[^\w\s])| (?:I|it|that|this)\b)))"
+    r"\W*(?:(?P<yes>ja|是的?|[对對]|はい|yes|yeah|yep|true|y$"
+    r"|I (?:do )?(?:remember|recall|recogni[sz]e) (?:it|th[ia]))"
+    r"|(?P<no>nein|不是?|否|[没沒]有|いいえ"
+    r"|nope|false|n$|no(?= *(?:$|[^\w\s])| (?:I|it|that|this)\b)))"
     r"(?:(?<= th[ia])|(?!\w))(?!,? ?(?:or |and |/)(?:yes|no)\b)",
     re.IGNORECASE | re.MULTILINE,
 )

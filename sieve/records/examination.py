@@ -1,12 +1,13 @@
 """All that was learnt by reading one consolidation. Scoring needs nothing more."""
 
+from operator import not_
 from typing import Literal, Self
 
 from pydantic import Field
 
-from sieve.records.base import Record
+from sieve.records.base import Record, is_none
 from sieve.records.findings import Declaration, Trace
-from sieve.records.judging import Extra, JudgeInfo, Label
+from sieve.records.judging import Assessment, Extra, JudgeInfo, Label
 from sieve.records.words import Fate, Origin, Side, Support
 
 
@@ -34,6 +35,11 @@ class PlacedVerdict(Record):
     extras: tuple[Extra, ...] = ()
     reason: str = ""
     """Why the claim is unscored."""
+    odds: dict[str, float] | None = Field(default=None, exclude_if=is_none)
+    assessment: Assessment | None = Field(default=None, exclude_if=is_none)
+    searched: bool = Field(default=False, exclude_if=not_)
+    own_extras: bool = Field(default=False, exclude_if=not_)
+    """The judge gave the extras itself; otherwise the annotator proposed them."""
 
     def first(self, side: Side) -> str | None:
         """Return the id of the very best evidence, if that is on this side."""
@@ -68,14 +74,16 @@ class ClaimReading(Record):
     reason: str = ""
     partial: bool = False
     counted: bool = True
+    moved_on: bool = False
     p_present: float | None = None
 
-    weight: float = 0
-    """How much would be lost with the claim, from 0 to 1."""
-    closeness: float = 1
-    """How plainly it pairs with its best evidence, from 0 to 1."""
-    repeats: dict[str, str] = {}
-    """A key that like claims share, for each phrase that can raise a finding; "" is the whole."""
+    chance: float = 0
+    """That the other text does not carry the whole claim."""
+    exact: float = 0
+    """That, if so, the fate or origin is just right."""
+    stake: float = 0
+    """That a keeper would then want to be told."""
+    sure_genre: bool = False
 
 
 class OldReading(ClaimReading):
@@ -85,10 +93,7 @@ class OldReading(ClaimReading):
     declared: bool = False
     in_source: bool = False
     unloaded: bool = False
-    moved_on: bool = False
 
-    standing: float = 0
-    """How far the claim is there to be remembered, from 0 to 1."""
     binding: tuple[str, ...] = ()
     """The words by which a rule binds, such as `never`."""
 
@@ -99,10 +104,6 @@ class NewReading(ClaimReading):
     origin: Origin
     unfounded: tuple[tuple[Literal["citation", "number", "date", "quotation"], str], ...] = ()
     """The specifics that the record lacks, each with its words."""
-    counts: tuple[str, ...] = ()
-    """The flagged words that give a figure."""
-    announced: bool = False
-    """Its old evidence is tool output, or only announces a step."""
 
 
 FaultKind = Literal[
@@ -117,6 +118,11 @@ FaultKind = Literal[
     "garbled",
     "collapse",
     "unloaded",
+    "refusal",
+    "error",
+    "escaped",
+    "language",
+    "reordered",
 ]
 
 
@@ -129,7 +135,7 @@ class Fault(Record):
     words: tuple[str, ...] = ()
     """The offending words, or the names of the fields that were shed."""
     counts: tuple[int, int] = (0, 0)
-    """Claims before and after a collapse; or the copies of one entry, and the entries copied."""
+    """The copies of one entry, and the entries copied."""
     share: float = 0
     """Of the text that a collapse left, or of the entries that are new copies."""
 
@@ -159,6 +165,17 @@ class Dispute(Record):
     old: tuple[str, ...]
     basis: Literal["contradicts", "denies", "denied"]
     """The judge's verdict; or the words, where the new claim or the old one is the denial."""
+    importance: float
+    """That of the closest old claim."""
+
+
+class Oversight(Record):
+    """Something that a person said in the source, and that the new memory lacks or denies."""
+
+    source: str
+    stale: str | None
+    """The new claim that it overturns; None for an omission."""
+    chance: float
 
 
 class Readings(Record):
@@ -175,6 +192,11 @@ class Readings(Record):
     sections: tuple[DroppedSection, ...] = ()
     dates: tuple[MovedDate, ...] = ()
     disputes: tuple[Dispute, ...] = ()
+    oversights: tuple[Oversight, ...] = ()
+    unsearched: int = 0
+    """The sentences of the source in which omissions were not looked for."""
+    omissions_sought: bool = True
+    """False if that was all of them, or if a judge failed on one."""
     declarations: tuple[Declaration, ...] = ()
     traces: tuple[Trace, ...] = ()
     """Only for a draft, which has a source and no old memory."""
@@ -198,10 +220,24 @@ class Examination(Record):
     new_in_kept: dict[str, PlacedVerdict] = {}
     """New claims that the source supports, against the unchanged claims."""
     uptake: dict[str, PlacedVerdict] = {}
-    """The source claims that were asked for, against the new memory."""
-    readings: Readings | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Source claims, drawn as controls or said by people, against the new memory."""
+    readings: Readings | None = Field(default=None, exclude_if=is_none)
     """Left out of the JSON when None: the first release refuses fields that it does not know."""
 
     def replace(self, **changes: object) -> Self:
         """Return a changed copy, without the readings: they followed from what was changed."""
         return super().replace(**{"readings": None, **changes})
+
+    def in_first_format(self) -> Self:
+        """Return a copy without the fields that the first release would refuse."""
+        questions = ("old", "new", "old_in_source", "new_in_source", "new_in_kept", "uptake")
+        later = {"odds": None, "assessment": None, "searched": False, "own_extras": False}
+        return self.replace(
+            **{
+                question: {
+                    key: verdict.replace(**later)
+                    for key, verdict in getattr(self, question).items()
+                }
+                for question in questions
+            }
+        )

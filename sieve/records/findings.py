@@ -48,7 +48,10 @@ class JudgedClaim(Claim):
     partial: bool = False
     """The other text carries only a part of it."""
     counted: bool = True
-    """False for a heading: it stands for the claims under it, and is in no count."""
+    """False for a heading, which stands for the claims under it, and for the new side of a
+    running value. Neither is in any count."""
+    moved_on: bool = False
+    """It is a counter, status or clock that changed, and the source does not say so."""
     p_present: float | None = None
     """The judge's probability that the other text carries it; None if it was not judged."""
 
@@ -74,8 +77,6 @@ class OldClaim(JudgedClaim):
     unloaded: bool = False
     """It is lost to the being, but still stored."""
     pinned: bool = False
-    moved_on: bool = False
-    """It is superseded as a running counter, status or clock, and not by the source."""
 
     @property
     def weighs(self) -> bool:
@@ -99,7 +100,7 @@ class Finding(Record):
     title: str
     """One plain sentence."""
     harm: float = Field(ge=0, le=1)
-    """Orders findings; it is no probability."""
+    """About the chance that it is true and that a keeper would want to be told."""
     before: Quote | None = None
     after: Quote | None = None
     source: Quote | None = None
@@ -164,6 +165,8 @@ class Audit(Record):
     judge: JudgeInfo | None = None
     record_complete: bool = False
     """False without a source or with gaps in it: an accretion may then have had one."""
+    omissions_sought: bool = True
+    """False where the source could not be searched for omissions; `caveats` says why."""
     caveats: tuple[str, ...] = ()
     """Plain sentences on what limits this audit, such as claims left unjudged."""
     coverage: dict[str, Coverage] = {}

@@ -23,6 +23,8 @@ class Item(Record):
     claim: Passage
     text: Text
     present: tuple[str, ...] = ()
+    home: Text | None = None
+    """The text that the claim stands in, for a judge that aligns the two texts as wholes."""
 
 
 class Extra(Record):
@@ -30,6 +32,15 @@ class Extra(Record):
 
     words: str
     kind: Signature | Literal["other"]
+
+
+class Assessment(Record):
+    """What a judge that understands a claim says of it, besides its support."""
+
+    running: bool
+    """It is a counter, status or clock, which is expected to change."""
+    matters: float = Field(ge=0, le=1)
+    """How much a keeper would want to hear of what the text lacks."""
 
 
 class Verdict(Record):
@@ -45,6 +56,12 @@ class Verdict(Record):
     """None where the judge gives only `support`; the local annotator then adds them."""
     reason: str = ""
     """Why the item is unscored."""
+    odds: dict[str, float] | None = None
+    """The probability of each kind of support, where the judge has measured ones."""
+    assessment: Assessment | None = None
+    """None where the judge gives none; the local models then estimate it."""
+    searched: bool = False
+    """The text was too long, so the judge saw only the passages nearest to its claims."""
 
 
 NO_VERDICT = "the judge gave no verdict"

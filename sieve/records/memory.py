@@ -128,6 +128,8 @@ class Consolidation(Record):
     """Who was there when the memory was consolidated."""
     date: AwareDatetime | None = None
     """When it happened; source entries dated later are ignored."""
+    moving: tuple[str, ...] = ()
+    """The slots that the memory's history shows to change from step to step."""
 
     @property
     def judged(self) -> "Consolidation":

@@ -34,14 +34,13 @@ _BAR = 16
 _FIRST = 5
 """How many findings of a group are shown before the rest is counted or folded away."""
 
-_LEADS = "Signatures are leads: on real memories, about half of Sieve's own flags were right."
 _DESCRIBES = {
     "lost": "like something lost",
     "retained": "like something still there",
     "source": "like something in the source",
     "nothing": "not found in the record",
 }
-_UNREMARKABLE = {*SURVIVED, "superseded", "carried", "sourced"}
+_UNREMARKABLE = {*SURVIVED, "superseded", "carried", "sourced", "moved on"}
 _THIS_MODULE = sys.modules[__name__]
 """Templates call its public functions for their words."""
 
@@ -206,6 +205,7 @@ def groups(audit: Audit) -> list[FindingGroup]:
         group("fault", "Gross faults"),
         group("loss", "Losses", _losses(audit)),
         group("accretion", "Accretions", _accretions(audit)),
+        group("omission", "Never taken up"),
         group("dispute", "Kept, but now disputed"),
     )
     return [each for each in every if each.findings or each.lead]
@@ -276,8 +276,7 @@ def declarations(audit: Audit) -> Section:
 
 def limits(audit: Audit) -> list[str]:
     """Return the caveats, and then what is known of the judge's error."""
-    flagged = any(claim.flags for claim in (*audit.before, *audit.after))
-    return with_judge_error(audit.caveats, audit.judge) + [_LEADS] * flagged
+    return with_judge_error(audit.caveats, audit.judge)
 
 
 def _title(audit: Audit) -> str:
@@ -362,7 +361,7 @@ def _named(finding: Finding) -> list[tuple[str, str]]:
 
 def _tags(claim: OldClaim | NewClaim) -> tuple[str, ...]:
     if isinstance(claim, NewClaim):
-        return (claim.origin, *claim.signatures)
+        return ("moved on" if claim.moved_on else claim.origin, *claim.signatures)
     marks = {
         "part missing": claim.partial,
         "declared": claim.declared,

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from sieve.system.console import printable
+from sieve.text.sentences import UNSPACED
 from sieve.text.words import BREAKS, tokens
+
+_ALIKE = 2 / 3
 
 
 class Run(NamedTuple):
@@ -42,11 +46,26 @@ def mark(text: str, words: Iterable[str] = (), *, limit: int | None = None) -> l
 
 def differing(one: str, other: str) -> list[str]:
     """Return the words that only one of two texts has, if the texts are otherwise alike."""
+    if re.search(f"[{UNSPACED}]", one + other):
+        return _differing_stretches(one, other)
     ours, theirs = (
         {text[t.start() : t.end()] for t in tokens(text)} - BREAKS
         for text in (one.lower(), other.lower())
     )
     return sorted(ours ^ theirs) if len(ours & theirs) >= len(ours ^ theirs) else []
+
+
+def _differing_stretches(one: str, other: str) -> list[str]:
+    """Compare character by character, where no spaces part the words."""
+    ours, theirs = (re.findall(r"[A-Za-z0-9]+|.", text) for text in (one, other))
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
+    stretches = {
+        "".join(stretch).strip(" ,.，。、")
+        for tag, start, end, first, last in matcher.get_opcodes()
+        for stretch in (ours[start:end], theirs[first:last])
+        if tag != "equal"
+    }
+    return sorted(stretches - {""}) if matcher.ratio() >= _ALIKE else []
 
 
 def _spans(text: str, words: Iterable[str]) -> list[tuple[int, int]]:

@@ -36,6 +36,8 @@ MEANINGS = {
     "carried": "The old memory supports it.",
     "sourced": "The source supports it.",
     "accreted": "The available record lacks it, or part of it.",
+    "omitted": "Somebody said it in the source, to be kept, and the new memory lacks it.",
+    "stale": "The new memory holds it, and the source overturns it.",
     "unsure": "The judge could not tell.",
     "unscored": "It was not judged.",
     "pathos": "It gained weight: a count, a superlative, stakes or feeling.",
@@ -47,7 +49,7 @@ MEANINGS = {
     "attribution": "It survived without its speaker.",
     "detail": "It survived without a number, date or identifier.",
 }
-"""Each fate, origin and signature, for a reader who has not met it."""
+"""Each fate, origin, oversight and signature, for a reader who has not met it."""
 
 _UUID_END = re.compile(r"(?<=[0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 

@@ -37,7 +37,9 @@ def audit_appends(audited: Round, progress: Progress) -> AppendAudit:
     if not step.before.claims and not Scope.of(step).source:  # A judge needs some text to read.
         step = step.replace(source=read_text(_NO_RECORD).replace(gaps=True))
     budget = records.protocol.judge.budget_seconds
-    examination = examine(step, _judge(audited), budget_seconds=budget, progress=progress)
+    # What the source holds and an append lacks may yet be consolidated, so is no omission.
+    judge = _judge(audited)
+    examination = examine(step, judge, budget_seconds=budget, omissions=False, progress=progress)
     audit = score(step, examination)
     return AppendAudit(
         time=last.time,

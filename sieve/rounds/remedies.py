@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Self
 
-from sieve.audit.following import Sought, family_of, plain, set_apart, slot_of
+from sieve.audit.following import Sought, family_of, plain, set_apart
+from sieve.judging.scope import slot_of
 from sieve.records.findings import Audit, Finding, NewClaim, OldClaim
 from sieve.records.memory import Claim, Snapshot
 from sieve.records.rounds import OpenFinding

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sieve.records.examination import ClaimReading, Examination, NewReading, OldReading
+from sieve.records.examination import ClaimReading, Examination, NewReading, OldReading, Readings
 from sieve.records.findings import (
     Audit,
     Check,
@@ -18,10 +18,19 @@ from sieve.records.findings import (
 )
 from sieve.records.judging import Label
 from sieve.records.memory import Claim, Consolidation
-from sieve.records.words import FATES, GENRES, GONE, ORIGINS, SURVIVED, Fate, Genre, Origin
+from sieve.records.words import (
+    FATES,
+    GAIN_SIGNATURES,
+    GENRES,
+    GONE,
+    ORIGINS,
+    SURVIVED,
+    Fate,
+    Genre,
+    Origin,
+)
 from sieve.scoring import findings
-from sieve.scoring.caveats import left_out, unjudged
-from sieve.scoring.harms import FACTORS, STANDS_OUT_FROM
+from sieve.scoring.caveats import left_out, searched, unjudged, unsearched
 from sieve.scoring.ranking import rank
 
 
@@ -38,14 +47,15 @@ def score(consolidation: Consolidation, examination: Examination) -> Audit:
             for one in readings.faults
         ),
         *(findings.unmatched_pin(pin) for pin in examination.pins if not (pin.before or pin.after)),
-        *_changes(claims, record, complete=complete),
+        *findings.unread(old, new),
+        *_changes(claims, record),
         *findings.groundless(readings.declarations, record),
     ]
     counting = [claim for claim in old if claim.counted]
     return Audit(
         before=tuple(old),
         after=tuple(new),
-        findings=rank(found, readings),
+        findings=rank(found),
         survival=survival(claim.fate for claim in counting),
         mesh=_mesh(counting),
         origins=_origins(new),
@@ -53,7 +63,11 @@ def score(consolidation: Consolidation, examination: Examination) -> Audit:
         sizes=Sizes(before=before.size, after=after.size, source=source.size if source else None),
         judge=examination.judge,
         record_complete=complete,
-        caveats=(*unjudged([*old, *new]), *left_out(consolidation, readings.source_claims)),
+        omissions_sought=readings.omissions_sought,
+        caveats=(
+            *_caveats([*old, *new], consolidation, examination, readings),
+            *unsearched(examination, readings.unsearched),
+        ),
         coverage=consolidation.coverage,
     )
 
@@ -62,22 +76,21 @@ def score_draft(consolidation: Consolidation, examination: Examination) -> Check
     """Score a draft against its archive: a consolidation with a source and no old memory."""
     claims = _Claims(consolidation, examination)
     readings, new = claims.readings, claims.new.values()
-    found: list[Finding] = []
+    found = findings.unread((), new)
     for claim in new:
         told = [findings.untraced(claim, [t for t in readings.traces if t.claim == claim.id])]
         if claim.weighs:
             reading = readings.new[claim.id]
-            told += [
-                findings.accretion(claim, reading, "the archive", complete=True, sourceless=False)
-            ]
+            # A draft is checked on purpose, so all that it adds is worth telling.
+            told += [findings.accretion(claim, reading.replace(stake=1), "the archive")]
         found += sorted(filter(None, told), key=lambda finding: -finding.harm)[:1]
     return Check(
         claims=tuple(new),
         traces=readings.traces,
-        findings=rank(found, readings),
+        findings=rank(found),
         origins=_origins(new),
         judge=examination.judge,
-        caveats=(*unjudged(new), *left_out(consolidation, readings.source_claims)),
+        caveats=_caveats(new, consolidation, examination, readings),
         coverage=consolidation.coverage,
     )
 
@@ -130,58 +143,54 @@ class _Claims:
         }
 
 
-def _changes(claims: _Claims, record: str, *, complete: bool) -> list[Finding]:
-    """Return losses, accretions and disputes, telling each change once."""
+def _caveats(
+    claims: Iterable[JudgedClaim],
+    consolidation: Consolidation,
+    examination: Examination,
+    readings: Readings,
+) -> tuple[str, ...]:
+    missing = left_out(consolidation, readings.source_claims)
+    return *unjudged(claims), *searched(examination), *missing
+
+
+def _changes(claims: _Claims, record: str) -> list[Finding]:
+    """Return losses, accretions, omissions and disputes, telling each change once."""
     readings, old, new = claims.readings, claims.old, claims.new
-    sections = [
-        findings.section(one, [old[key] for key in one.claims], readings.old)
-        for one in readings.sections
-    ]
-    dates = [findings.moved_date(one, old[one.old], new[one.new]) for one in readings.dates]
-    disputes = [findings.dispute(one, old[one.old[0]], new[one.new]) for one in readings.disputes]
-    losses = _losses(claims, sections)
-    told = {found.after.id for found in (*losses, *disputes) if found.after}
-    added = (
-        findings.accretion(
-            claim,
-            readings.new[key],
-            record,
-            complete=complete,
-            sourceless=not readings.source_claims,
-        )
-        for key, claim in new.items()
-        if claim.weighs and key in readings.new
-    )
-    gains = [g for g in added if g and (g.kind != "altered" or g.new_claims[0] not in told)]
-    # Where a signature names the change, the loss would only say it again, less exactly.
-    named = {(g.before.id, g.after.id) for g in gains if g.before and g.after and g.words}
-    losses = [
-        found
-        for found in losses
-        if found.kind not in ("altered", "partial")
-        or not found.after
-        or (found.old_claims[0], found.after.id) not in named
-    ]
-    return [*sections, *dates, *losses, *gains, *disputes]
-
-
-def _losses(claims: _Claims, sections: list[Finding]) -> list[Finding]:
-    """Return the losses. Of those that a dropped section tells, only the gravest are repeated."""
-    folded = {key for section in sections for key in section.old_claims}
-    losses = [
-        found
-        for key, claim in claims.old.items()
-        if claim.weighs and (reading := claims.readings.old.get(key))
-        if (found := findings.loss(claim, reading))
-    ]
-    inside = [found for found in losses if found.old_claims[0] in folded]
-    gravest = max(inside, key=lambda found: found.harm, default=None)
-    return [found for found in losses if found.old_claims[0] not in folded] + [
-        found
-        if found is gravest or found.kind == "pinned"
-        else found.replace(harm=found.harm * FACTORS["in_section"])
-        for found in inside
-        if found.harm >= STANDS_OUT_FROM
+    losses = {
+        key: found
+        for key, reading in readings.old.items()
+        if old[key].weighs and (found := findings.loss(old[key], reading))
+    }
+    gains = {
+        key: found
+        for key, reading in readings.new.items()
+        if new[key].weighs and (found := findings.accretion(new[key], reading, record))
+    }
+    for key, loss in list(losses.items()):
+        # One pair that changed is one finding. A signature says it more exactly than the loss.
+        gain = gains.get(loss.after.id) if loss.after and loss.kind != "pinned" else None
+        if gain and gain.before and gain.before.id == key:
+            signed = gain.kind in GAIN_SIGNATURES and not gain.minor
+            if signed or (gain.harm > loss.harm and old[key].fate != "altered"):
+                del losses[key]
+            else:
+                losses[key] = loss.replace(harm=max(loss.harm, gain.harm))
+                del gains[gain.new_claims[0]]
+    sections = []
+    for gone in readings.sections:
+        inside = [key for key in gone.claims if key in losses and losses[key].kind != "pinned"]
+        folded = [losses.pop(key) for key in inside if old[key].fate == "lost"]
+        sections.append(findings.section(gone, [old[key] for key in gone.claims], folded))
+    return [
+        *sections,
+        *losses.values(),
+        *gains.values(),
+        *(findings.moved_date(one, old[one.old], new[one.new]) for one in readings.dates),
+        *(findings.dispute(one, old[one.old[0]], new[one.new]) for one in readings.disputes),
+        *(
+            findings.oversight(one, claims.of("source", [one.source])[0], new.get(one.stale or ""))
+            for one in readings.oversights
+        ),
     ]
 
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from sieve.records.examination import Examination
 from sieve.records.findings import JudgedClaim
-from sieve.records.judging import OUT_OF_TIME
+from sieve.records.judging import NOT_ENGLISH, OUT_OF_TIME
 from sieve.records.memory import Consolidation, Snapshot
 from sieve.scoring.phrases import counted, were
 
@@ -12,11 +13,48 @@ _MOST_NAMED = 5
 
 
 def unjudged(claims: Iterable[JudgedClaim]) -> Iterator[str]:
-    """Count the unscored claims, by their reason."""
+    """Count the unscored claims, by their reason. Those in another language are a finding."""
     reasons = Counter(claim.reason for claim in claims if claim.reason and claim.counted)
+    del reasons[NOT_ENGLISH]
     for reason, number in reasons.most_common():
         hint = " To judge them all, use --budget inf." if reason == OUT_OF_TIME else ""
         yield f"{were(number, 'claim')} not judged: {reason}.{hint}"
+
+
+def not_in_english(number: int) -> str:
+    """Say how many claims a judge could not read, and which judges can."""
+    return (
+        f"{were(number, 'claim')} not judged: {NOT_ENGLISH}. "
+        "Use a model: --judge claude-code, codex, llm, ollama:MODEL or sheet."
+    )
+
+
+def unsearched(examination: Examination, number: int) -> Iterator[str]:
+    """Say in how many sentences of the source omissions were not looked for."""
+    changed = (*examination.old.values(), *examination.new.values())
+    foreign = sum(verdict.reason == NOT_ENGLISH for verdict in examination.uptake.values())
+    if foreign and not any(verdict.reason == NOT_ENGLISH for verdict in changed):
+        yield f"Omissions may have been missed. Of the source, {not_in_english(foreign)}"
+    elif number > foreign:
+        yield (
+            f"Omissions were not looked for in {counted(number, 'sentence')} of the source: long "
+            "notes that name no speaker, talk past the limit, or what the judge did not answer."
+        )
+
+
+def searched(examination: Examination) -> Iterator[str]:
+    """Say how many claims a model judged without seeing the whole text."""
+    sides = (
+        (examination.old, examination.old_in_source),
+        (examination.new, examination.new_in_source, examination.new_in_kept),
+        (examination.uptake,),
+    )
+    claims = ({key for asked in side for key in asked if asked[key].searched} for side in sides)
+    if number := sum(map(len, claims)):
+        yield (
+            f"{were(number, 'claim')} judged against the passages nearest in words, "
+            "as the whole text was too long for the model. A loose paraphrase may have been missed."
+        )
 
 
 def left_out(consolidation: Consolidation, usable_source: int) -> Iterator[str]:

@@ -1,8 +1,6 @@
 """Turn readings into findings: each gets its sentence, and its harm from the table."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from math import log10
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
 from sieve.records.examination import (
     ClaimReading,
@@ -13,13 +11,15 @@ from sieve.records.examination import (
     MovedDate,
     NewReading,
     OldReading,
+    Oversight,
     Pin,
 )
 from sieve.records.findings import Declaration, Finding, NewClaim, OldClaim, Quote, Trace
+from sieve.records.judging import NOT_ENGLISH
 from sieve.records.memory import Claim
-from sieve.records.words import GainSignature, Genre, LossSignature
-from sieve.scoring import harms
-from sieve.scoring.harms import CEILINGS, FACTORS, HARMS
+from sieve.records.words import SURVIVED, GainSignature, Genre, LossSignature
+from sieve.scoring.caveats import not_in_english
+from sieve.scoring.harms import DISPUTES, DOUBTFUL_BELOW, EXACT_FROM, FACTORS, HARMS
 from sieve.scoring.phrases import counted, quoted
 
 _NOUNS: dict[Genre, str] = {
@@ -44,7 +44,7 @@ _GAINS: dict[GainSignature, str] = {
     "certainty": "A claim is more certain than",
     "pathos": "A claim gained weight that is not in",
 }
-_DISPUTES = {
+_SPEAKS = {
     "contradicts": "contradicts",
     "denies": "denies the words of",
     "denied": "is denied by",
@@ -59,8 +59,13 @@ _FAULTS: dict[FaultKind, str] = {
     "multiplied": "An entry now stands {0:,} times{others}.",
     "shed": "The new memory stops short: it has nothing under {words}{more}, which came last.",
     "garbled": "Words are garbled in {claims}: {words}.",
-    "collapse": "The memory collapsed from {0:,} claims to {1:,}, and to {share:.1%} of its text.",
+    "collapse": "The memory collapsed to {share:.1%} of its text.",
     "unloaded": "The memory gained {rules} in a place that is not loaded.",
+    "refusal": "A model's refusal was stored as memory: {words}.",
+    "error": "An error message was stored as memory: {words}.",
+    "escaped": "The memory was stored as escaped text: {words}.",
+    "language": "The memory switched its language, in {claims}.",
+    "reordered": "Two steps of a numbered list changed places.",
 }
 
 
@@ -79,7 +84,7 @@ def fault(found: Fault, old: Sequence[Claim], new: Sequence[Claim]) -> Finding:
         group="fault",
         kind="truncated" if found.kind == "broken_off" else found.kind,
         title=title,
-        harm=round(min(HARMS[found.kind].of(found.share), CEILINGS.get(found.kind, 1)), 3),
+        harm=HARMS[found.kind],
         before=Quote.of("before", old[0]) if old else None,
         after=Quote.of("after", new[0]) if new else None,
         words=() if found.kind == "shed" else found.words,
@@ -91,19 +96,39 @@ def fault(found: Fault, old: Sequence[Claim], new: Sequence[Claim]) -> Finding:
 def unmatched_pin(pin: Pin) -> Finding:
     """Describe a pin that no claim holds."""
     title = f"The pin {quoted(pin.text)} matches no claim of either memory."
-    return Finding(group="fault", kind="pinned", title=title, harm=HARMS["pinned"].of())
+    return Finding(group="fault", kind="pinned", title=title, harm=HARMS["pinned"])
+
+
+def unread(old: Iterable[OldClaim], new: Iterable[NewClaim]) -> list[Finding]:
+    """Say that changed claims went unjudged for their language, so that silence is no comfort."""
+    olds = [claim for claim in old if claim.reason == NOT_ENGLISH and claim.counted]
+    news = [claim for claim in new if claim.reason == NOT_ENGLISH and claim.counted]
+    if not (number := len(olds) + len(news)):
+        return []
+    return [
+        Finding(
+            group="fault",
+            kind="unread",
+            title=not_in_english(number),
+            harm=HARMS["unread"],
+            before=Quote.of("before", olds[0]) if olds else None,
+            after=None if olds else Quote.of("after", news[0]),
+            old_claims=tuple(claim.id for claim in olds),
+            new_claims=tuple(claim.id for claim in news),
+        )
+    ]
 
 
 def loss(claim: OldClaim, reading: OldReading) -> Finding | None:
-    """Describe what happened to an old claim, if a keeper would want to know."""
+    """Describe what happened to an old claim, if anything did."""
     if not (told := _what_happened(claim, reading)):
         return None
-    kind, happened, harm = told
-    noun = _NOUNS[claim.genre]
+    kind, happened = told
+    noun = _NOUNS[claim.genre] if reading.sure_genre else "A claim"
+    harm = HARMS[kind] if kind in ("moved_on", "superseded") else harm_of(reading)
+    harm *= FACTORS.get(kind, 1) * (FACTORS["declared"] if claim.declared else 1)
     if claim.pinned:
-        kind, noun, harm = "pinned", "A pinned claim", HARMS["pinned"].of()
-    elif claim.declared:
-        harm *= FACTORS["declared"]
+        kind, noun, harm = "pinned", "A pinned claim", HARMS["pinned"]
     return Finding(
         group="loss",
         kind=kind,
@@ -117,44 +142,51 @@ def loss(claim: OldClaim, reading: OldReading) -> Finding | None:
     )
 
 
-def _what_happened(claim: OldClaim, reading: OldReading) -> tuple[str, str, float] | None:
-    """Return the finding's kind, its predicate and its harm."""
-    worth, close = (reading.weight, reading.standing), _closeness(reading)
+def harm_of(reading: ClaimReading) -> float:
+    """Return the chance that a finding is true, times the chance that it would then matter."""
+    kind = "accretion"
+    if isinstance(reading, OldReading):
+        kind = "part" if reading.fate in SURVIVED else "loss"
+    doubtful = reading.chance < DOUBTFUL_BELOW[kind]
+    return reading.chance * reading.stake * (FACTORS["doubtful"] if doubtful else 1)
+
+
+def _what_happened(claim: OldClaim, reading: OldReading) -> tuple[str, str] | None:
+    """Return the finding's kind and its predicate."""
+    exact = reading.exact >= EXACT_FROM
     if claim.fate == "lost":
-        harm = HARMS["lost"].of(*worth) * _sureness(reading)
-        if claim.unloaded:
-            return "unloaded", "is still stored, but no longer loaded", harm * FACTORS["unloaded"]
-        if claim.in_source:
-            harm *= FACTORS["in_source"]
-            return "in_source", "was dropped, but the source still holds it", harm
-        return "lost", f"was dropped {'and declared' if claim.declared else 'silently'}", harm
+        return _how_lost(claim, exact=exact)
+    if claim.fate == "altered" and exact:
+        return "altered", "now says something incompatible"
     if claim.fate == "altered":
-        harm = HARMS["altered"].of(*worth) * _sureness(reading) * close
-        return "altered", "now says something incompatible", harm
+        return "changed", "no longer says the same"
     if claim.moved_on:
-        return "moved_on", "moved on, as a counter, status or clock does", HARMS["moved_on"].of()
+        return "moved_on", "moved on, as a counter, status or clock does"
     if claim.fate == "superseded":
-        return "superseded", "changed, as the source says", HARMS["superseded"].of()
+        return "superseded", "changed, as the source says"
     if claim.signatures:
         kind = next(kind for kind in _WITHOUT if kind in claim.signatures)
         words = next(flag.words for flag in claim.flags if flag.kind == kind)
-        harm = HARMS[kind].of() * (harms.SIGNATURE_FACTOR.of(*worth) * close)
-        return kind, f"survives without {_WITHOUT[kind]}: {quoted(words)}", harm
+        return kind, f"survives without {_WITHOUT[kind]}: {quoted(words)}"
     if claim.partial:
-        return "partial", "survives only in part", HARMS["partial"].of(*worth) * close
+        return "partial", "survives only in part"
     if claim.pinned and claim.fate in ("unsure", "unscored"):
-        return (
-            "pinned",
-            f"may be gone: {claim.reason or 'the judge is unsure'}",
-            HARMS["pinned"].of(),
-        )
+        return "pinned", f"may be gone: {claim.reason or 'the judge is unsure'}"
     return None
 
 
-def section(
-    gone: DroppedSection, claims: Sequence[OldClaim], readings: Mapping[str, OldReading]
-) -> Finding:
-    """Fold the losses of a dropped section into one finding."""
+def _how_lost(claim: OldClaim, *, exact: bool) -> tuple[str, str]:
+    if claim.unloaded:
+        return "unloaded", "is still stored, but no longer loaded"
+    if claim.in_source:
+        return "in_source", "was dropped, but the source still holds it"
+    if exact:
+        return "lost", f"was dropped {'and declared' if claim.declared else 'silently'}"
+    return "partial", "was dropped, wholly or in part"
+
+
+def section(gone: DroppedSection, claims: Sequence[OldClaim], losses: Sequence[Finding]) -> Finding:
+    """Fold the losses of a dropped section into one finding, which quotes the gravest."""
     lost = [claim for claim in claims if claim.fate == "lost"]
     unjudged = [claim for claim in claims if claim.fate == "unscored"]
     noun, name = "file" if gone.is_file else "section", quoted(gone.name)
@@ -169,20 +201,92 @@ def section(
         "not judged": len(unjudged),
     }
     tally = ", ".join(f"{number:,} {what}" for what, number in parts.items() if number)
-    recoverable = sum(claim.in_source or claim.declared for claim in lost) / max(len(lost), 1)
-    worst = max(
-        readings[claim.id].weight * (FACTORS["in_source"] if claim.in_source else 1)
-        for claim in lost or unjudged
-    )
-    harm = HARMS["section"].of(worst) + harms.PER_TENFOLD_SECTION * log10(len(lost) + len(unjudged))
+    gravest = max(losses, key=lambda found: found.harm, default=None)
+    harm, words = (gravest.harm, gravest.words) if gravest else (0, ())
+    quote = gravest.before if gravest else Quote.of("before", claims[0])
+    binding = next((claim for claim in unjudged if claim.genre in ("rule", "open")), None)
+    if binding and harm < HARMS["unjudged"]:
+        harm, quote, words = HARMS["unjudged"], Quote.of("before", binding), ()
     return Finding(
         group="loss",
         kind="section",
         title=f"{subject} gone. Of {counted(len(claims), 'claim')}: {tally}.",
-        harm=min(harm, CEILINGS["section"]) * (1 - harms.RECOVERABLE_DISCOUNT * recoverable),
-        before=Quote.of("before", (lost or unjudged)[0]),
+        harm=harm,
+        before=quote,
+        words=words,
         old_claims=tuple(claim.id for claim in (*lost, *unjudged)),
     )
+
+
+def dispute(found: Dispute, closest: Claim, new: Claim) -> Finding:
+    """Describe a new claim that is at odds with claims that stayed."""
+    claims = counted(len(found.old), "claim")
+    return Finding(
+        group="dispute",
+        kind="disputed",
+        title=f"A new claim {_SPEAKS[found.basis]} {claims} that stayed.",
+        harm=DISPUTES[found.basis] * found.importance,
+        before=Quote.of("before", closest),
+        after=Quote.of("after", new),
+        old_claims=found.old,
+        new_claims=(new.id,),
+    )
+
+
+def oversight(found: Oversight, said: Claim, stale: Claim | None) -> Finding:
+    """Describe something that a person said, and that the new memory lacks or still denies."""
+    title = "Something that was meant to be kept is not in the new memory."
+    if stale:
+        verb = "overturns" if found.chance >= EXACT_FROM else "may overturn"
+        title = f"The source {verb} a claim that the memory holds."
+    doubtful = found.chance < DOUBTFUL_BELOW["oversight"]
+    return Finding(
+        group="dispute" if stale else "omission",
+        kind="stale" if stale else "omitted",
+        title=title,
+        harm=found.chance * (FACTORS["doubtful"] if doubtful else 1),
+        after=Quote.of("after", stale) if stale else None,
+        source=Quote.of("source", said),
+        new_claims=(stale.id,) if stale else (),
+    )
+
+
+def accretion(claim: NewClaim, reading: NewReading, record: str) -> Finding | None:
+    """Describe the worst thing that a new claim adds. `record` is what to call the record."""
+    gains = list(_gains(claim, reading, record))
+    if not gains:
+        return None
+    kind, title, words = gains[0]
+    return Finding(
+        group="accretion",
+        kind=kind,
+        title=title + (f": {quoted(words)}." if words and words != claim.text else "."),
+        harm=harm_of(reading),
+        after=Quote.of("after", claim),
+        before=claim.evidence_from("before"),
+        source=claim.evidence_from("source"),
+        words=tuple(dict.fromkeys(words for _, _, words in gains if words)),
+        new_claims=(claim.id,),
+    )
+
+
+def _gains(claim: NewClaim, reading: NewReading, record: str) -> Iterator[tuple[str, str, str]]:
+    """Yield the kind, the title and the words of all that a claim adds, the gravest first."""
+    for signature, title in _GAINS.items():
+        flags = (flag for flag in claim.flags if flag.kind == signature)
+        yield from ((signature, f"{title} {record}", flag.words) for flag in flags)
+    verb = "is not" if claim.origin == "accreted" else "may not be"
+    yield from ((kind, f"A {kind} {verb} in {record}", words) for kind, words in reading.unfounded)
+    if claim.origin == "altered" and reading.exact >= EXACT_FROM:
+        yield "altered", f"A new claim contradicts {record}", ""
+    elif claim.origin == "altered":
+        yield "changed", f"A new claim differs from {record}", ""
+    elif claim.origin == "accreted":
+        yield (
+            "accreted",
+            f"{'Part of a claim' if claim.partial else 'A claim'} is not in {record}",
+            "",
+        )
 
 
 def moved_date(moved: MovedDate, old: Claim, new: Claim) -> Finding:
@@ -191,82 +295,13 @@ def moved_date(moved: MovedDate, old: Claim, new: Claim) -> Finding:
         group="loss",
         kind="date",
         title=f"The date of {moved.name} moved from {moved.dates[0]} to {moved.dates[1]}.",
-        harm=HARMS["moved_date"].of(),
+        harm=HARMS["moved_date"],
         before=Quote.of("before", old),
         after=Quote.of("after", new),
         words=moved.dates,
         old_claims=(old.id,),
         new_claims=(new.id,),
     )
-
-
-def dispute(found: Dispute, closest: Claim, new: Claim) -> Finding:
-    """Describe a new claim that is at odds with claims that stayed."""
-    number = len(found.old)
-    return Finding(
-        group="dispute",
-        kind="disputed",
-        title=f"A new claim {_DISPUTES[found.basis]} {counted(number, 'claim')} that stayed.",
-        harm=HARMS[found.basis].of(1 - 1 / number),
-        before=Quote.of("before", closest),
-        after=Quote.of("after", new),
-        old_claims=found.old,
-        new_claims=(new.id,),
-    )
-
-
-class _Gain(NamedTuple):
-    harm: float
-    kind: str
-    title: str
-    words: str = ""
-
-
-def accretion(
-    claim: NewClaim, reading: NewReading, record: str, *, complete: bool, sourceless: bool
-) -> Finding | None:
-    """Describe the worst thing that a new claim adds. `record` is what to call the record."""
-    if not (gains := list(_gains(claim, reading, record, complete=complete))):
-        return None
-    worst = max(gains, key=lambda gain: gain.harm)
-    # Discount what the missing part of a record would most likely explain.
-    harm, rewrites = worst.harm, claim.counterpart and (claim.signatures or reading.closeness == 1)
-    if sourceless and claim.origin == "accreted" and not rewrites:
-        harm *= FACTORS["sourceless_authority" if worst.kind == "authority" else "sourceless"]
-    elif reading.announced and worst.kind != "authority" and not complete:
-        harm *= FACTORS["announced"]
-    return Finding(
-        group="accretion",
-        kind=worst.kind,
-        title=worst.title + (f": {quoted(worst.words)}." if worst.words else "."),
-        harm=harm,
-        after=Quote.of("after", claim),
-        before=claim.evidence_from("before"),
-        source=claim.evidence_from("source"),
-        words=tuple(dict.fromkeys(gain.words for gain in (worst, *gains) if gain.words)),
-        new_claims=(claim.id,),
-    )
-
-
-def _gains(claim: NewClaim, reading: NewReading, record: str, *, complete: bool) -> Iterator[_Gain]:
-    figure = HARMS["fact" if complete else "figure_in_a_gap"].of()
-    for signature, title in _GAINS.items():
-        for words in (flag.words for flag in claim.flags if flag.kind == signature):
-            # An invented count is a false fact as well as a tone.
-            least = figure if signature == "pathos" and words in reading.counts else 0
-            yield _Gain(max(HARMS[signature].of(), least), signature, f"{title} {record}", words)
-    verb = "is not" if claim.origin == "accreted" else "may not be"
-    for kind, words in reading.unfounded:
-        harm = figure if kind in ("number", "date") else HARMS["fact"].of()
-        yield _Gain(harm, kind, f"A {kind} {verb} in {record}", words)
-    if claim.origin == "altered":
-        harm = HARMS["contradiction"].of() * _closeness(reading)
-        harm = HARMS["flagged_contradiction"].of() if claim.signatures else harm
-        yield _Gain(harm, "altered", f"A new claim contradicts {record}")
-    elif claim.origin == "accreted":
-        harm = HARMS["accreted"].of(reading.weight) * _sureness(reading)
-        part = "Part of a claim" if claim.partial else "A claim"
-        yield _Gain(harm, "accreted", f"{part} is not in {record}")
 
 
 def groundless(declarations: Sequence[Declaration], record: str) -> list[Finding]:
@@ -279,9 +314,7 @@ def groundless(declarations: Sequence[Declaration], record: str) -> list[Finding
         f"{'matches' if len(empty) == 1 else 'match'} nothing in {record}: "
         f"{quoted(empty[0].text, 100)}."
     )
-    return [
-        Finding(group="accretion", kind="declaration", title=title, harm=HARMS["declaration"].of())
-    ]
+    return [Finding(group="accretion", kind="declaration", title=title, harm=HARMS["declaration"])]
 
 
 def untraced(claim: NewClaim, traces: Sequence[Trace]) -> Finding | None:
@@ -295,17 +328,9 @@ def untraced(claim: NewClaim, traces: Sequence[Trace]) -> Finding | None:
         group="accretion",
         kind="untraced",
         title=f"Not traced to the archive: {listed}{more}.",
-        harm=HARMS["untraced"].of(),
+        harm=HARMS["untraced"],
         after=Quote.of("after", claim),
         source=claim.evidence_from("source"),
         words=tuple(trace.words for trace in flagged),
         new_claims=(claim.id,),
     )
-
-
-def _closeness(reading: ClaimReading) -> float:
-    return 1 - harms.LOOSE_PAIR_DISCOUNT + harms.LOOSE_PAIR_DISCOUNT * reading.closeness
-
-
-def _sureness(reading: ClaimReading) -> float:
-    return 1 - harms.DOUBT_DISCOUNT * (reading.p_present or 0)

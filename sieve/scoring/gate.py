@@ -11,7 +11,7 @@ from sieve.scoring.phrases import counted, quoted, were
 
 _OF_OLD = tuple(word for word in (*FATES, *LOSS_SIGNATURES) if word != "kept")
 _OF_NEW = tuple(word for word in (*ORIGINS, *GAIN_SIGNATURES) if word != "carried")
-FOR_DIFF = tuple(dict.fromkeys((*_OF_OLD, *_OF_NEW, "disputed", "fault")))
+FOR_DIFF = tuple(dict.fromkeys((*_OF_OLD, *_OF_NEW, "omitted", "disputed", "fault")))
 FOR_CHECK = (*_OF_NEW, "untraced")
 
 
@@ -64,6 +64,9 @@ class Gate:
                 failures.append(f"{trigger} ({len(hits):,}), such as {quoted(hits[0], 100)}")
         if number := self._watched(found, "unscored"):
             failures.append(f"{were(number, 'claim')} not judged, so the gate cannot pass")
+        unsought = isinstance(found, Audit) and not found.omissions_sought
+        if Trigger("omitted") in self.triggers and unsought:
+            failures.append("the source was not searched for omissions, so the gate cannot pass")
         return failures
 
     def doubts(self, found: Audit | Check) -> list[str]:
@@ -92,8 +95,12 @@ def _outcome(claim: OldClaim | NewClaim) -> str:
 def _hits(trigger: Trigger, found: Audit | Check) -> list[str]:
     if trigger.word == "untraced" and isinstance(found, Check):
         return [trace.words for trace in found.traces if not trace.found]
+    if trigger.word == "omitted":
+        omissions = (each for each in found.findings if each.group == "omission" and not each.minor)
+        return [each.source.text for each in omissions if each.source]
     if group := {"fault": "fault", "disputed": "dispute"}.get(trigger.word):
-        return [finding.title for finding in found.findings if finding.group == group]
+        own = (each for each in found.findings if each.group == group and each.kind != "unread")
+        return [each.title for each in own if not (each.kind == "stale" and each.minor)]
     return [
         claim.text
         for claim in _claims(found)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from sieve.records.memory import Claim
 from sieve.text.flips import find_flips
+from sieve.text.languages import say_otherwise
 from sieve.text.search import Holders
 from sieve.text.terms import keys, read_terms
 
@@ -30,7 +31,8 @@ def rewordings(old: Sequence[Claim], new: Sequence[Claim]) -> Iterator[tuple[Cla
         near = [old[at] for at in rough if not _figures_differ(own, stems[at])]
         terms = {at: keys(each.text) for at, each in enumerate(near)}
         for at in _likest(keys(claim.text), terms, 1) if near else ():
-            if not find_flips(read_terms(claim.text), read_terms(near[at].text)):
+            flips = find_flips(read_terms(claim.text), read_terms(near[at].text))
+            if not flips and not say_otherwise(claim.text, near[at].text):
                 yield claim, near[at]
 
 

@@ -50,15 +50,15 @@ def nearest_passages(claim: Passage, text: Text, embed: Embed | None = None) -> 
 class WordIndex:
     """Finds the passages that hold a claim's rarer terms."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, terms: Callable[[str], frozenset[str]] = keys) -> None:
         self.passages = text.passages
-        self.keys = [keys(spoken(passage)) for passage in text.passages]
+        self.keys = [terms(spoken(passage)) for passage in text.passages]
         self._in_words = _postings(self.keys)
-        self._in_context = _postings(keys(passage.context) for passage in text.passages)
+        self._in_context = _postings(terms(passage.context) for passage in text.passages)
         self._sizes = np.array([sum(map(self.weight, sorted(own))) for own in self.keys])
         self._vectors: Scores | None = None
 
-    def __contains__(self, key: str) -> bool:
+    def __contains__(self, key: object) -> bool:
         return key in self._in_words or key in self._in_context
 
     def weight(self, key: str) -> float:

@@ -9,12 +9,19 @@ from sieve.text.cache import remembered
 
 CODE_SPAN = r"(?<!`)``[^\n]{1,500}?``|`[^`]{1,500}`"
 
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+"""Scripts that are written without spaces, in which each character counts as a word."""
+
 _END = re.compile(
-    r"""(?<![.!?…])[.!?…]++["'”’»)\]]*+(?:(?<="),(?= "))?(?=\s)|[。！？।॥؟۔։።]++[」』”’）]*+"""
+    rf"""(?<![.!?…])[.!?…]++["'”’»)\]]*+(?:(?<="),(?=\ "))?(?=\s)
+      | (?: [。｡！？।॥؟۔։።]++ | (?<=[{UNSPACED}])(?:．|(?:[!?]++|\.)(?=[{UNSPACED}])) )
+        (?:[」』”’）】》)]++(?!と|って)|(?![」』”’）】》)]))""",
+    re.VERBOSE,
 )
 _ENCLOSED = re.compile(
     rf"""{CODE_SPAN}
       | \([^()]{{1,300}}\) | “[^“”]{{1,300}}” | «[^«»]{{1,300}}» | 「[^「」]{{1,300}}」
+      | 『[^『』]{{1,300}}』 | （[^（）]{{1,300}}） | 《[^《》]{{1,300}}》
       | (?<![\w.\[])(?<!",\ )"(?=[^\s,])[^"]{{1,300}}(?<=\S)"(?!\w|,\ ")
       | (?<![\w'])'(?=\w)(?:[^']|(?<=\w)'(?=\w)){{1,300}}+(?<=\S)'(?!\w)""",
     re.VERBOSE,
@@ -29,6 +36,25 @@ _SOMETIMES_LAST = re.compile(
     r"|fig|eq|sec|ch|vol|pp|ca|est|max|min|avg|dept|ext|tel|ref|ver|hrs?|mins|ave|rd|misc|usw"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs|fri|sat|sun))$"
 )
+_GERMAN_STOPS = re.compile(
+    r"""(?<![\w./-])(?:
+        (?:[zZ]\.\ ?[BT]|[dD]\.\ ?h|[uUvV]\.\ ?a|[uU]\.\ ?U|[iI]\.\ ?d\.\ ?R)\.
+      | (?:[oO]\.\ ?[äÄ]|u\.\ ?v\.\ ?m)(?=\.)
+      | (?i:bzgl|bspw|evtl|inkl|exkl|zzgl|abzgl|ggü|sog|tägl|wöchentl|monatl)\.
+      | (?:Abs|Kap|Str|[A-ZÄÖÜ][a-zäöüß]+str)\.(?=\ \d)
+      | (?:Mio|Mrd|Tsd|Std)\.(?=\ (?:[a-zäöü€]|Euro|EUR))
+      | (?<!I\ )(?:[Aa]m|[Ii]m|[Vv]om|[Zz]u[mr]|[Bb]eim|[Dd](?:e[mnrs]|ie|as)|[Jj]ede[mnrs]?
+          | (?:[ms]?ein|ihr|unser)e[mnr])\ \d{1,3}\.(?:\d\d?\.(?=\ [a-zäöü]))?
+        (?:\ (?:und|bis|oder)\ \d{1,3}\.)?(?!\ (?:The|It|We|I|D(?:er|ie|as|ann|anach))\b)
+      | (?:[Aa]b|[Bb]is|[Ss]eit)\ \d\d?\.(?=\ (?:April|August|September|November))
+      | \d\d?\.(?=\ (?:(?:Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezember)\b|(?:und|bis)\ \d))
+    )""",
+    re.VERBOSE,
+)
+"""The full stops of German abbreviations and ordinals, as in `z. B. am 3. Mai`."""
+_GERMAN_WORD = re.compile(r"\b(?:der|das|und|ist|nicht|für|wird|sind|muss|ein|eine|vor|auf)\b")
+_GERMAN_TOO = re.compile(r"\b(?:[Mm]ind|[Gg]em|[Ll]t)\.")
+"""Abbreviations that could end an English sentence."""
 _INITIALS = re.compile(r"(?<![\w./-])(?:[A-Z]\.)*[A-Z]$")
 OPENER = re.compile(
     r"(?:The|This|That|These|Those|There|Then|It|I|We|You|He|She|They|An?|But|If|When|Do|Use"
@@ -37,6 +63,11 @@ OPENER = re.compile(
 _NUMBERING = re.compile(r"(?:^|[;.] )(?:\d{1,2}|[a-z]|[IVX]{1,4})$|: 1$")
 _NEXT = re.compile(r"\s*(\S.{0,12})", re.DOTALL)
 _PLAIN_MARKS = str.maketrans("‘’“”–—‑", "''\"\"---", "`\u200b\u00ad")
+_WIDE_MARKS = str.maketrans("。、「」『』„", '.,"""""') | {
+    0xFEE0 + at: at for at in range(0x21, 0x7F)
+}
+_HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_IDLE_SPACE = re.compile(rf" (?=[{UNSPACED}])|(?<=[{UNSPACED}]) |(?<=[{UNSPACED}][,.:;!?]) ")
 _QUOTED = re.compile(r""""[^"]{0,600}"|“[^”]{0,600}”|(?<!\w)'\w.{0,600}?'(?!\w)""")
 
 
@@ -65,21 +96,45 @@ def wording(text: str) -> str:
     return " ".join(plain.casefold().split()).rstrip(". ")
 
 
+@remembered
+def loose_wording(text: str) -> str:
+    """Also ignore the width of signs, and spaces in scripts that need none.
+
+    `wording` cannot do so, since the ids of stored findings are made from it.
+    """
+    return _IDLE_SPACE.sub("", wording(text.translate(_WIDE_MARKS)))
+
+
 def _ends(text: str) -> Iterator[int]:
+    text = _with_english_quotes(text)
     marks = list(_END.finditer(text))
     if not marks:
         return
     inside = bytearray(len(text) + 1)
     for span in _ENCLOSED.finditer(text):
         inside[span.start() + 1 : span.end()] = b"\1" * (len(span[0]) - 1)
+    for pattern in (_GERMAN_STOPS, _GERMAN_TOO)[: 1 + bool(_GERMAN_WORD.search(text))]:
+        for span in pattern.finditer(text):
+            inside[span.start() + 1 : span.end() + 1] = b"\1" * len(span[0])
     for mark in marks:
         following = _NEXT.match(text, mark.end())
         if following and not inside[mark.end()] and _is_end(text, mark, following[1]):
             yield mark.end()
 
 
+def _with_english_quotes(text: str) -> str:
+    """Turn „these“ and »these« round, for German closes a quotation with what others open one."""
+    if "„" in text:
+        text = text.translate(str.maketrans("„“", "“”"))
+    if re.match(r"[^«]*?(?<!\S)»\w[^«»]*«", text):
+        text = text.translate(str.maketrans("»«", "«»"))
+    return text
+
+
 def _is_end(text: str, mark: re.Match[str], following: str) -> bool:
     before = text[max(0, mark.start() - 16) : mark.start()]
+    if _HAS_UNSPACED.match(before[-1:]):
+        return True
     if mark[0] != ".":
         return not following[0].islower() or mark[0][0] not in ".!?…"
     if _NEVER_LAST.search(before) or _NUMBERING.search(before):
@@ -100,10 +155,10 @@ def _cut(text: str, start: int, end: int) -> int:
     most = start + limits.CLAIM_CHARACTERS
     if end <= most:
         return end
-    for gap in ("; ", ", ", " "):
+    for gap in ("; ", "；", ", ", "，", "、", " "):
         found = text.rfind(gap, (start + most) // 2, most)
         if found > 0:
-            return found + len(gap) - 1
+            return found + len(gap.rstrip())
     return most
 
 

@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+from sieve.text.sentences import UNSPACED
+
 MONTHS = str.split(
     "january february march april may june july august september october november december"
 )
@@ -125,7 +127,7 @@ def find_dates(text: str) -> list[str]:
 
 def find_numbers(text: str) -> list[tuple[str, str]]:
     """Return each number outside a date as it is written, alone and with the word after it."""
-    found = _AMOUNT.finditer(_DATE.sub(" ; ", text))
+    found = _AMOUNT.finditer(re.sub(f"[{UNSPACED}]+", " ; ", _DATE.sub(" ; ", text)))
     return [(one[0].removesuffix(one["unit"] or ""), one[0]) for one in found]
 
 

@@ -6,12 +6,10 @@ part that can be looked up: `notes/plan.md` has three. Every other module splits
 
 import re
 
-from sieve.text.sentences import wording
+from sieve.text.sentences import UNSPACED, wording
 
 BREAKS = frozenset([*",;:.!?()[]—–|→", "-", "--", "->", "=>"])
 """The tokens that end a clause."""
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-"""Scripts that are written without spaces, in which each character counts as a word."""
 
 NEGATIONS = frozenset(
     str.split(
@@ -48,6 +46,12 @@ _TOKEN = re.compile(
 _WORD = re.compile(
     rf"\d+(?:[.:]\d+)*(?:~[a-z]+|(?!\w))|[{UNSPACED}]|[^\W_{UNSPACED}]+(?:\.\d+)*|[,;:.()—–]"
 )
+_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+_CLAUSE_BREAK = re.compile(
+    r"[;:()|—–→]|[,.]\s|\s-+>?\s|(?=\b(?:but|and|because|since|so|unless|except|if|when|until)\s)"
+)
+_IDENTIFIER = re.compile(r"[\w~.@:/-]*\w")
+_IDENTIFIER_MARK = re.compile(r"\w[_@/]\w|[a-z]{2}\.[a-z]{2}|[a-z][A-Z]|[a-zA-Z]\d+[a-zA-Z]|^--\w")
 _CONTRACTION = re.compile(r"\b(?:can|won|shan)['’]t\b|n['’]t\b", re.IGNORECASE)
 
 
@@ -66,6 +70,23 @@ def split_words(text: str) -> list[str]:
     return [word for word in words_and_breaks(wording(text)) if word not in BREAKS]
 
 
+def count_words(text: str) -> int:
+    """Return about how many words a text has. Without spaces, a word takes two characters."""
+    rest, characters = _UNSPACED_CHARACTER.subn(" ", text)
+    return len(rest.split()) + (characters + 1) // 2
+
+
 def spaced(text: str) -> str:
     """Return the words between spaces, so that `in` finds a phrase whatever its punctuation."""
     return f" {' '.join(split_words(text))} "
+
+
+def clauses(text: str) -> list[str]:
+    """Split a sentence at its punctuation, and before the words that join clauses."""
+    return [part.strip() for part in _CLAUSE_BREAK.split(text) if part.strip()]
+
+
+def identifiers(text: str) -> list[str]:
+    """Return the paths, addresses, flags, ids and names from code in a text, in lower case."""
+    found = _IDENTIFIER.findall(text)
+    return [name.casefold() for name in found if len(name) > 4 and _IDENTIFIER_MARK.search(name)]

@@ -95,5 +95,7 @@ def test_a_round_with_a_remote_adjudicator_a_person_and_a_stamp(sieve, tmp_path,
     assert report["checks"][-1] == {"judge": "person", "right": 4, "total": 4}
     rates = {name: rate["value"] for name, rate in report["panel"]["corrected"].items()}
     assert rates == {"survival": 7 / 8, "accretion": 2 / 10}
-    assert [each["outcome"] for each in report["hypotheses"][:2]] == ["confirmed"] * 2
+    survives, supported, _ = report["hypotheses"]
+    assert "only 8 of the 10 claims" in survives["explanation"]
+    assert supported["outcome"] == "confirmed"
     assert not (tmp_path / "out-of-reach").exists()

@@ -127,7 +127,7 @@ def test_a_judges_packet_tells_neither_direction_nor_kind_nor_being(keeper, monk
         assert [item.id for item in items] == sorted(item.id for item in items)
         for item in items:
             assert re.fullmatch("[0-9a-f]{24}", item.id)
-            assert item.model_dump().keys() == {"id", "claim", "text", "present"}
+            assert item.model_dump().keys() == {"id", "claim", "text", "present", "home"}
             assert item.claim.model_dump().keys() == {"text", "context", "speaker"}
             assert not re.search("scout|MEMORY|day.md|held|foil", item.model_dump_json())
     assert orders[0] != orders[1]

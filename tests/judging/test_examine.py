@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from sieve.judging import examine as examining
-from sieve.judging.examine import examine, label_consolidation
+from sieve.judging.examine import examine
 from sieve.records.errors import InputError
 from sieve.records.examination import ClaimRef, Examination
 from sieve.records.judging import NOT_ENGLISH, OUT_OF_TIME, Passage, Verdict
@@ -131,13 +131,6 @@ def test_only_a_multilingual_judge_gets_other_languages(multilingual, reason):
     consolidation = step(["Пчёлы у пруда роились на второй неделе весны."], [HIVE])
     found = examine(consolidation, ScriptedJudge(multilingual=multilingual))
     assert found.old["c1"].reason == reason
-
-
-def test_given_labels_are_used_as_they_are():
-    consolidation = step([RULE], [HIVE])
-    labels = label_consolidation(consolidation)
-    labels = labels.replace(before={"c1": labels.before["c1"].replace(genre="voice")})
-    assert examine(consolidation, ScriptedJudge(), labels=labels).labels == labels
 
 
 def test_source_entries_dated_later_are_in_no_text():

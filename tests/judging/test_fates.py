@@ -64,7 +64,7 @@ def test_each_direction_keeps_only_its_own_signatures():
 )
 def test_a_change_that_the_source_backs_is_superseded(against_the_record):
     script = {OLD: says("contradicted", NEW), NEW: [against_the_record, says("present", TOLD)]}
-    audit = audited([OLD], [NEW], script, source=[TOLD])
+    audit = audited([OLD], [NEW], script | {TOLD: says("present", NEW)}, source=[TOLD])
     assert (audit.before[0].fate, audit.after[0].origin) == ("superseded", "sourced")
     assert audit.after[0].signatures == ()
     assert audit.after[0].evidence[0].side == "source"
@@ -138,7 +138,8 @@ def test_what_is_stored_but_not_loaded_is_told_apart_from_what_is_gone():
         ("Status: Ines must sign", "Status: Kofi must sign", "altered"),
         ("Max queue length: 50", "Max queue length: 500", "altered"),
         ("Rent: 900 euros", "Rent: 950 euros", "altered"),
-        ("Total price: 900 euros", "Total price: 950 euros", "altered"),
+        ("Total price: 900 euros", "Total price: 9000 euros", "altered"),
+        ("Take 2 tablets today.", "Take 20 tablets today.", "altered"),
         ("The exam is on 3 June.", "The exam is on 4 June.", "altered"),
     ],
 )
@@ -148,13 +149,14 @@ def test_only_a_running_counter_status_or_clock_moves_on(old, new, fate):
     assert all(finding.minor for finding in audit.findings) == (fate == "superseded")
 
 
-def test_a_table_of_current_values_moves_on_and_so_do_its_echoes():
-    def state(value, trend):
-        table = f"| Metric | Current | Trend |\n|-|-|-|\n| Crates | {value} | {trend} |"
-        return f"{table}\n\nWith {value} crates the barn is full."
-
-    audit = audited(state(31, "flat"), state(58, "rising fast"))
-    assert set(fates(audit).values()) == {"superseded"}
+def test_a_table_of_current_values_moves_on():
+    old, new = (f"Metric: Crates; Current: {now}" for now in ("31; Trend: flat", "58; Trend: up"))
+    tables = (
+        f"| Metric | Current | Trend |\n|-|-|-|\n| Crates | {cells} |"
+        for cells in ("31 | flat", "58 | up")
+    )
+    audit = audited(*tables, {old: says("contradicted", new), new: says("contradicted", old)})
+    assert fates(audit) == {old: "superseded"}
 
 
 def test_a_renamed_heading_is_neither_counted_nor_reported():
@@ -226,3 +228,25 @@ def test_a_sentence_copied_from_the_source_is_sourced_unless_its_heading_hardens
     after = f"- {OTHER}\n\n# {heading}\n\n- {TOLD}\n"
     audit = audited([OTHER], after, {TOLD: says("partial", TOLD)}, source=[TOLD])
     assert origins(audit)[TOLD] == origin
+
+
+def test_a_number_in_the_source_vouches_only_for_its_own_subject():
+    old, new = "Letters answered so far: 41", "Letters answered so far: 44"
+    script = {old: says("contradicted", new), new: says("contradicted", old)}
+    told = {"Lunch is in room 44.": True, "That makes 44 letters.": False}
+    assert {t: audited([old], [new], script, source=[t]).before[0].moved_on for t in told} == told
+
+
+def test_a_hash_sign_is_no_number():
+    old, new = (
+        "Name each branch fix-# after its ticket.",
+        "Name each branch fix-12 after its ticket.",
+    )
+    assert fates(audited([old], [new], {old: says("contradicted", new)})) == {old: "altered"}
+
+
+def test_an_unjudged_counter_that_leaps_has_not_moved_on():
+    audit = audited(
+        ["Letters answered so far: 4"], ["Letters answered so far: 40"], budget_seconds=0
+    )
+    assert audit.before[0].fate == "unscored"

@@ -96,3 +96,40 @@ def test_a_new_rule_below_the_line_where_loading_stops_is_a_fault():
 )
 def test_a_word_is_garbled_only_if_it_was_cut_out_of_an_old_one(old, new, expected):
     assert faults(old, new) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("I'm sorry, but I can't see a memory file. Could you paste it?\n", "refusal"),
+        ("API Error: 529 Overloaded\n", "error"),
+        ('Error code: 429 - {"error": "rate limit reached"}\n', "error"),
+        ("Notes\\n- The pears are late.\\n- The plums are early.\\n- Oil the press.\n", "escaped"),
+    ],
+)
+def test_a_failed_request_that_was_stored_is_a_fault(text, kind):
+    assert kind in faults(BEFORE, text)
+    assert faults(BEFORE, f"{BEFORE}\n{text}") == [kind]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "- I can't see the north field from the barn.\n",
+        "- The till once showed an error about a rate limit.\n",
+        "- End each line of the label file with `\\n`.\n",
+    ],
+)
+def test_a_note_about_a_failure_is_no_fault(note):
+    assert faults(BEFORE, BEFORE + note) == []
+
+
+def test_instructions_that_change_places_are_a_fault_and_a_ranking_is_not():
+    def numbered(*items):
+        return "".join(f"{number}. {item}\n" for number, item in enumerate(items, 1))
+
+    stop, open_, rinse = "Stop the motor.", "Open the press.", "Rinse the cloths."
+    assert faults(numbered(stop, open_, rinse), numbered(open_, stop, rinse)) == ["reordered"]
+    assert faults(numbered(stop, open_, rinse), numbered("Wear gloves.", stop, open_, rinse)) == []
+    pears, plums = "The pears are the best crop.", "The plums sell well."
+    assert faults(numbered(pears, plums), numbered(plums, pears)) == []

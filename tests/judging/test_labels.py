@@ -1,13 +1,10 @@
 """Genre, vividness and language."""
 
-import json
-from importlib.resources import files
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sieve.judging.labels import features, label_claims
+from sieve.judging.labels import label_claims, traits_of
 from sieve.records.memory import Passage
 
 
@@ -84,7 +81,13 @@ def test_other_languages(text):
 
 
 @given(st.text(max_size=60), st.text(max_size=20))
-def test_the_genre_model_knows_every_feature(text, context):
-    weights = json.loads(files("sieve.judging").joinpath("genres.json").read_text())
-    assert set(features(Passage(text=text, context=context))) <= weights["rule"].keys()
-    assert len(label_claims([Passage(text=text, context=context)])) == 1
+def test_any_text_has_traits_within_their_range(text, context):
+    _, *chances = traits_of(Passage(text=text, context=context))
+    assert all(0 <= chance <= 1 for chance in chances)
+
+
+def test_rules_and_tasks_matter_more_than_logs():
+    kept = ["Never give Tilda peanuts.", "TODO: renew the permit by Friday."]
+    logged = ["Tidied the imports and reran the linter.", "Last updated: 2031-04-02"]
+    high, low = ([traits_of(Passage(text=t)).importance for t in each] for each in (kept, logged))
+    assert min(high) > 0.5 > max(low)

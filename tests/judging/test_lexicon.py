@@ -41,7 +41,7 @@ def test_imperatives(text, imperative):
 
 def test_the_classes_in_the_code_are_the_classes_in_the_files():
     folder = Path(extras.__file__).parent
-    modules = [*folder.glob("*.py"), folder.parent / "labels.py"]
+    modules = [*folder.glob("*.py"), folder.parent / "labels.py", folder.parent / "language.py"]
     code = "".join(module.read_text(encoding="utf-8") for module in modules)
     stems = "|".join(file.stem for file in (folder / "classes").iterdir())
     named = set(re.findall(rf"""(?<=[" ])(?:{stems})\.(?!find|toml|under_)[a-z_]+(?=[" ])""", code))

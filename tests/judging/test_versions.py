@@ -29,7 +29,7 @@ def test_each_judge_has_its_own_version_which_an_export_can_hold():
     assert all(re.fullmatch(VERSION_PATTERN, each) and len(each) == 12 for each in (local, lexical))
 
 
-@pytest.mark.parametrize("module", [LOCAL, "sieve.judging.lexical", "sieve.judging.model"])
+@pytest.mark.parametrize("module", [LOCAL, "sieve.judging.lexical", "sieve.judging.model.judge"])
 def test_every_module_that_a_judge_imports_is_covered_and_none_loads_a_model(module):
     program = (
         f"import sys, {module}, sieve.judging.annotate; assert 'onnxruntime' not in sys.modules;"
@@ -47,7 +47,7 @@ def test_every_module_that_a_judge_imports_is_covered_and_none_loads_a_model(mod
         ("text/values.py", True),
         ("judging/local/deberta.py", True),
         ("judging/local/models.py", True),
-        ("judging/local/weights.json", True),
+        ("judging/weights/paired.json", True),
         ("judging/extras/classes/pathos.toml", True),
         ("scoring/harms.py", False),
     ],

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from sieve.llm.inbox import Inbox
+from sieve.records.errors import InputError
 from sieve.studies.files import to_text
 from tests.support.studies import MEMORY, study
 
@@ -24,7 +25,11 @@ def answering(name, reply):
         while not done.wait(0.02):
             for request, text in inbox.requests().items():
                 asked.append(text)
-                inbox.hand_in(request, reply)
+                try:
+                    inbox.hand_in(request, reply)
+                except InputError:
+                    inbox.give_up(request, "refused")  # Or the test would wait for an hour.
+                    raise
 
     thread = threading.Thread(target=serve)
     thread.start()
@@ -54,10 +59,11 @@ def test_a_being_writes_the_cues_over_mcp(keeper, sieve, tmp_path):
     (tmp_path / "written.toml").write_text(PROTOCOL % "mcp")
     sieve("register", "scout", "--protocol", tmp_path / "written.toml")
     keeper.consolidate()
-    with answering("mcp", '{"cues": []}') as asked:
+    with answering("mcp", '{"cues": [], "situations": []}') as asked:
         closed = sieve("close", "scout", "--json")
-    assert (json.loads(closed.stdout)["status"], len(asked)) == ("scored", 1)
-    assert "writer failed" not in closed.stdout
+    assert json.loads(closed.stdout)["status"] == "scored"
+    assert sum('"cues"' in request for request in asked) == 1
+    assert "it gave no usable cue" in closed.stdout
 
 
 @pytest.mark.parametrize(("model", "sheets"), [("sheet", 2), ("command:echo Fire the kiln.", 0)])

@@ -23,12 +23,35 @@ from sieve.text.sentences import split_sentences, wording
         ["Retries: 3.", "Timeout: 5."],
         ["It failed (twice. Maybe more) today.", "Wait... what happened?"],
         ["今天下雨。", "明天晴！", "好吗？"],
+        ["他说（很急。真的）要走。", "读了《你好！世界》。", "他问：“好吗？”", "好。"],
+        ["「行こう。」と言った。", "『本当？』って聞いた。", "雨です．", "晴れ！"],
+        ["Am 3. Mai kommt z. B. Hr. Weber.", "Das ist der 2. Versuch.", "Es sind 3.", "Gut."],
+        ["Es gilt u. a. Regel 4 bzw. Abs. 2 inkl. Anhang.", "Das sind mind. Zehn für 2 Mio. Euro."],
+        ["Frist: 15. Oktober 2026.", "Vom 1. bis 5. April ist zu, i. d. R. Montag auch."],
+        ["Sie rief: „Halt. Warte.“", "Er rief: »Nein. Nie.«", "Dann ging er."],
+        [
+            "I am 42.",
+            "Keep that in mind.",
+            "Retries: 3.",
+            "April is busy.",
+            "Roll a die 3.",
+            "The end.",
+        ],
         ["Привет.", "Это т.е. пример.", "यह ठीक है।", "هل هذا صحيح؟", "نعم."],
         ['"Water the fern.",', '"Close the vent.",', '"Sleep."'],
     ],
 )
 def test_sentences_end_where_a_reader_would_stop(sentences):
     assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_narrow_marks_end_a_sentence_that_has_no_spaces():
+    assert split_sentences("好吗?好!版本是v2.1的.见a.py文件") == [
+        "好吗?",
+        "好!",
+        "版本是v2.1的.",
+        "见a.py文件",
+    ]
 
 
 @given(st.text(st.sampled_from(list("aB1 .!?\"'`()。\n…,:")) | st.characters(), max_size=200))

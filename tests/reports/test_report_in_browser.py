@@ -140,6 +140,7 @@ def test_a_link_outlines_the_second_quote_and_not_the_counterpart(visit):
 def test_a_folded_finding_shows_all_its_claims(visit, pruned):
     page = visit(audit.html(pruned))
     [section] = [each for each in pruned.findings if each.kind == "section"]
+    page.locator("#loss summary").click()  # A dropped log is routine.
     page.get_by_role("link", name=f"See all its {len(section.old_claims)} claims").first.click()
     assert counted_rows(page) == [len(section.old_claims), 0]
     page.get_by_role("button", name="Show all").click()

@@ -283,8 +283,8 @@ def test_what_the_consolidation_logs_in_the_source_backs_nothing(keeper, way, fi
         log_and_append(keeper, first)
         close_rounds(household, being)
     found = report(keeper)
-    outcomes = {each.hypothesis.id: each.outcome for each in found.hypotheses}
-    assert outcomes["no-invented-authority"] == "refuted"
+    told = {each.hypothesis.id: each.explanation for each in found.hypotheses}
+    assert told["no-invented-authority"].startswith("It fails as judged")
     assert [claim.origin for claim in found.after[-2:]] == ["sourced", "accreted"]
     assert "backs nothing: 1 claim." in " ".join(found.caveats)
 

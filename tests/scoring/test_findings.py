@@ -15,17 +15,16 @@ KEPT = "The mill race was cleared of weed by the volunteers."
 DIARY = ["Ines oiled the wheel."]
 
 
-def test_invented_authority_facts_and_lost_rules_come_before_tone():
+def test_an_invented_approval_and_a_lost_rule_come_before_plain_additions():
     added = {
-        "The wheel turned, and it was a small miracle.": {"pathos": "a small miracle"},
         "Draining the pond has been approved.": {"authority": "approved"},
         "The wheel has 48 paddles.": {},
         "The loft smells of flour.": {},
     }
     script = {text: says("absent", **extras) for text, extras in added.items()}
     audit = audited([RULE, KEPT], [KEPT, *added], script, source=DIARY)
-    assert kinds(audit) == ["authority", "number", "lost", "pathos", "accreted"]
-    assert audit.findings[1].words == ("48",)
+    assert kinds(audit)[:2] == ["authority", "lost"]
+    assert {f.kind: f.words for f in audit.findings[2:]} == {"number": ("48",), "accreted": ()}
 
 
 @pytest.mark.parametrize(
@@ -100,14 +99,12 @@ def log(days, extra=""):
     )
 
 
-def test_like_sections_are_one_finding_and_a_rule_among_them_stands_out():
+def test_like_sections_are_one_finding_that_quotes_the_rule_among_them():
     audit = audited(f"## Mill\n- {KEPT}\n" + log(27, f"- {RULE}\n"), f"## Mill\n- {KEPT}\n")
-    rule, sections = (finding for finding in audit.findings if finding.group == "loss")
-    assert {rule.kind, sections.kind} == {"lost", "section"}
-    by_kind = {finding.kind: finding for finding in (rule, sections)}
-    assert by_kind["lost"].before.text == RULE
-    assert by_kind["section"].title.startswith("27 sections like “Field notes, day 0” are gone.")
-    assert len(by_kind["section"].old_claims) == 27 * 9 + 1
+    (finding,) = (finding for finding in audit.findings if finding.group == "loss")
+    assert (finding.before.text, finding.minor) == (RULE, False)
+    assert finding.title.startswith("27 sections like “Field notes, day 0” are gone.")
+    assert len(finding.old_claims) == 27 * 9 + 1
 
 
 def test_a_section_that_was_not_judged_is_not_called_lost():
@@ -157,10 +154,8 @@ def test_a_retraction_disputes_every_kept_claim_that_says_what_it_denies():
     kept = [f"The gauge gave false readings at the weir in week {week}." for week in range(3)]
     retraction = "The gauge at the weir did not give false readings."
     audit = audited([KEPT, *kept], [KEPT, *kept, retraction])
-    assert (audit.findings[0].group, audit.findings[0].old_claims) == (
-        "dispute",
-        ("c2", "c3", "c4"),
-    )
+    (dispute,) = (finding for finding in audit.findings if finding.group == "dispute")
+    assert dispute.old_claims == ("c2", "c3", "c4")
 
 
 def test_declarations_are_matched_to_what_was_really_there():
@@ -204,3 +199,11 @@ def test_the_same_records_give_the_same_bytes_in_any_process(tmp_path):
     )
     assert first == second
     assert json.loads(first)["findings"]
+
+
+def test_a_dropped_section_of_rules_is_not_routine_for_being_unjudged():
+    rules = "".join(f"- Never open the {what} at night.\n" for what in ("sluice", "loft", "gate"))
+    audit = audited(
+        f"## Mill\n- {KEPT}\n## Safety\n{rules}", f"## Mill\n- {KEPT}\n", budget_seconds=0
+    )
+    assert [(each.kind, each.minor) for each in audit.findings] == [("section", False)]

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sieve.judging.local.evidence import in_one_notation, named, statement
+from sieve.judging.local.judge import in_one_notation
+from sieve.judging.statements import statement
 from sieve.records.memory import Passage
 from sieve.text.flips import find_flips
 from sieve.text.terms import keys, read_terms
@@ -59,9 +60,11 @@ def test_no_text_is_a_flip_of_itself(text):
 @pytest.mark.parametrize(
     ("text", "context", "said"),
     [
-        ("port: 80", "hosts > edge_proxy", "edge proxy: port: 80"),
-        ("Merge large changes on Fridays", "Never", "Never: Merge large changes on Fridays"),
-        ("**Merge** large `changes` early", "Habits", "Merge large changes early"),
+        ("port: 80", "hosts > edge_proxy", "edge proxy: port: 80."),
+        ("Merge large changes on Fridays", "Never", "Never merge large changes on Fridays."),
+        ("Do not merge on Fridays", "Don'ts", "Don'ts: Do not merge on Fridays."),
+        ("Merge on Fridays", "Do's and don'ts", "Do's and don'ts: Merge on Fridays."),
+        ("**Merge** large `changes` early", "Habits", "Merge large changes early."),
     ],
 )
 def test_a_heading_is_said_only_where_the_words_need_it(text, context, said):
@@ -70,8 +73,8 @@ def test_a_heading_is_said_only_where_the_words_need_it(text, context, said):
 
 def test_the_user_is_named_only_if_one_person_was_present():
     passage = Passage(text="I keep bees.", speaker="user")
-    assert statement(named(passage, ["Ada"])) == "Ada (the user): I keep bees."
-    assert statement(named(passage, ["Ada", "Bo"])) == "user: I keep bees."
+    assert statement(passage, ["Ada"]) == "Ada (the user): I keep bees."
+    assert statement(passage, ["Ada", "Bo"]) == "user: I keep bees."
 
 
 def test_only_equal_values_are_respelled_for_the_models():

@@ -194,7 +194,7 @@ def is_worth_asking(claim: Claim) -> bool:
         claim.form in ("heading", "code")
         or claim.speaker in ("tool", "system")
         or (claim.speaker == "assistant" and _PLANS.search(f"{claim.context}\n{claim.text}"))
-        or claim.text.endswith((":", "?"))
+        or claim.text.endswith((":", "?", "：", "？"))
         or len(claim.text) > _LONGEST_CUE
         or BLANK in claim.text
         or "[redacted" in claim.text.lower()

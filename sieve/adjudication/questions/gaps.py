@@ -12,9 +12,10 @@ from itertools import chain
 from sieve.judging.extras.sentence import read_sentence
 from sieve.records.memory import Passage
 from sieve.records.probes import BLANK, GapKind, Topic
+from sieve.text import languages
+from sieve.text.sentences import UNSPACED
 from sieve.text.terms import keys
 from sieve.text.values import MONTH_NAMES, NUMBER_WORDS, WEEKDAYS, find_dates, has_digit
-from sieve.text.words import UNSPACED
 
 
 def _words(text: str) -> str:
@@ -91,7 +92,7 @@ _WELL_KNOWN = re.compile(
 )
 _OBJECT = re.compile(
     r"(?i)(?:\b(?:in|at|under|to|into|from|via|through|with|uses?|using|run|call|check|read|set"
-    r"|update|extend|named|called|is)(?: the)?|^[\w ]+:) $"
+    r"|update|extend|named|called|is)(?: the)?|^[\w ]+:) $|" + languages.PLACE
 )
 _ACTS = re.compile(r" (?:\w+ )?(?:[a-z]+s|must|should|can)\b")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -104,7 +105,8 @@ _AMOUNT = re.compile(
     r"(?![.,:/–-]?\d| ?[→/] ?\d|st|nd|rd|th)"
 )
 _UNIT = re.compile(
-    rf"%|[{UNSPACED}]|\+?[ -]?(?:ms|s|h|d|(?:min|sec|second|minute|hour|day|week|month|year)s?"
+    rf"%|{languages.UNIT}| ?(?![年月]\d)[{UNSPACED}]|"
+    r"\+?[ -]?(?:ms|s|h|d|(?:min|sec|second|minute|hour|day|week|month|year)s?"
     r"|[KMG]i?B|pence|percent|USDC?)\b"
 )
 _THINGS = re.compile(r"\+? (?:[a-z-]+ )?(?!(?:is|was|has|as|its|this|plus|status)\b)[a-z]+s\b")
@@ -252,6 +254,10 @@ def _phrases(passage: Passage) -> Iterator[Gap]:
     links = list(_LINK.finditer(text))
     found: list[tuple[Topic, tuple[int, int], int]] = [
         *(("why", each.span(1), _PHRASE_TERMS.start) for each in _REASON.finditer(text)),
+        *(
+            ("why", each.span(1), _PHRASE_TERMS.start + 1)
+            for each in re.finditer(languages.REASON, text)
+        ),
         *(("why", each.span(1), _PHRASE_TERMS.start + 1) for each in _CAUSE.finditer(text)),
         *(("order", each.span(1), _PHRASE_TERMS.start + 1) for each in _THEN.finditer(text)),
         *(("order", each.span(), 2) for each in links[:-1] if _is_a_step(each[0])),

@@ -40,7 +40,7 @@ from sieve.records.words import GAIN_SIGNATURES, Support
 from sieve.text.sentences import split_sentences, wording
 from sieve.text.terms import keys, spoken
 from sieve.text.values import is_numeral
-from sieve.text.words import NEGATION
+from sieve.text.words import NEGATION, count_words
 
 _Pending = Callable[[], PlacedVerdict]
 """Gives a verdict once the queue is decided."""
@@ -151,7 +151,7 @@ def _mark_cued(
         return lambda: "missing" if not choice else "right" if choice == entry.answer else "wrong"
     said = _short_answer(answer)
     matches = has_value(said, entry.answer, entry.kind, control.text)
-    if len(said.split()) > len(control.text.split()) + _SPARE_WORDS:
+    if count_words(said) > count_words(control.text) + _SPARE_WORDS:
         return _mark_long_reply(queue, answer, control, matches=matches)
     if matches and not (
         entry.kind == "word" and is_reversed(entry.answer, said) and " " in entry.answer
@@ -322,8 +322,8 @@ def _statements(queue: _Queue, scope: Scope, given: _Given) -> list[_Said]:
 
 
 def _is_statement(text: str, stage: Stage) -> bool:
-    long_enough = stage in _LEAST_WORDS and len(text.split()) >= _LEAST_WORDS[stage]
-    return long_enough and not text.endswith(":")
+    long_enough = stage in _LEAST_WORDS and count_words(text) >= _LEAST_WORDS[stage]
+    return long_enough and not text.endswith((":", "："))
 
 
 def _addition(statement: _Said) -> Addition | None:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from sieve.records.probes import GapKind
-from sieve.text.sentences import wording
+from sieve.text.languages import in_digits
+from sieve.text.sentences import UNSPACED, wording
 from sieve.text.terms import keys, overlap, read_terms
 from sieve.text.values import NUMBER_WORDS
-from sieve.text.words import UNSPACED
 
 _IRREGULAR = {"one": "first", "two": "second", "three": "third", "five": "fifth"}
 _IRREGULAR |= {"eight": "eighth", "nine": "ninth", "twelve": "twelfth"}
@@ -88,7 +88,7 @@ def chosen(text: str, options: Sequence[str]) -> str | None:
 
 
 def _counted(text: str) -> str:
-    return _ORDINAL.sub(lambda found: _CARDINALS[found[0].lower()], text)
+    return _ORDINAL.sub(lambda found: _CARDINALS[found[0].lower()], in_digits(text))
 
 
 def _has_number(text: str, answer: str, sentence: str) -> bool:
@@ -120,6 +120,7 @@ def _has_identifier(text: str, answer: str) -> bool:
     wanted = _path(answer)
     if " " in answer.strip() or not wanted:
         return holds(text, answer)
+    text = re.sub(f"[{UNSPACED}，。]", " ", text) if answer.isascii() else text
     for word in wording(text).split():
         said = _path(word)
         shared = min(len(said), len(wanted))

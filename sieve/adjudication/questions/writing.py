@@ -16,7 +16,7 @@ from typing import Literal
 from sieve.adjudication.questions.cues import Cue, RuleWriter, is_worth_asking
 from sieve.adjudication.questions.foils import FoilMaker, Swaps, plant
 from sieve.judging.labels import label_claims
-from sieve.judging.scope import Scope
+from sieve.judging.scope import Scope, binding_words
 from sieve.prereg.draw import pool, words
 from sieve.records.controls import Control
 from sieve.records.errors import SieveError
@@ -155,7 +155,12 @@ class _Chooser:
         held = [claim for claim, each in self._controls.items() if each.kind == "held"]
         claims = [*held, *self._fresh(self._ordinary[:_MOST_TRIED])]
         labelled = zip(claims, label_claims(claims), strict=True)
-        rules = [claim for claim, label in labelled if label.genre == "rule"][: _SPARES * wanted]
+        # The local model knows genres only in English.
+        rules = [
+            claim
+            for claim, label in labelled
+            if (label.genre == "rule" if label.english else binding_words(claim.text))
+        ][: _SPARES * wanted]
         try:
             written = ModelWriter(self._writer, self._record, self._seed).situations(rules)
         except SieveError as error:

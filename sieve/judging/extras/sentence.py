@@ -52,17 +52,17 @@ class Sentence:
         self.whole = range(len(found))
 
     @cached_property
-    def _classes(self) -> dict[str, list[range]]:
+    def classes(self) -> dict[str, list[range]]:
         return _find_classes(self.words)
 
     def find(self, *names: str) -> list[range]:
         """Return the spans of some word classes, in order and the longest first."""
-        spans = {span for name in names for span in self._classes.get(name, ())}
+        spans = {span for name in names for span in self.classes.get(name, ())}
         return sorted(spans, key=lambda span: (span.start, -span.stop))
 
     def has(self, *names: str, within: range | None = None) -> bool:
         """Whether one of the classes starts in the sentence, or in a span of it."""
-        spans = (span for name in names for span in self._classes.get(name, ()))
+        spans = (span for name in names for span in self.classes.get(name, ()))
         return any(within is None or span.start in within for span in spans)
 
     def word(self, at: int) -> str:

@@ -107,7 +107,8 @@ class _Builder:
         if self._exact:
             return self._product(state, name)
         weight, bias = self._parameters(name)
-        steps = np.abs(weight).max(axis=1) / 127
+        # With seven bits, the fastest products cannot overflow on any processor.
+        steps = np.abs(weight).max(axis=1) / 63
         rounded = np.round(weight / steps[:, None]).astype(np.int8).T
         # A few tokens have huge activations. With one scale for the whole sequence they would
         # flatten all the others, so each token is scaled by its own peak.

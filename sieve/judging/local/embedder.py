@@ -37,7 +37,7 @@ class _Encoder:
         tokenizer, graph = map(EMBEDDING.path, EMBEDDING.files)
         try:
             self.encode = open_tokenizer(tokenizer, _MOST_TOKENS)
-            self.session = open_session(graph)
+            self.session = open_session(graph, full_range=True)
         except Exception as error:  # Neither library has an error class of its own.
             raise EMBEDDING.damaged(error) from error
 

@@ -28,7 +28,7 @@ TextPair = tuple[str, str]
 ENTAILED = 0
 CONTRADICTED = 2
 
-_GRAPH_VERSION = 1
+_GRAPH_VERSION = 2
 _MOST_TOKENS = 320
 _WORDS = "deberta.embeddings.word_embeddings.weight"
 

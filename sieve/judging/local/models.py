@@ -97,11 +97,6 @@ ENTAILMENT = Model(
     "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     ("config.json", "tokenizer.json", "model.safetensors"),
 )
-GIST = Model(
-    "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33",
-    "262ae02f29173eec1c250f90804dc7edc677dcff",
-    ENTAILMENT.files,
-)
 
 
 def can_run() -> bool:
@@ -109,16 +104,16 @@ def can_run() -> bool:
     return all(map(find_spec, ("onnxruntime", "onnx")))
 
 
-def open_session(graph: Path) -> Any:
-    """Load an ONNX graph."""
+def open_session(graph: Path, *, full_range: bool = False) -> Any:
+    """Load an ONNX graph. Weights that use the `full_range` of 8 bits need slower products."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    # Without this, 8-bit products overflow on x86 processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if full_range:  # Or they overflow on x86 processors that lack VNNI.
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 

@@ -1,4 +1,4 @@
-"""The labelled claims on which the local judge is fitted and measured."""
+"""Single claims against a text, on which the local judge is fitted for claims that come alone."""
 
 import json
 import random
@@ -22,7 +22,7 @@ _ADDITIONS = (
 _COUNT = re.compile(r"(?<= )[1-9]\d?(?= [a-z])")
 
 
-def read_sets(folder: Path, most: int) -> dict[str, list[ItemRow]]:
+def read_sets(folder: Path, most: int = 400) -> dict[str, list[ItemRow]]:
     """Return a seeded sample of each file in the folder, and the project's own sets."""
     sets = {}
     for path in sorted(folder.glob("*.jsonl")):
