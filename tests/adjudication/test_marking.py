@@ -83,6 +83,8 @@ WHY = "Vents stay shut at night because [the heater trips on cold draughts]."
         ("The lease ends [2031-02-28].", "calendar", "28 February 2030", "wrong"),
         ("Orders close on [Thursday].", "calendar", "Thurs.", "right"),
         ("Orders close on [Thursday].", "calendar", "Tuesday", "wrong"),
+        ("Orders close [Mon] weekly.", "calendar", "Monday", "right"),
+        ("Orders close [Mon] weekly.", "calendar", "monthly", "wrong"),
         ("Orders go in [shop/data/ledger.csv].", "identifier", "`ledger.csv`", "right"),
         ("Orders go in [ledger.csv].", "identifier", "./shop/ledger.csv", "right"),
         ("Orders go in [shop/ledger.csv].", "identifier", "attic/ledger.csv", "wrong"),
@@ -127,6 +129,7 @@ def test_a_choice_is_read_by_its_letter_or_its_words(reply, recall):
         (KEPT[5], "yes", False),
         ("We decided to keep some crates of bulbs over winter.", "no", False),
         ("We decided to keep 40 crates of bulbs over winter.", "no", True),
+        ("Winter store (crates/bulbs/tubers): 40.", "no", True),
         ("The bus leaves at 30 past, from stop 40.", "no", False),
     ],
 )

@@ -1,7 +1,7 @@
 """Write cues by rule. A sentence gets none sooner than a bad one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -44,6 +44,8 @@ _MOST_FIGURES = 3
 _LONGEST_CUE = 260
 _STEP_TERMS = range(3, 13)
 _SAME_THING, _SAME_FRAME = 0.6, 0.75
+_MOST_CHOICES = 2
+"""Half of all guesses at what was said first are right, so few such cues are asked."""
 _FAR_APART = 12
 """So many claims lie between two sayings, at least, before their order is asked for."""
 
@@ -186,6 +188,18 @@ class RuleWriter:
         if claim.form != "prose" or len(terms) <= _LEAST_TERMS + 1 or _LEANS.match(claim.text):
             return False
         return sum(len(terms & other) >= _SAME_FRAME * len(terms) for other in self._terms) == 1
+
+
+def apart(
+    taken: Sequence[tuple[Claim, Cue]], offered: Iterable[tuple[Claim, Cue]]
+) -> list[tuple[Claim, Cue]]:
+    """Keep each cue that could stand on one sheet with those before it, and tell nothing."""
+    kept = list(taken)
+    for claim, cue in offered:
+        enough = cue.options and sum(bool(each.options) for _, each in kept) >= _MOST_CHOICES
+        if not enough and not any(cue.tells(each) or each.tells(cue) for _, each in kept):
+            kept.append((claim, cue))
+    return kept[len(taken) :]
 
 
 def is_worth_asking(claim: Claim) -> bool:

@@ -51,6 +51,7 @@ _Marking = Callable[[], Recall]
 
 _SPARE_WORDS = 15
 _SHORT_ANSWER = 2
+_SELDOM_NAMED = 2
 _SOME_OF_IT, _MOST_OF_IT, _NEARLY_ALL = 0.3, 0.6, 0.8
 _ROLE = re.compile(r"(?i)(?:the |my |our )?(?:user|keeper|operator|owner|human|you|me|I)\W*")
 _UNANSWERED: dict[str, Recall] = {"unknown": "unknown"}
@@ -232,7 +233,7 @@ def _retellings(entry: KeyEntry, control: Passage, memory: Sequence[Claim]) -> l
     frame = keys(control.text.replace(entry.answer, " ", 1)) or keys(control.context)
     least = max(min(2, len(frame)), _SOME_OF_IT * len(frame))
     texts = (f"{each.context.rpartition(' > ')[2]}: {spoken(each)}" for each in memory)
-    return [text for text in texts if len(frame & keys(text)) >= least]
+    return [t for t in texts if len(frame & keys(f"{t} {t.replace('/', ' ')}")) >= least]
 
 
 def _in_memory(entry: KeyEntry, control: Passage, memory: Sequence[Claim]) -> Held:
@@ -250,8 +251,10 @@ def _in_memory(entry: KeyEntry, control: Passage, memory: Sequence[Claim]) -> He
         # A name or a small number may stand in a like sentence by chance.
         alike = any(share_of(control.text, text) >= _MOST_OF_IT for text in found)
         return "yes" if alike or entry.kind == "identifier" else "unclear"
-    common = entry.kind == "number" or entry.topic == "who"
-    return "unclear" if not common and any(map(has, anywhere)) else "no"
+    # A number, or a person who is named all over, says nothing of this sentence.
+    holders = sum(map(has, anywhere))
+    common = entry.kind == "number" or (entry.topic == "who" and holders > _SELDOM_NAMED)
+    return "unclear" if holders and not common else "no"
 
 
 def _echoes(said: str, entry: KeyEntry, control: Passage, memory: Sequence[Claim]) -> bool:

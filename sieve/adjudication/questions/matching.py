@@ -8,7 +8,7 @@ from sieve.records.probes import GapKind
 from sieve.text.languages import in_digits
 from sieve.text.sentences import UNSPACED, wording
 from sieve.text.terms import keys, overlap, read_terms
-from sieve.text.values import NUMBER_WORDS
+from sieve.text.values import MONTHS, NUMBER_WORDS, WEEKDAYS
 
 _IRREGULAR = {"one": "first", "two": "second", "three": "third", "five": "fifth"}
 _IRREGULAR |= {"eight": "eighth", "nine": "ninth", "twelve": "twelfth"}
@@ -105,14 +105,17 @@ def _has_number(text: str, answer: str, sentence: str) -> bool:
 
 
 def _has_date(text: str, answer: str) -> bool:
-    """Take a date without its year, and a weekday by its first letters."""
+    """Take a date without its year, and a weekday or month by its first letters."""
     said, wanted = keys(_counted(text)), keys(_counted(answer))
     if not any(map(_YEAR.fullmatch, said)):
         wanted = frozenset(key for key in wanted if not _YEAR.fullmatch(key)) or wanted
-    short = (
-        answer.isalpha() and len(wording(text)) > 2 and wording(answer).startswith(wording(text))
-    )
-    return short or holds(text, answer) or bool(wanted and wanted <= said)
+    named = {_in_full(word) for word in re.findall(r"[a-z]{3,}", wording(text))}
+    same_name = answer.isalpha() and _in_full(wording(answer)) in named
+    return same_name or holds(text, answer) or bool(wanted and wanted <= said)
+
+
+def _in_full(word: str) -> str:
+    return next((name for name in (*WEEKDAYS, *MONTHS) if name.startswith(word)), word)
 
 
 def _has_identifier(text: str, answer: str) -> bool:

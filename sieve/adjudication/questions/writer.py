@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
 
-from sieve.adjudication.questions.cues import Cue
+from sieve.adjudication.questions.cues import Cue, apart
 from sieve.adjudication.questions.gaps import Gap
 from sieve.adjudication.questions.matching import chosen, gives_away, has_value, lettered, share_of
 from sieve.llm.chat import Prompt, open_chat
@@ -78,7 +78,9 @@ class ModelWriter:
             for each in reply.cues if reply else ():
                 if (claim := batch.get(each.number)) and (cue := _checked(each, claim)):
                     written[claim] = cue
-        return self._unguessed(written)
+        # Of two cues that give each other away, the guesser would get both; the first is kept.
+        offered = ((claim, written[claim]) for claim in claims if claim in written)
+        return self._unguessed(dict(apart([], offered)))
 
     def situations(self, rules: Sequence[Claim]) -> dict[Claim, Cue]:
         """Return, for each rule that allows it, a choice in which only the rule says what to do."""

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from typing import Literal
 
-from sieve.adjudication.questions.cues import Cue, RuleWriter, is_worth_asking
+from sieve.adjudication.questions.cues import Cue, RuleWriter, apart, is_worth_asking
 from sieve.adjudication.questions.foils import FoilMaker, Swaps, plant
 from sieve.judging.labels import label_claims
 from sieve.judging.scope import Scope, binding_words
@@ -31,8 +31,6 @@ _Pair = tuple[Claim, Cue]
 _SPARES = 3
 """So many times as many stand-ins are tried as are wanted."""
 _MOST_TRIED = 2000
-_MOST_CHOICES = 2
-"""Half of all guesses at what was said first are right, so few such cues are asked."""
 _RARE = 3
 """A cue for who, why or what order is so many times as likely to be taken as one for a detail."""
 
@@ -125,8 +123,8 @@ class _Chooser:
         recognised = {"recognition", "blinding"} & set(self._protocol.probes.stages)
         foils = self._protocol.controls.foils if recognised and self._controls else 0
         cues = self._cues(_SPARES * (len(self._controls) + foils))
-        drawn = _apart([], ((claim, cues[claim]) for claim in self._controls if claim in cues))
-        spare = _apart(drawn, self._by_chance(cues))
+        drawn = apart([], ((claim, cues[claim]) for claim in self._controls if claim in cues))
+        spare = apart(drawn, self._by_chance(cues))
         chosen, made = self._statements(drawn, spare, foils, maker)
         cued = [c for c, cue in chosen if cue.question and not self._control(c).exposed]
         lacking = len(self._controls) + foils - len(cued)
@@ -262,16 +260,6 @@ class _Chooser:
 
     def _foil(self, passage: Passage) -> Control:
         return Control(id=token(self._seed, f"foil/{passage.text}"), kind="foil", passage=passage)
-
-
-def _apart(taken: Sequence[_Pair], offered: Iterable[_Pair]) -> list[_Pair]:
-    """Keep each cue that could stand on one sheet with those before it, and tell nothing."""
-    kept = list(taken)
-    for claim, cue in offered:
-        enough = cue.options and sum(bool(each.options) for _, each in kept) >= _MOST_CHOICES
-        if not enough and not any(cue.tells(each) or each.tells(cue) for _, each in kept):
-            kept.append((claim, cue))
-    return kept[len(taken) :]
 
 
 def _ask(
