@@ -143,7 +143,7 @@ def _agenda(scope: Scope, unchanged: Unchanged, required: set[str]) -> list[Ask]
     old = _by_urgency(c for c in scope.old.values() if c.id not in settled_old)
     new = _by_urgency(c for c in scope.new.values() if c.id not in settled_new)
     turns = zip_longest(
-        (Ask("old", claim) for claim in old if claim.id not in required),
+        (Ask("old", c, extras=c.speaker != "tool") for c in old if c.id not in required),
         (Ask("new", claim) for claim in new),
     )
     return [
@@ -153,13 +153,13 @@ def _agenda(scope: Scope, unchanged: Unchanged, required: set[str]) -> list[Ask]
 
 
 def _by_urgency(claims: Iterable[Claim]) -> list[Claim]:
-    """Put the most important first, and a first sample of every section before its other claims."""
+    """Put the most important first, with a sample of every section, and tools' output last."""
     seen: Counter[str] = Counter()
     urgency = {}
     for claim in sorted(claims, key=lambda claim: -traits_of(claim.passage()).importance):
         seen[claim.context] += 1
         urgency[claim] = traits_of(claim.passage()).importance + 0.2 / seen[claim.context]
-    return sorted(urgency, key=lambda claim: -urgency[claim])
+    return sorted(urgency, key=lambda claim: (role_of(claim) == "tool", -urgency[claim]))
 
 
 def _corpora(consolidation: Consolidation, scope: Scope, unchanged: Unchanged) -> dict[str, Corpus]:

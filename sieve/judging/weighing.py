@@ -127,6 +127,9 @@ def _as_fitted(
     stake = model(name).chance(row)
     if name == "dropped":  # A rule or a task keeps its own worth, however much went with it.
         stake = max(stake, row["importance"] * row.get("genre rule", row.get("genre open", 0)))
+    at_work = row.get("partner assistant") or row.get("partner tool")
+    if name == "added" and at_work and not (flagged or row["partner_in_source"]):
+        stake *= _NEWS  # A summary tells how the assistant's announced work was carried out.
     lacks = verdict.support != "present"
     is_fixed = dates_an_entry(claim) or row.get("value_leaps")
     moved = model("moved").chance(row) if lacks and direction == "old" and not is_fixed else 0

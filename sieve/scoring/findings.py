@@ -101,7 +101,8 @@ def unmatched_pin(pin: Pin) -> Finding:
 
 def unread(old: Iterable[OldClaim], new: Iterable[NewClaim]) -> list[Finding]:
     """Say that changed claims went unjudged for their language, so that silence is no comfort."""
-    olds = [claim for claim in old if claim.reason == NOT_ENGLISH and claim.counted]
+    said = (claim for claim in old if claim.speaker != "tool")
+    olds = [claim for claim in said if claim.reason == NOT_ENGLISH and claim.counted]
     news = [claim for claim in new if claim.reason == NOT_ENGLISH and claim.counted]
     if not (number := len(olds) + len(news)):
         return []

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_ENTRIES = 8_192
+_ENTRIES = 16_384
 _LONGEST = 4_000
 
 

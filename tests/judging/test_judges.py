@@ -130,3 +130,8 @@ def test_plug_ins_are_given_their_full_name(monkeypatch):
         open_judge("broken")
     with pytest.raises(InputError, match=r"(?s)'locl'.*lexical.*echo"):
         open_judge("locl")
+
+
+def test_a_tools_output_that_shares_few_words_needs_no_model(monkeypatch):
+    monkeypatch.setattr(evidence, "Embedder", None)
+    assert ask("local", "def open_shutter(speed):", speaker="tool").support == "absent"

@@ -191,7 +191,7 @@ class Sentence:
         return not self.is_past(at + 1) and not any(self.is_a(on, "finite", "modal") for on in rest)
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def read_sentence(text: str) -> Sentence:
     """Return the sentence for a text; a passage is evidence for many claims."""
     return Sentence(text)

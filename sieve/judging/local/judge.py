@@ -16,7 +16,8 @@ from sieve.judging.local.models import EMBEDDING
 from sieve.judging.versions import derive_version
 from sieve.records.judging import Item, JudgeInfo, Verdict
 from sieve.records.words import Support
-from sieve.text.terms import read_terms
+from sieve.text.search import index_of
+from sieve.text.terms import keys, read_terms
 from sieve.text.values import normalise
 
 _BATCH = 32
@@ -25,6 +26,7 @@ _READ_FROM = 0.72
 """The nearness, in cosine plus alignment, from which the entailment model is worth asking."""
 _READ_IN_A_CROWD_FROM = 0.95
 """The same among many related passages, where something is always that near."""
+_OUTPUT_READ_FROM = 0.5
 _DOUBT = 0.06
 
 
@@ -48,7 +50,7 @@ class LocalJudge:
         for start in range(0, len(items), _BATCH):
             unsettled = []
             for item in items[start : start + _BATCH]:
-                if not item.text.passages:
+                if not item.text.passages or _is_stray_output(item):
                     yield Verdict(id=item.id, support="absent", p_present=0)
                 elif (copy := copy_of(item)) is not None:
                     yield Verdict(id=item.id, support="present", p_present=1, evidence=(copy,))
@@ -79,6 +81,13 @@ def decide(item: Item, evidence: tuple[int, ...], odds: dict[str, float]) -> Ver
     if odds["partial"] < whole and abs(whole - gone) < _DOUBT:
         support = "unsure"
     return Verdict(id=item.id, support=support, p_present=whole, odds=odds, evidence=evidence)
+
+
+def _is_stray_output(item: Item) -> bool:
+    """Tell a line of a tool's output that shares few words with the text. Nobody rewords those."""
+    if item.claim.speaker != "tool" or not (terms := keys(item.claim.text)):
+        return False
+    return bool(index_of(item.text).overlap(terms)[0].max() < _OUTPUT_READ_FROM)
 
 
 def _is_near(measures: dict[str, float]) -> bool:
