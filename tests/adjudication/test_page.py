@@ -134,11 +134,17 @@ def test_answers_are_reviewed_and_changed_before_they_are_handed_in(seat, phone)
 
 
 def lose_the_next_reply(device):
-    def lose(route):
-        route.fetch()
-        route.abort()
+    lost = []
 
-    device.page.route("**/v1/seat/answers", lose, times=1)
+    def lose(route):
+        if lost:
+            route.continue_()
+        else:
+            lost.append(route.fetch())
+            route.abort()
+
+    # With times=1 the route is removed while it is handled, and the request may slip through.
+    device.page.route("**/v1/seat/answers", lose)
 
 
 def test_another_answer_after_a_lost_reply_is_not_dropped_silently(seat, phone):

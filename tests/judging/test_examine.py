@@ -116,6 +116,7 @@ def test_controls_and_pins_are_judged_whatever_the_budget():
         first=["c150"],
         uptake=["c1"],
         pins=["PLOT 19 was walked"],
+        omissions=False,
     )
     assert judged(found.old) == ["c20", "c150"]
     assert {key: verdict.support for key, verdict in found.uptake.items()} == {"c1": "present"}
