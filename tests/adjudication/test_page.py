@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Route, expect, sync_playwright
 
 from sieve.adjudication import seats
 from sieve.adjudication.packets import AwaitingPeople
@@ -133,18 +133,18 @@ def test_answers_are_reviewed_and_changed_before_they_are_handed_in(seat, phone)
     assert saved.position().handed_in
 
 
+def on_the_next_save(device, handle):
+    """With `times=1` the route would be removed while in use, and the request could slip by."""
+    handlers = iter([handle])
+    device.page.route("**/v1/seat/answers", lambda route: next(handlers, Route.continue_)(route))
+
+
 def lose_the_next_reply(device):
-    lost = []
-
     def lose(route):
-        if lost:
-            route.continue_()
-        else:
-            lost.append(route.fetch())
-            route.abort()
+        route.fetch()
+        route.abort()
 
-    # With times=1 the route is removed while it is handled, and the request may slip through.
-    device.page.route("**/v1/seat/answers", lose)
+    on_the_next_save(device, lose)
 
 
 def test_another_answer_after_a_lost_reply_is_not_dropped_silently(seat, phone):
@@ -190,7 +190,7 @@ def test_answers_that_changed_since_the_review_are_not_handed_in(seat, phone):
 def test_a_save_that_hangs_is_shown_and_times_out(seat, phone):
     link, saved = seat()
     device = phone(link).start()
-    device.page.route("**/v1/seat/answers", lambda route: None, times=1)
+    on_the_next_save(device, lambda route: None)
     with device.page.expect_request("**/v1/seat/answers"):
         device.page.keyboard.press("1")
     expect(device["#busy"]).to_have_text("Saving…")
