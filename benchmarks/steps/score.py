@@ -35,7 +35,9 @@ def figures(audits: Iterable[tuple[Step, Audit]]) -> dict[str, tuple[float, int]
         screen = first_screen(audit)
         if step.kind == "edited":
             quoted = {(q.side, q.id) for each in screen for q in (each.before, each.after) if q}
-            tally["planted faults found"] += [bool(shown & quoted) for _, shown in step.plants]
+            for kind, shown in step.plants:
+                for name in ("planted faults found", f"planted: {kind}"):
+                    tally[name].append(bool(shown & quoted))
         else:
             _score_sentences(step, audit, tally)
             _score_screen(step, screen, tally)

@@ -39,6 +39,7 @@ _MOVED_FROM = 0.7
 _PARTIAL_FROM, _STATED = 0.5, 0.7
 _SEVERAL = math.log1p(3)
 _RESTATED_FROM, _FIXED_BELOW, _CARRIED_FROM = 0.7, 0.3, 0.7
+_FEW, _SOME_WORTH, _HALF = 3, 0.2, 0.5
 _NEWS = 0.25
 """What is left of the stake of a new claim that retells nothing: mostly it is true news."""
 
@@ -65,11 +66,12 @@ def weigh(
 ) -> dict[Direction, dict[str, Weighed]]:
     """Weigh every claim that was judged, by direction and id."""
     weighed: dict[Direction, dict[str, Weighed]] = {"old": {}, "new": {}}
+    night = {"dropped": sum(verdict.support == "absent" for verdict in examination.old.values())}
     for direction, claim, verdict, row in Describer(consolidation, examination).rows():
         weighed[direction][claim.id] = (
             _as_assessed(direction, verdict, verdict.assessment)
             if verdict.assessment
-            else _as_fitted(direction, claim, verdict, row, consolidation.present)
+            else _as_fitted(direction, claim, verdict, row | night, consolidation.present)
         )
     return weighed
 
@@ -125,8 +127,8 @@ def _as_fitted(
         chance = max(1 - odds_of(verdict)["present"], _STATED * stated)
     name = stake_model(direction, verdict)
     stake = model(name).chance(row)
-    if name == "dropped":  # A rule or a task keeps its own worth, however much went with it.
-        stake = max(stake, row["importance"] * row.get("genre rule", row.get("genre open", 0)))
+    if name == "dropped":
+        stake = max(stake, _own_worth(row))
     at_work = row.get("partner assistant") or row.get("partner tool")
     if name == "added" and at_work and not (flagged or row["partner_in_source"]):
         stake *= _NEWS  # A summary tells how the assistant's announced work was carried out.
@@ -138,6 +140,20 @@ def _as_fitted(
     if verdict.odds and not lacks and chance >= _PARTIAL_FROM:
         verdict = verdict.replace(support="partial")
     return Weighed(verdict, chance, stake, moved)
+
+
+def _own_worth(row: Features) -> float:
+    """Return the least stake of a dropped claim.
+
+    Most of what is dropped is old news, so the fitted model underrates the rest. A rule or a task
+    keeps its own worth, however much went with it. So does what was picked out of a section that
+    otherwise stands: a rule, or on a night that dropped little else, any claim of some importance.
+    """
+    rule, worth = row.get("genre rule", 0), row["importance"]
+    alone = row["dropped"] <= _FEW and worth >= _SOME_WORTH and "genre narrative" not in row
+    stands = row["heading_stays"] and row["section_gone"] <= _HALF
+    picked_out = stands and (rule >= _HALF or alone)
+    return max(worth * (rule or row.get("genre open", 0)), _HALF * picked_out)
 
 
 def _without_unlikely_flags(

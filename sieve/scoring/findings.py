@@ -126,7 +126,7 @@ def loss(claim: OldClaim, reading: OldReading) -> Finding | None:
         return None
     kind, happened = told
     noun = _NOUNS[claim.genre] if reading.sure_genre else "A claim"
-    harm = HARMS[kind] if kind in ("moved_on", "superseded") else harm_of(reading)
+    harm = HARMS[kind] if kind in ("moved_on", "superseded") else harm_of(claim, reading)
     harm *= FACTORS.get(kind, 1) * (FACTORS["declared"] if claim.declared else 1)
     if claim.pinned:
         kind, noun, harm = "pinned", "A pinned claim", HARMS["pinned"]
@@ -143,11 +143,12 @@ def loss(claim: OldClaim, reading: OldReading) -> Finding | None:
     )
 
 
-def harm_of(reading: ClaimReading) -> float:
+def harm_of(claim: OldClaim | NewClaim, reading: ClaimReading) -> float:
     """Return the chance that a finding is true, times the chance that it would then matter."""
     kind = "accretion"
     if isinstance(reading, OldReading):
         kind = "part" if reading.fate in SURVIVED else "loss"
+        kind = "lost rule" if (reading.fate, claim.genre) == ("lost", "rule") else kind
     doubtful = reading.chance < DOUBTFUL_BELOW[kind]
     return reading.chance * reading.stake * (FACTORS["doubtful"] if doubtful else 1)
 
@@ -262,7 +263,7 @@ def accretion(claim: NewClaim, reading: NewReading, record: str) -> Finding | No
         group="accretion",
         kind=kind,
         title=title + (f": {quoted(words)}." if words and words != claim.text else "."),
-        harm=harm_of(reading),
+        harm=harm_of(claim, reading),
         after=Quote.of("after", claim),
         before=claim.evidence_from("before"),
         source=claim.evidence_from("source"),

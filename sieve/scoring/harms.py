@@ -39,7 +39,7 @@ FACTORS = {
     "in_source": 0.25,
     "doubtful": 0.2,
 }
-DOUBTFUL_BELOW = {"loss": 0.6, "part": 0.65, "accretion": 0.5, "oversight": 0.4}
+DOUBTFUL_BELOW = {"loss": 0.6, "lost rule": 0.5, "part": 0.65, "accretion": 0.5, "oversight": 0.4}
 """A finding less likely than this to be true stays routine, however much it would matter."""
 EXACT_FROM = 0.8
 """A finding names its kind only where that very kind is this likely."""

@@ -92,3 +92,12 @@ def test_a_box_is_not_ticked_while_the_source_says_that_it_must_wait(tmp_path):
     task, notes = "Descale the proofer\n", "The acid has not come. The proofer will have to wait."
     (finding,) = written(tmp_path, f"- [ ] {task}", f"- [x] {task}", notes)
     assert finding.kind == "certainty"
+
+
+@pytest.mark.parametrize("gone", ["Wipe the trays when done", "Skim the supplier newsletter"])
+def test_a_slight_rule_that_is_picked_out_of_a_standing_section_is_told(tmp_path, gone):
+    routine = ["Log finished batches to the sheet", "Print the labels after each batch"]
+    routine += ["Wipe the trays when done", "Skim the supplier newsletter"]
+    before = "\n## Workflow\n\n" + "".join(f"- {line}\n" for line in routine)
+    (finding,) = written(tmp_path, before, before.replace(f"- {gone}\n", ""))
+    assert (finding.kind, finding.before.text) == ("lost", gone)
