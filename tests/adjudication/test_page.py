@@ -30,7 +30,9 @@ class Phone:
     """One device with a link open."""
 
     def __init__(self, page, link):
-        self.page = page
+        self.page, self.on_the_next_save = page, Route.continue_
+        # A route that is added once the page has loaded lets a request slip by now and then.
+        page.route("**/v1/seat/answers", self._intercept)
         page.clock.install(time=0)
         page.clock.pause_at(1)
         page.goto(link)
@@ -38,6 +40,10 @@ class Phone:
 
     def __getitem__(self, selector):
         return self.page.locator(selector)
+
+    def _intercept(self, route):
+        handle, self.on_the_next_save = self.on_the_next_save, Route.continue_
+        handle(route)
 
     def read(self):
         """Let the time pass that a glance at the screen takes."""
@@ -133,18 +139,12 @@ def test_answers_are_reviewed_and_changed_before_they_are_handed_in(seat, phone)
     assert saved.position().handed_in
 
 
-def on_the_next_save(device, handle):
-    """With `times=1` the route would be removed while in use, and the request could slip by."""
-    handlers = iter([handle])
-    device.page.route("**/v1/seat/answers", lambda route: next(handlers, Route.continue_)(route))
-
-
 def lose_the_next_reply(device):
     def lose(route):
         route.fetch()
         route.abort()
 
-    on_the_next_save(device, lose)
+    device.on_the_next_save = lose
 
 
 def test_another_answer_after_a_lost_reply_is_not_dropped_silently(seat, phone):
@@ -190,7 +190,7 @@ def test_answers_that_changed_since_the_review_are_not_handed_in(seat, phone):
 def test_a_save_that_hangs_is_shown_and_times_out(seat, phone):
     link, saved = seat()
     device = phone(link).start()
-    on_the_next_save(device, lambda route: None)
+    device.on_the_next_save = lambda route: None
     with device.page.expect_request("**/v1/seat/answers"):
         device.page.keyboard.press("1")
     expect(device["#busy"]).to_have_text("Saving…")
