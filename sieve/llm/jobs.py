@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from itertools import islice
 
 from sieve.llm.budget import BATCH_SHARE, Price
@@ -13,7 +13,7 @@ from sieve.llm.inbox import Inbox
 from sieve.llm.journal import Journal, Slot
 from sieve.llm.messages import ModelReply, Prompt
 from sieve.records.errors import InputError
-from sieve.system.workers import Workers
+from sieve.system.workers import Workers, take_done
 
 _BATCH_FROM = 500
 _SMALLEST_BATCH = 100
@@ -94,8 +94,7 @@ class _Requests:
                         running.add(pool.submit(self._ask, slot))
                     if not running:
                         return
-                    done, running = wait(running, return_when=FIRST_COMPLETED)
-                    for future in done:
+                    for future in take_done(running):
                         yield from self._settled(future.result())
             except KeyboardInterrupt:
                 pool.stop()

@@ -1,7 +1,7 @@
 """Put questions to a being: stage by stage, several at once, and each to a fork of its own."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from itertools import islice
 
 from sieve.probe.channels import Channel
@@ -11,7 +11,7 @@ from sieve.probe.replies import missing, understand
 from sieve.records.memory import Snapshot
 from sieve.records.probes import ASKING_ORDER, Answer, Condition, Question
 from sieve.system.processes import stops_as_interrupts
-from sieve.system.workers import Workers
+from sieve.system.workers import Workers, take_done
 from sieve.text.words import spaced
 
 Probe = tuple[Question, Condition]
@@ -82,7 +82,7 @@ def _drain(due: Iterable[Future[Answer]], most: int, record: Callable[[Answer], 
     running = set(islice(due, most))
     failure: BaseException | None = None
     while running:
-        done, running = wait(running, return_when=FIRST_COMPLETED)
+        done = take_done(running)
         for future in done:
             if error := future.exception():
                 failure = failure or error

@@ -26,6 +26,10 @@ Process = subprocess.Popen[bytes]
 OUTPUT_LIMIT = 1 << 20
 """How many bytes of each stream of a shell command are kept."""
 
+WAKE_SECONDS = 0.2
+"""The longest that one wait may last. Python sees an interrupt only when the wait ends, if it
+arrives just before the wait begins or goes to another thread."""
+
 _DRAIN_SECONDS = 0.5
 _SCRATCH = "sieve-scratch-"
 # The shell tells the watchdog of itself, so that there is no moment at which it runs unknown.
@@ -227,7 +231,9 @@ def _wait(process: Process, timeout: float) -> int | None:
     # Popen.wait(timeout) polls with ever longer sleeps, which would add to every probe.
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
-    waiter.join(timeout)
+    deadline = time.monotonic() + timeout
+    while waiter.is_alive() and (left := deadline - time.monotonic()) > 0:
+        waiter.join(min(left, WAKE_SECONDS))
     return process.returncode
 
 

@@ -1,11 +1,11 @@
 """Threads that run shell commands. An interrupt reaches neither, so they must be stopped."""
 
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-from sieve.system.processes import Stopped, end_running_commands
+from sieve.system.processes import WAKE_SECONDS, Stopped, end_running_commands
 
 T = TypeVar("T")
 
@@ -40,3 +40,19 @@ class Workers(ThreadPoolExecutor):
         self._stopped = True
         self.shutdown(wait=False, cancel_futures=True)
         end_running_commands(until=lambda: not self._busy, patience=patience)
+
+
+def take_done(running: set[Future[T]]) -> set[Future[T]]:
+    """Wait, open to interrupts, until some futures of a set are done. Remove and return those."""
+    done: set[Future[T]] = set()
+    while running and not done:
+        done = wait(running, WAKE_SECONDS, FIRST_COMPLETED).done
+    running -= done
+    return done
+
+
+def as_done(futures: Iterable[Future[T]]) -> Iterator[Future[T]]:
+    """Yield each future when it is done, like `as_completed`, but open to interrupts."""
+    running = set(futures)
+    while running:
+        yield from take_done(running)

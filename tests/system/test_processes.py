@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+import threading
 import time
 
 import pytest
@@ -59,3 +60,17 @@ def test_a_child_ends_with_its_block_by_asking_or_by_force(handler, grace, statu
     with running(["sh", "-c", script], grace=grace) as process:
         assert process.stdout.readline() == b"ready\n"
     assert process.returncode == status
+
+
+def test_an_interrupt_that_goes_to_another_thread_ends_the_command(tmp_path):
+    os.mkfifo(started := tmp_path / "started")
+
+    def interrupt_this_thread():
+        started.read_text()
+        time.sleep(0.2)
+        signal.raise_signal(signal.SIGINT)
+
+    threading.Thread(target=interrupt_this_thread).start()
+    with pytest.raises(KeyboardInterrupt):
+        run("echo > started; sleep 60; touch finished", timeout=600, folder=tmp_path)
+    assert not (tmp_path / "finished").exists()

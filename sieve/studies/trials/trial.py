@@ -4,7 +4,7 @@ import shutil
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, as_completed, wait
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -23,7 +23,7 @@ from sieve.studies.trials.subjects import Link, Subject, load_being, save_being
 from sieve.system.console import Progress, silent
 from sieve.system.files import private_folder, write_private
 from sieve.system.processes import Stopped, stops_as_interrupts
-from sieve.system.workers import Workers
+from sieve.system.workers import Workers, as_done
 
 _FAILURES_TO_STOP = 3
 _ERASED = "erased"
@@ -164,7 +164,7 @@ class Trial:
         with stops_as_interrupts(), Workers(jobs) as pool:
             try:
                 running.update((pool.submit(self._run_chain, chain), chain) for chain in chains)
-                for done, future in enumerate(as_completed(running), 1):
+                for done, future in enumerate(as_done(running), 1):
                     future.result()
                     progress("Running the trial", done, len(chains))
                     if last := self._last(running[future]):
@@ -176,7 +176,7 @@ class Trial:
                 if not isinstance(interrupt, Stopped):
                     notice("Finishing the rounds under way. Interrupt again to end their commands.")
                     with suppress(KeyboardInterrupt):
-                        wait(running)
+                        list(as_done(running))
                 pool.stop()
                 raise
             finally:
