@@ -51,6 +51,15 @@ def test_a_stamp_holds_only_for_its_message_and_a_trusted_root(authority):
         check_stamp(response, PLAN, roots=ssl.PEM_cert_to_DER_cert(authority.root.decode()))
 
 
+def test_a_root_that_a_stamp_brings_along_is_not_trusted(authority):
+    authority.enclose_root()
+    response = stamp(PLAN, authority.url)
+    assert ssl.PEM_cert_to_DER_cert(authority.root.decode()) in response
+    check_stamp(response, PLAN, roots=authority.root)
+    with pytest.raises(VerificationError, match="no trusted root"):
+        check_stamp(response, PLAN)
+
+
 def test_of_many_roots_only_the_stamps_own_is_kept(authority):
     roots = certifi.contents().encode() + authority.root
     assert roots_behind(stamp(PLAN, authority.url), roots=roots) == authority.root

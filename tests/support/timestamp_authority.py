@@ -46,6 +46,10 @@ class TimestampAuthority(Loopback):
         self.root = self.root_path.read_bytes()
         super().__init__(_Handler, HTTPServer)  # One request at a time: they share a query file.
 
+    def enclose_root(self):
+        """Send the root certificate along with every stamp."""
+        (self.folder / "tsa.cnf").write_text(f"{_CONFIGURATION}certs = root.pem\n")
+
     def reply(self, path, request):
         self.requests.append(request)
         if self.answer is not None:
