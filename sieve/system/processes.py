@@ -27,8 +27,8 @@ OUTPUT_LIMIT = 1 << 20
 """How many bytes of each stream of a shell command are kept."""
 
 WAKE_SECONDS = 0.2
-"""The longest that one wait may last. Python sees an interrupt only when the wait ends, if it
-arrives just before the wait begins or goes to another thread."""
+"""How often a wait for a shell command or a worker wakes. An interrupt that comes just before a
+wait, or goes to another thread, is not seen until then."""
 
 _DRAIN_SECONDS = 0.5
 _SCRATCH = "sieve-scratch-"

@@ -275,7 +275,7 @@ _SCHEDULERS: dict[str, _Scheduler] = {"cron": _Cron(), "systemd": _Systemd(), "l
 
 
 def _default_scheduler() -> str:
-    """Name the scheduler to use here. _Cron comes before systemd, as it runs after a logout."""
+    """Name the scheduler to use here. Cron comes before systemd, as it runs after a logout."""
     if sys.platform == "darwin":
         return "launchd"
     for name, program in (("cron", "crontab"), ("systemd", "systemctl")):
