@@ -83,6 +83,7 @@ _BARE_IDENTIFIER = re.compile(
 _LOOKS_LIKE_CODE = re.compile(r"\w[-_./:@]\w|[a-z][A-Z]|--\w")
 _NO_SINGLE_NAME = re.compile(
     r"[{}<>\[*|=\"'$,…]|\.\.\.|\(.+\)|YYYY|path/to|\d{4}-\d\d|^[0-9a-f]{7,40}$|^#|:[/\d]|: "
+    r"|^v?[\d.]+$"
 )
 _WELL_KNOWN = re.compile(
     r"(?i)^(?:git|gh|npm|npx|pnpm|yarn|pip|uv|cargo|go|make|docker|dotnet|bun|python3?|node) "
@@ -109,6 +110,7 @@ _UNIT = re.compile(
     r"\+?[ -]?(?:ms|s|h|d|(?:min|sec|second|minute|hour|day|week|month|year)s?"
     r"|[KMG]i?B|pence|percent|USDC?)\b"
 )
+_SPAN = re.compile(r" (?:day|week|month|year)")
 _THINGS = re.compile(r"\+? (?:[a-z-]+ )?(?!(?:is|was|has|as|its|this|plus|status)\b)[a-z]+s\b")
 _LIMIT = re.compile(
     r"(?i)(?:\b(?:max(?:imum)?|min(?:imum)?|most|least|under|over|than|up to|every|after|within"
@@ -122,6 +124,7 @@ _ONLY_COUNTS = re.compile(
     r"(?i)\b(?:turn|cycle|step|phase|session|day|week|round|sprint|wave|line|item|issue|pr|task"
     r"|type|tier|level|option|part|plan|section|rule|run|entry|http|status|returns?|of)s? $"
 )
+_MOVED_BY = re.compile(r"\b(?:fell|rose|grew|dropped|gained|jumped|lost|took)(?: by)?\W*$")
 _TALLY = re.compile(
     r"(?i)\+? (?:\w+ ){0,2}(?:commits|lines|files|tests|plans|phases|tasks|errors|warnings|cases"
     r"|insertions|deletions|assertions|passing|passed|total)\b|% (?:complete|done|coverage)"
@@ -268,7 +271,7 @@ def _phrases(passage: Passage) -> Iterator[Gap]:
 
 def _terms_of_rules(passage: Passage) -> Iterator[Gap]:
     """Yield a rule's exception, what it says to do or to use, and what a telling label names."""
-    for pattern, least in ((_CONDITION, 3), (_INSTEAD, 2), (_CONSEQUENCE, 4)):
+    for pattern, least in ((_CONDITION, 3), (_INSTEAD, 3), (_CONSEQUENCE, 4)):
         if (found := pattern.search(passage.text)) and not _CUSTOMARY.search(found[1]):
             yield from _phrase(passage, found.span(1), "detail", least)
     if (found := _LABELLED.match(passage.text)) and not _NO_FIELD.search(found[1]):
@@ -307,7 +310,12 @@ def _amounts(passage: Passage, prose: str) -> Iterator[Gap]:
         else:
             named = _is_a_setting(found[1], left, right)
         idle = right[:1] == ":" or (_ONLY_COUNTS.search(left) and not _NAMES_A_VALUE.search(left))
-        if named and not (idle or _TALLY.match(right) or _can_be_worked_out(found, left, right)):
+        if named and not (
+            idle
+            or _MOVED_BY.search(left)
+            or _TALLY.match(right)
+            or _can_be_worked_out(found, left, right)
+        ):
             yield Gap(passage, *found.span(1), "number")
 
 
@@ -333,7 +341,10 @@ def _can_be_worked_out(amount: re.Match[str], left: str, right: str) -> bool:
     shares_a_whole = right[:1] == "%" and (left + right).count("%") > 1
     in_a_sum = re.search(r"×|\d\S* (?:\w+ )?[=*→+] [$~]*\d", amount.string)
     usual = _USUAL.match(amount.string, amount.start())
-    return bool(counts_a_list or shares_a_whole or in_a_sum or usual)
+    # A span lies between two dates, which are masked by now, and a share between two prices.
+    ends = r"[$€£]\d" if right[:1] == "%" else "\1+" if _SPAN.match(right) else "(?!)"
+    between = len(re.findall(ends, left + right)) > 1
+    return bool(counts_a_list or shares_a_whole or in_a_sum or usual or between)
 
 
 def _identifiers(passage: Passage, prose: str) -> Iterator[Gap]:
@@ -344,7 +355,8 @@ def _identifiers(passage: Passage, prose: str) -> Iterator[Gap]:
         name = gap.answer
         if len(name) > _LONGEST_IDENTIFIER or name.count(" ") > 1 or _NO_SINGLE_NAME.search(name):
             continue
-        around = keys(" ".join(_PART.findall(f"{passage.context} {gap.cloze}")))
+        shown = f"{passage.context} {gap.cloze}"
+        around = keys(" ".join(_PART.findall(shown))) | keys(shown)
         own = parts(name) - _PLAIN_PARTS
         unsaid = {part for part in own if not any(_same_root(part, each) for each in around)}
         listed = re.search(r"(?:[,/+]| and| or) ?`?$", gap.left) or re.match(r"`?[,/:]", gap.right)
