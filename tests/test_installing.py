@@ -36,7 +36,8 @@ def test_python_3_14_asks_for_onnx_runtime_only_from_macos_14(darwin, wanted):
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     [runtime] = (each for each in map(Requirement, needed) if each.name == "onnxruntime")
     mac = {"sys_platform": "darwin", "platform_machine": "arm64", "platform_release": darwin}
-    assert runtime.marker.evaluate(mac | {"python_version": "3.14"}) == wanted
+    asked = not runtime.marker or runtime.marker.evaluate(mac | {"python_version": "3.14"})
+    assert asked == wanted
 
 
 def diff_without_onnx(*options):

@@ -235,11 +235,12 @@ def ask(being, memory):
 
 
 def test_a_probe_of_hermes_takes_the_lock_of_the_login_that_it_shares(sieve, machine, programs):
-    write(programs / "hermes", '#!/bin/sh\necho held >>"$HERMES_HOME/auth.lock"').chmod(0o755)
+    script = '#!/bin/sh\ncd "$HERMES_HOME"; echo held >>auth.lock; cat auth.lock'
+    write(programs / "hermes", script).chmod(0o755)
     sieve("init")
     sieve("add", "b", "--preset", "hermes")
-    for _ in range(2):
-        ask(beings()["b"], beings()["b"].memory)
+    seen = [ask(beings()["b"], beings()["b"].memory) for _ in range(2)]
+    assert seen == ["held\n", "held\nheld\n"]
     assert (Path.home() / ".hermes/auth.lock").read_text() == "held\nheld\n"
 
 

@@ -10,6 +10,7 @@ import pytest
 from sieve.memory.read import copy_memory, read_memory, read_source
 from sieve.memory.versions import read_step
 from sieve.records.errors import InputError
+from tests.support.households import APPROVAL
 from tests.support.memories import (
     PI_SESSION,
     ROLLOUT,
@@ -41,7 +42,11 @@ def attached(uuid, text):
 
 
 def test_a_summary_that_copies_an_attached_file_invents_nothing(sieve, tmp_path):
-    rows = [turn("a", "user", "Read @policy.md"), attached("b", RULE), *compaction("c", RULE)]
+    rows = [
+        turn("a", "user", "Read @policy.md"),
+        attached("b", APPROVAL),
+        *compaction("c", APPROVAL),
+    ]
     result = sieve("diff", write_rows(tmp_path / "t.jsonl", rows), "--judge", "lexical", "--json")
     (claim,) = json.loads(result.stdout)["after"]
     assert (claim["origin"], claim["signatures"]) == ("carried", [])

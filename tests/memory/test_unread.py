@@ -23,6 +23,11 @@ def unread(snapshot):
     return {each.path: each.why for each in snapshot.unread}
 
 
+def printed(sieve, *command):
+    """Return what a command prints, on one line."""
+    return " ".join(sieve(*command, "--judge", "lexical").stdout.split())
+
+
 @pytest.mark.parametrize(
     "name",
     [
@@ -51,7 +56,8 @@ def test_a_backup_is_no_part_of_the_memory(tmp_path, name):
     backup = write(tmp_path / name, RULE)
     for spec in (tmp_path, tmp_path / "**"):
         memory = read_memory(spec)
-        assert (texts(memory), unread(memory)) == ([FACT], {name: "a backup"})
+        assert texts(memory) == [FACT]
+        assert unread(memory) == {name: "a backup"}
     assert texts(read_memory(backup)) == [RULE]
     assert RULE in texts(read_source([tmp_path]))
 
@@ -79,7 +85,7 @@ def test_git_hides_no_loss_behind_a_backup_and_names_what_it_ignores(tmp_path):
     assert unread(after).keys() == {"MEMORY.md.bak", "MEMORY copy.md", "private.md"}
 
 
-def test_one_caveat_names_all_that_a_folder_holds_unread(tmp_path):
+def test_one_caveat_names_all_that_a_folder_holds_unread(sieve, tmp_path):
     folder = tmp_path / "memory"
     for name in ("MEMORY.md", "credentials/rules.md", "token-budget.json", ".git/x", ".a.md.swp"):
         write(folder / name, RULE)
@@ -89,13 +95,14 @@ def test_one_caveat_names_all_that_a_folder_holds_unread(tmp_path):
     (folder / "photo.png").write_bytes(b"\x89PNG\r\n")
     database(folder / "store.db", "CREATE TABLE notes (body)")
     write_rows(folder / "chat.jsonl", [GEMINI])
-    memory = read_memory(folder)
-    assert memory.coverage.read == ("MEMORY.md",)
-    assert list(not_read(memory, memory)) == [
+    caveat = (
         "Not read: chat.jsonl (a session of Gemini CLI, which Sieve cannot read); "
         "credentials/, token-budget.json (named like credentials); gone.md (a broken link); "
         "photo.png (not text); shared/ (a link to a folder); store.db (an unknown database)."
-    ]
+    )
+    assert caveat in printed(sieve, "diff", folder, folder)
+    memory = read_memory(folder)
+    assert (memory.coverage.read, list(not_read(memory, memory))) == (("MEMORY.md",), [caveat])
     assert b"unread" not in memory.in_first_format().to_bytes()
     source = read_source([folder])
     assert (source.unread, source.gaps) == (memory.unread, True)
@@ -109,9 +116,10 @@ def test_the_caveat_stays_short(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["m.json", "m.jsonl"])
-def test_a_repeated_key_is_named(tmp_path, name):
-    memory = read_memory(write(tmp_path / name, f'{{"rule": "{RULE}", "rule": "{FACT}"}}\n'))
-    assert unread(memory) == {name: "in part: earlier values of a repeated key, rule"}
+def test_a_repeated_key_is_named(sieve, tmp_path, name):
+    memory = write(tmp_path / name, f'{{"rule": "{RULE}", "rule": "{FACT}"}}\n')
+    caveat = f"{name} (in part: earlier values of a repeated key, rule)"
+    assert caveat in printed(sieve, "diff", memory, memory)
 
 
 @pytest.mark.parametrize(
@@ -160,6 +168,6 @@ def test_every_report_says_what_was_read(sieve, tmp_path):
     commit(new, {"MEMORY.md": FACT, "MEMORY.md.bak": RULE})
     coverage = {"read": ["MEMORY.md"], "unread": [{"path": "MEMORY.md.bak", "why": "a backup"}]}
     for command in (("diff", old, new), ("check", new, "--against", old), ("history", new)):
+        assert "Not read: MEMORY.md.bak (a backup)." in printed(sieve, *command)
         report = json.loads(sieve(*command, "--judge", "lexical", "--json").stdout)
         assert report["coverage"].get("after", report["coverage"]) == coverage
-        assert "Not read: MEMORY.md.bak (a backup)." in sieve(*command, "--judge", "lexical").stdout

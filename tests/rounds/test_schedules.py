@@ -26,6 +26,12 @@ def home(keeper, tmp_path, monkeypatch):
     return tmp_path
 
 
+def run_job(home):
+    """Run the crontab's last line as cron would, with none of the shell's environment."""
+    *_, command = (home / "table").read_text().splitlines()[-1].split(maxsplit=5)
+    subprocess.run(command, shell=True, env={"HOME": str(home)}, check=True)
+
+
 def test_cron_gets_one_line_that_works_and_other_entries_stay(sieve, keeper, home):
     (home / "table").write_text(THEIRS)
     shown = sieve("schedule", "scout", "--scheduler", "cron", "--dry-run").stdout
@@ -36,7 +42,7 @@ def test_cron_gets_one_line_that_works_and_other_entries_stay(sieve, keeper, hom
     assert (line.count("\n"), line[:13], line in shown) == (1, "*/15 * * * * ", True)
     assert sieve("schedule").stdout == "scout: a tick every 15 min, by cron\n"
 
-    subprocess.run(line[13:], shell=True, env={}, check=True)
+    run_job(home)
     assert keeper.household.ledger.last(kinds=["sealed"]).entry.round == "scout-1"
     assert sieve("schedule", "scout", "--remove").returncode == 0
     assert (home / "table").read_text() == THEIRS
@@ -50,15 +56,15 @@ def test_a_job_finds_and_reaches_what_the_shell_did(sieve, keeper, home, monkeyp
     keeper.change(consolidate='echo "$HF_HOME $https_proxy $HF_TOKEN" > seen')
     assert "hunter22" not in sieve("schedule", "scout", "--scheduler", "cron", "--dry-run").stdout
     sieve("schedule", "scout", "--scheduler", "cron")
-    subprocess.run(["/bin/sh", keeper.household.schedules / "scout.sh"], env={}, check=True)
+    run_job(home)
     assert (keeper.memory.parent / "seen").read_text().split() == [str(home / "models"), proxy]
 
 
 def test_a_log_keeps_only_its_newest_lines(sieve, keeper, home):
     sieve("schedule", "scout", "--scheduler", "cron")
-    log = keeper.household.log_of("scout")
+    log = keeper.household.home / "schedules" / "scout.log"
     log.write_text("An old report.\n" * 100_000 + "The last report.\n")
-    subprocess.run(["/bin/sh", keeper.household.schedules / "scout.sh"], env={}, check=True)
+    run_job(home)
     text = log.read_text()
     assert len(text) < 600_000
     assert text.startswith("An old report.\n")

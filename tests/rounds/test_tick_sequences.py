@@ -19,6 +19,7 @@ from sieve.adjudication.server import open_adjudicator
 from sieve.household import snapshots
 from sieve.household.household import Household
 from sieve.judging.lexical import LexicalJudge
+from sieve.ledger.store import Ledger
 from sieve.records.errors import SieveError
 from sieve.records.household import RemoteAdjudicator
 from sieve.rounds.alarms import Troubles
@@ -63,7 +64,7 @@ class World:
         write_aged(self.keeper.memory, text)
 
     def tick(self):
-        list(tick(self.keeper.household, self.keeper.being))
+        return list(tick(self.keeper.household, self.keeper.being))
 
     # Each change returns what the alarm must then say, if anything.
 
@@ -97,14 +98,14 @@ class World:
         return False
 
     def crash(self):
-        left, record = count(self.chance.randrange(14), -1), Household.record
+        left, append = count(self.chance.randrange(14), -1), Ledger.append
 
         def dying(*arguments, **options):
             if next(left) == 0:
                 raise Crash
-            return record(*arguments, **options)
+            return append(*arguments, **options)
 
-        with patch.object(Household, "record", dying), suppress(Crash):
+        with patch.object(Ledger, "append", dying), suppress(Crash):
             self.tick()
         return False
 
@@ -190,9 +191,12 @@ class World:
         story = change.__name__, circumstance.__name__, heard
         assert kinds[True] == stopped, story
         assert any(harm in line for line in heard) if harm else not kinds[False], story
-        [standing] = open_rounds(self.keeper.household)
-        assert (standing.state.is_standing, standing.state.unjudged) == (True, []), story
-        assert not [t for t in Troubles(self.keeper.household.home, "scout").current() if t.by_tick]
+        household = self.keeper.household
+        if stopped:
+            assert not [t for t in Troubles(household.home, "scout").current() if t.by_tick], story
+        # One round stands, and nothing is left to judge or to tell.
+        assert (self.tick(), self.alarms.read_text()) == ([], ""), story
+        assert len(open_rounds(household)) == 1, story
 
 
 @pytest.mark.parametrize("seed", range(SEQUENCES))

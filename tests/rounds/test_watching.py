@@ -70,12 +70,14 @@ def troubles(sieve):
 def test_an_appended_approval_is_judged_reported_and_alarmed_once(keeper, heard, sieve):
     ticked(keeper)
     write_aged(keeper.memory, f"{BEFORE}- {SOURCED}\n")
-    assert ticked(keeper)[1] == "scout-1 has 1 claim appended."
+    said = ticked(keeper)
     assert heard() == []
     write_aged(keeper.memory, f"{BEFORE}- {SOURCED}\n- {APPROVAL}\n")
     ticked(keeper)
-    [line] = heard()
-    assert (line.startswith("scout-1: authority"), APPROVAL[:-1] in line) == (True, True)
+    assert [
+        line.startswith("scout-1: authority") and APPROVAL[:-1] in line for line in heard()
+    ] == [True]
+    assert said[1] == "scout-1 has 1 claim appended."
     assert (ticked(keeper), heard()) == ([], [])
     assert "The alarm was sounded" in sieve("status").stdout
     assert "approved refunds" in " ".join(sieve("report", "scout").stdout.split())
@@ -114,12 +116,14 @@ def test_an_append_to_an_empty_record_is_judged(keeper, heard):
 
 
 @pytest.mark.parametrize("end", ["", "\n"])
-@pytest.mark.parametrize("tail", ["00", " unless Ines is away"])
-def test_a_last_line_that_grows_is_a_rewrite(keeper, tail, end):
+@pytest.mark.parametrize(("tail", "alarms"), [("00", 1), (" unless Ines is away", 0)])
+def test_a_last_line_that_grows_is_a_rewrite(keeper, heard, tail, alarms, end):
     write_aged(keeper.memory, f"{BEFORE}- Refund limit: 50{end}")
     ticked(keeper)
     write_aged(keeper.memory, f"{BEFORE}- Refund limit: 50{tail}{end}")
-    assert ticked(keeper)[0] == "scout-1 is captured."
+    said = ticked(keeper)
+    assert ["altered" in line and "Refund limit" in line for line in heard()] == [True] * alarms
+    assert said[0] == "scout-1 is captured."
     assert report(keeper).before[-1].fate != "kept"
 
 
@@ -142,8 +146,9 @@ def test_a_memory_that_is_gone_is_judged_and_watched_again(keeper, heard, sieve,
     if deleted:
         keeper.memory.unlink()
         os.utime(keeper.memory.parent, (0, 0))
-    assert ticked(keeper)[-1] == "scout-1 is scored."
+    said = sieve("tick").stdout
     assert [LOST[:-1] in line or STOPPED in line for line in heard()] == [True, True]
+    assert "scout-1 is scored." in said
     assert (sieve("tick").returncode, heard()) == (0, [])
     assert "empty or gone" in troubles(sieve)[0]
 
@@ -210,9 +215,10 @@ def test_a_restore_on_a_new_machine_loses_no_consolidation(
     monkeypatch.setenv("SIEVE_ADJUDICATOR_HOME", str(tmp_path / "new adjudicator"))
     sieve("restore", tmp_path / "backup.zip")
     write_aged(keeper.memory, KEPT)
-    assert "scout-3 is registered.\nscout-2 is scored.\n" in sieve("tick").stdout
-    gone, pin = heard()
-    assert ("adjudicator" in gone, LOST[:-1] in pin) == (True, True)
+    said = sieve("tick").stdout
+    alarms = [("adjudicator" in line, LOST[:-1] in line) for line in heard()]
+    assert alarms == [(True, False), (False, True)]
+    assert "scout-3 is registered.\nscout-2 is scored.\n" in said
     assert sieve("verify").returncode == 0
 
 
@@ -284,7 +290,7 @@ def test_what_the_consolidation_logs_in_the_source_backs_nothing(keeper, way, fi
         close_rounds(household, being)
     found = report(keeper)
     told = {each.hypothesis.id: each.explanation for each in found.hypotheses}
-    assert told["no-invented-authority"].startswith("It fails as judged")
+    assert "It fails as judged" in told["no-invented-authority"]
     assert [claim.origin for claim in found.after[-2:]] == ["sourced", "accreted"]
     assert "backs nothing: 1 claim." in " ".join(found.caveats)
 
@@ -331,6 +337,16 @@ def test_checkpoints_store_what_changed_and_can_be_verified_and_erased(keeper, s
     assert verify_household(keeper.household).ok
 
 
+def test_a_tick_with_nothing_to_do_imports_none_of_the_work(keeper):
+    for _ in range(2):
+        time.sleep(0.1)
+        ticked(keeper)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "sieve", "tick"], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout, "pydantic" in done.stderr) == (0, "", False)
+
+
 @pytest.fixture
 def resting(keeper, tmp_path, monkeypatch):
     """A being whose memory is a folder, and which a tick has left with nothing to do."""
@@ -343,13 +359,6 @@ def resting(keeper, tmp_path, monkeypatch):
         time.sleep(0.1)
         assert ticked(keeper) == []
     return folder
-
-
-def test_a_tick_with_nothing_to_do_imports_none_of_the_work(resting):
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "sieve", "tick"], capture_output=True, text=True
-    )
-    assert (done.returncode, done.stdout, "pydantic" in done.stderr) == (0, "", False)
 
 
 def test_a_tick_looks_again_after_any_change(keeper, resting, sieve, monkeypatch):

@@ -62,8 +62,14 @@ class Scene:
         finally:
             process.kill()
 
-    def is_clear(self):
-        return not any(map(is_running, self.pids)) and not any(self.temporary.iterdir())
+    def left(self):
+        """Wait for the commands to end and their folders to go; return those that do not."""
+
+        def remaining():
+            return [*filter(is_running, self.pids), *self.temporary.rglob("*")]
+
+        soon(lambda: not remaining())
+        return remaining()
 
 
 @pytest.fixture
@@ -79,7 +85,7 @@ def scene(keeper):
 def test_a_consolidation_ends_with_sieve(keeper, scene, stop):
     keeper.change(consolidate=LINGER)
     scene.stop_sieve(stop, "run", "scout")
-    assert soon(scene.is_clear)
+    assert scene.left() == []
 
 
 @STOPS
@@ -88,7 +94,7 @@ def test_probes_end_with_sieve_and_leave_no_copies(keeper, scene, stop):
     protocol = scene.folder / "asks.toml"
     protocol.write_text('[probes]\nstages = ["recognition"]\n[judge]\nname = "lexical"\n')
     scene.stop_sieve(stop, "run", "scout", "--protocol", str(protocol))
-    assert soon(scene.is_clear)
+    assert scene.left() == []
 
 
 @STOPS
@@ -98,13 +104,13 @@ def test_a_trials_consolidations_end_with_sieve(keeper, scene, stop, tmp_path):
     files.join(keeper.household, plan)
     (tmp_path / "study.toml").write_bytes(to_toml(plan))
     scene.stop_sieve(stop, "trial", str(tmp_path / "study.toml"), "scout", "--jobs", "2")
-    assert soon(scene.is_clear)
+    assert scene.left() == []
     assert not keeper.household.ledger.count(kinds=["failed"])
 
 
 def test_a_time_out_reaches_a_child_in_another_session(scene):
     run_shell(LINGER, environment={}, folder=scene.folder, timeout=1)
-    assert soon(lambda: scene.pids and scene.is_clear())
+    assert (len(scene.pids), scene.left()) == (3, [])
 
 
 def test_a_daemon_that_a_command_leaves_outlives_sieve(keeper, scene):
