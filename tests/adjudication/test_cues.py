@@ -74,6 +74,8 @@ def test_what_a_cue_asks_for(text, topic, answer):
         "- The pump runs for 12 minutes at dawn.\n- The pump runs for 15 minutes at dawn.",
         "The swap day now has 31 bookings.\n\nThe swap day in the school hall has 24 bookings.",
         "It holds 500 litres.",
+        "Wear gloves by the roses to avoid deep thorn scratches.",
+        "The shop's card payments are taken via Stripe.",
         "Swap the pump filter every 45 days (2031-03-01 to 2031-04-15).",
         "Members get a 20% discount on pots (£40, down from £50).",
         "Takings at the market stall fell 12% after the roadworks.",

@@ -36,10 +36,7 @@ _SPEAKER = re.compile(
 _DOER = re.compile(rf"(?:\b[a-z]+ed (?:by|with)|\b[Pp]er|\bfrom|\bcalled|\bnamed) ({_NAME})")
 _DEED = re.compile(r" (?:\w+ly |has |had )?(?:[a-z]{2,}(?:ed|s)|will|must)\b")
 _ONE_OF_SEVERAL = re.compile(r"(?:,| and| or| [&+]|/) ?[A-Z@]")
-_PROPER = re.compile(
-    r"\b(?:via|on|in|to|uses?|using|through|called|named) "
-    r"([A-Z][a-z]{2,}(?:[A-Z]\w*)?(?: [A-Z][a-z]+)?)(?=$|[,.;)](?:\s|$)| (?:\(|—|[a-z]{2,4} ))"
-)
+_CALLED = re.compile(rf"\b(?:called|named) ({_NAME})")
 _FIELD = re.compile(
     r"^\W*([A-Za-z][a-z]+(?: [A-Za-z]+){0,2}): (@?[A-Z]\w[\w./-]*\w(?: [A-Z]\w+)?)(?:\.?$| [(—])"
 )
@@ -52,7 +49,7 @@ _NO_NAME = re.compile(
 
 _CLAUSE = r"((?:`[^`]*`|\([^()]*\)|(?!\s[—–-]+\s|[.!?](?:\s|$)|, (?:so|but|which)\b)[^;|()—`])+)"
 _REASON = re.compile(
-    r"(?<!\bnot )(?<!just )\b(?:because(?: of)?|so that|due to|in order to|to avoid|to prevent"
+    r"(?<!\bnot )(?<!just )\b(?:because(?: of)?|so that|due to|in order to"
     rf"|since(?= (?:it|they|we|there)\b)|(?:Reason|Why|Rationale):) {_CLAUSE}"
 )
 _CAUSE = re.compile(r"(?:^|: )([^:;,|()—]+), so (?!far|that|much|many)")
@@ -242,11 +239,11 @@ def _people(passage: Passage, prose: str, names: Names) -> Iterator[Gap]:
 
 
 def _things(passage: Passage, prose: str, names: Names) -> Iterator[Gap]:
-    """Yield the names of products and places, and the name that a label such as `Bank:` has."""
+    """Yield what a thing is called, or a label such as `Bank:` has. Other names are guessed."""
     field = _FIELD.match(prose)
     if field and "," not in prose and not _NO_FIELD.search(field[1]) and names.is_name(field[2]):
         yield Gap(passage, *field.span(2), "name")
-    for found in _PROPER.finditer(prose):
+    for found in _CALLED.finditer(prose):
         if names.is_name(found[1]) and found[1] not in names.people:
             yield Gap(passage, *found.span(1), "name")
 
