@@ -47,6 +47,11 @@ from sieve.sealing.envelopes import sign
 from sieve.system.processes import run_shell
 
 LONGEST_COMPACTION = timedelta(minutes=10)
+LEFT_RUNNING = (
+    "The consolidation command left a background job running, which may write to the memory later."
+)
+_LINGER_SECONDS = 5
+"""How long the background jobs of a consolidation command may outlast it."""
 _LEAD_SECONDS = 60
 """How long before its write to the memory a consolidation is taken to have begun."""
 
@@ -82,8 +87,8 @@ def consolidating(standing: Round, being: Being) -> Iterator[None]:
     standing.append(Consolidated())
 
 
-def run_command(being: Being, timeout: float, more: Mapping[str, str] | None = None) -> None:
-    """Run the being's own consolidation command, with `more` variables."""
+def run_command(being: Being, timeout: float, more: Mapping[str, str] | None = None) -> bool:
+    """Run the being's own command with `more` variables, and tell whether its jobs all ended."""
     assert being.consolidate is not None
     source = {"SIEVE_SOURCE": "\n".join(being.source)}
     result = run_shell(
@@ -91,6 +96,7 @@ def run_command(being: Being, timeout: float, more: Mapping[str, str] | None = N
         environment={**being_environment(being), **source, **(more or {})},
         folder=being.folder,
         timeout=timeout,
+        linger=_LINGER_SECONDS,
     )
     if result.status is None:
         cause = (
@@ -100,7 +106,7 @@ def run_command(being: Being, timeout: float, more: Mapping[str, str] | None = N
     elif result.status:
         cause = f"The consolidation command exited with status {result.status}."
     else:
-        return
+        return not result.left_running
     raise ConsolidationError(cause, output=result.stderr or result.stdout)
 
 

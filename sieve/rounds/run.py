@@ -12,7 +12,7 @@ from sieve.records.household import Being
 from sieve.records.protocol import Amendment, Protocol, StudyCell
 from sieve.records.rounds import RoundReport
 from sieve.rounds.advance import advance, record_score
-from sieve.rounds.capture import consolidating, run_command
+from sieve.rounds.capture import LEFT_RUNNING, consolidating, run_command
 from sieve.rounds.register import amend, outdated, register
 from sieve.rounds.report import report_of, scored_report
 from sieve.rounds.resume import abandon_stranded, has_moved_on, last_audited, settle_swaps
@@ -51,8 +51,8 @@ def run_round(
             with suppress(ConsolidationError), consolidating(current, being):
                 if consolidate:
                     consolidate()
-                else:
-                    run_command(being, protocol.consolidation.timeout_seconds)
+                elif not run_command(being, protocol.consolidation.timeout_seconds):
+                    current.compromise(LEFT_RUNNING)
         advance(current, being, until=Stage.CAPTURED, over=not can_consolidate)
     return finish(current, being, progress)
 

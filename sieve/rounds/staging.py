@@ -19,7 +19,7 @@ from sieve.records.rounds import Hold, RoundReport
 from sieve.records.sealed import Blob
 from sieve.rounds.advance import advance, sound_alarm
 from sieve.rounds.alarms import sound_lines
-from sieve.rounds.capture import checkpoint, consolidating, run_command
+from sieve.rounds.capture import LEFT_RUNNING, checkpoint, consolidating, run_command
 from sieve.rounds.outstanding import unsettled
 from sieve.rounds.report import report_of
 from sieve.rounds.resume import settle_swaps
@@ -128,13 +128,15 @@ def _consolidate_copy(current: Round, being: Being, entry: Staged, findings: str
         inputs = {spec: _copy_input(spec, copy, place) for spec, place in places.items()}
         before = {spec: stamps(place) for spec, place in places.items()}
         (folder / "findings.txt").write_text(findings, encoding="utf-8")
-        run_command(
+        all_ended = run_command(
             watched.replace(
                 source=tuple(map(inputs.get, being.source)), notes=inputs.get(being.notes or "")
             ),
             current.records.protocol.consolidation.timeout_seconds,
             {"SIEVE_FINDINGS": str(folder / "findings.txt")},
         )
+        if not all_ended:
+            current.compromise(LEFT_RUNNING)
         old = current.records.before
         if not copy.changes() and not only_appended(old, read_after(being, old)):
             raise ConsolidationError(

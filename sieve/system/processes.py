@@ -52,6 +52,8 @@ class ShellResult(NamedTuple):
     stderr: str
     truncated: bool = False
     """The beginning of `stdout` was dropped."""
+    left_running: bool = False
+    """A background job of its own went on for longer than `linger`."""
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -107,10 +109,12 @@ def run_shell(
     folder: str | None,
     stdin: str = "",
     timeout: float,
+    linger: float = 0,
 ) -> ShellResult:
     """Run a keeper's command line, and end it on a time-out or an interrupt.
 
-    What a command that ends by itself leaves running is left alone, and is not waited for.
+    What a command that ends by itself leaves running is left alone. If it succeeds, its background
+    jobs are waited for, up to `linger` seconds; a daemon, which has a session of its own, is not.
     """
     if folder is not None and not Path(folder).is_dir():
         raise InputError(
@@ -126,6 +130,7 @@ def run_shell(
             _shell_commands.add(process)
             stdout, stderr = _Tail(process.stdout), _Tail(process.stderr)
             status = _wait(process, timeout)
+            left_running = status == 0 and linger > 0 and _outlasts(process, linger)
         finally:
             _shell_commands.discard(process)
             if process.returncode is None or process.returncode < 0:  # It did not end by itself.
@@ -136,7 +141,8 @@ def run_shell(
         _interrupted.discard(process)
         raise Stopped
     deadline = time.monotonic() + _DRAIN_SECONDS
-    return ShellResult(status, stdout.text(deadline), stderr.text(deadline), stdout.truncated)
+    printed = stdout.text(deadline), stderr.text(deadline)
+    return ShellResult(status, *printed, stdout.truncated, left_running)
 
 
 def end_running_commands(*, until: Callable[[], bool], patience: float = float("inf")) -> None:
@@ -235,6 +241,16 @@ def _wait(process: Process, timeout: float) -> int | None:
     while waiter.is_alive() and (left := deadline - time.monotonic()) > 0:
         waiter.join(min(left, WAKE_SECONDS))
     return process.returncode
+
+
+def _outlasts(ended: Process, seconds: float) -> bool:
+    """Wait for what a command has left in its session, and tell whether any of it still runs."""
+    deadline = time.monotonic() + seconds
+    while sys.platform != "win32" and watchdog.is_occupied(ended.pid):
+        if time.monotonic() > deadline:
+            return True
+        time.sleep(0.05)
+    return False
 
 
 def _kill(process: Process) -> None:

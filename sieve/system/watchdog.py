@@ -41,6 +41,11 @@ def kill_tree(leader: int) -> None:
         _send(signal.SIGKILL, {-leader, *found})
 
 
+def is_occupied(leader: int) -> bool:
+    """Tell whether anything still runs in the session that a child led."""
+    return not all(map(_is_zombie, _members(leader, set())))
+
+
 def remove_folder(folder: str) -> None:
     """Remove a folder as far as can be, also where a command has made part of it read-only."""
     import shutil
@@ -60,6 +65,13 @@ def _members(leader: int, known: set[int]) -> set[int]:
             if parent in known or os.getsid(process) in (leader, *known):
                 members.add(process)
     return members
+
+
+def _is_zombie(process: int) -> bool:
+    """In a container with no init, an orphan that has ended stays in its session for good."""
+    with suppress(OSError), open(f"/proc/{process}/stat", "rb") as status:
+        return status.read().rpartition(b")")[2].startswith(b" Z")
+    return False
 
 
 def _parents() -> dict[int, int]:

@@ -1,5 +1,6 @@
 """However Sieve ends, its commands end with it, and no copy of a memory is left."""
 
+import json
 import os
 import signal
 import subprocess
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from sieve.rounds import capture
+from sieve.rounds.overview import summaries
 from sieve.studies import files
 from sieve.system.processes import run_shell, scratch
 from sieve.system.settings import to_toml
@@ -34,6 +37,13 @@ def soon(condition):
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
     return state.strip()[:1] not in (b"", b"Z")
+
+
+def joined(keeper, plan):
+    """Join a study, and return its file."""
+    files.join(keeper.household, plan)
+    (file := keeper.memory.with_name("study.toml")).write_bytes(to_toml(plan))
+    return str(file)
 
 
 class Scene:
@@ -98,12 +108,9 @@ def test_probes_end_with_sieve_and_leave_no_copies(keeper, scene, stop):
 
 
 @STOPS
-def test_a_trials_consolidations_end_with_sieve(keeper, scene, stop, tmp_path):
+def test_a_trials_consolidations_end_with_sieve(keeper, scene, stop):
     keeper.change(consolidate=LINGER, honours_paths=True)
-    plan = study()
-    files.join(keeper.household, plan)
-    (tmp_path / "study.toml").write_bytes(to_toml(plan))
-    scene.stop_sieve(stop, "trial", str(tmp_path / "study.toml"), "scout", "--jobs", "2")
+    scene.stop_sieve(stop, "trial", joined(keeper, study()), "scout", "--jobs", "2")
     assert scene.left() == []
     assert not keeper.household.ledger.count(kinds=["failed"])
 
@@ -113,11 +120,34 @@ def test_a_time_out_reaches_a_child_in_another_session(scene):
     assert (len(scene.pids), scene.left()) == (3, [])
 
 
-def test_a_daemon_that_a_command_leaves_outlives_sieve(keeper, scene):
-    keeper.change(consolidate="sleep 600 >/dev/null 2>&1 & echo $! >> pids")
+def test_a_daemon_that_a_command_leaves_outlives_sieve(keeper, scene, sieve):
+    keeper.change(consolidate=f"{OWN_SESSION} >/dev/null 2>&1 & echo $! >> pids")
     assert scene.start("-m", "sieve", "run", "scout").wait() == 0
     time.sleep(0.3)
     assert is_running(scene.pids[0])
+    assert not json.loads(sieve("report", "scout", "--json").stdout)["compromised"]
+
+
+def test_a_background_job_that_soon_ends_is_part_of_the_consolidation(keeper, sieve):
+    keeper.change(
+        consolidate="(sleep 1; grep -v quince MEMORY.md >new; mv new MEMORY.md) >&- 2>&- &"
+    )
+    report = json.loads(sieve("run", "scout", "--json").stdout)
+    assert (report["before"][-1]["fate"], report["compromised"]) == ("lost", False)
+
+
+@pytest.mark.parametrize("way", ["run", "staged", "trial"])
+def test_a_background_job_that_goes_on_compromises_its_round(
+    keeper, scene, sieve, monkeypatch, way
+):
+    monkeypatch.setattr(capture, "_LINGER_SECONDS", 0.1)
+    keeper.change(consolidate="sleep 600 >&- 2>&- & echo $! >> pids", honours_paths=True)
+    if way == "trial":
+        sieve("trial", joined(keeper, study(prompts={"all": "Keep everything."})), "scout")
+    else:
+        sieve("run", "scout", *["--staged"] * (way == "staged"))
+    [done] = summaries(keeper.household)
+    assert (done.status, done.compromised, is_running(scene.pids[0])) == ("scored", True, True)
 
 
 def test_the_next_run_removes_abandoned_copies_and_no_others(keeper, scene, monkeypatch):

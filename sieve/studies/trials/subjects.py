@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -15,7 +15,6 @@ from sieve.records.errors import InputError
 from sieve.records.household import Being
 from sieve.records.protocol import StudyCell
 from sieve.records.studies import Material, Study
-from sieve.rounds.capture import run_command
 from sieve.studies.consolidators import CONSOLIDATORS, Cycle, MemoryState
 from sieve.studies.files import text_of
 from sieve.system.files import write_private
@@ -73,8 +72,8 @@ class Subject(Protocol):
     def stage(self, link: Link) -> Being:
         """Fill the link's empty folder, and return the being that lives there."""
 
-    def consolidate(self, link: Link, being: Being) -> None:
-        """Consolidate the staged being, or raise a ConsolidationError."""
+    def consolidation(self, link: Link, being: Being) -> Callable[[], None] | None:
+        """Return what consolidates the staged being, if its own command does not."""
 
     def tidy(self, home: Path) -> None:
         """Remove what must not outlast the trial."""
@@ -143,9 +142,8 @@ class OwnCommand:
             being = being.replace(source=_write_source(link, link.material))
         return being.replace(consolidate=self.being.consolidate, folder=self.being.folder)
 
-    def consolidate(self, link: Link, being: Being) -> None:
-        """Run the command on the copy."""
-        run_command(being, link.study.protocol.consolidation.timeout_seconds)
+    def consolidation(self, link: Link, being: Being) -> None:
+        """Leave it to the round, which runs the command on the copy."""
 
     def tidy(self, home: Path) -> None:
         """Delete the copies, which are not redacted. The ledger has every state."""
@@ -207,8 +205,14 @@ class Reference:
             present=self.being.present if self.being else (),
         )
 
-    def consolidate(self, link: Link, being: Being) -> None:
-        """Ask the model for the next state, and keep it beside all the earlier ones."""
+    def consolidation(self, link: Link, being: Being) -> Callable[[], None]:
+        """Return what asks the model for the next state, and keeps it beside the earlier ones."""
+        return lambda: self._consolidate(link, being)
+
+    def tidy(self, home: Path) -> None:
+        """Keep every state."""
+
+    def _consolidate(self, link: Link, being: Being) -> None:
         cycle = Cycle(
             number=link.cell.link,
             state=_state_before(link),
@@ -220,9 +224,6 @@ class Reference:
             curator=self.curator,
         )
         _save_state(CONSOLIDATORS[self.consolidator](cycle), link.folder)
-
-    def tidy(self, home: Path) -> None:
-        """Keep every state."""
 
     def _own_material(self) -> Material:
         """Return the being's memory and source as they are now."""

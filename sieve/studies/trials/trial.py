@@ -205,7 +205,7 @@ class Trial:
             self._household,
             being,
             protocol=self._study.protocol,
-            consolidate=lambda: subject.consolidate(link, being),
+            consolidate=subject.consolidation(link, being),
             study=link.cell,
         )
         return report.status == "scored"
