@@ -66,5 +66,5 @@ def test_a_download_names_neither_the_user_nor_their_agent():
         hub.requests = []
         environment = bare(Path.home(), HF_ENDPOINT=hub.url, AI_AGENT="pi", CLAUDECODE="1")
         subprocess.run([sys.executable, "-c", FETCH], env=environment, capture_output=True)
+    assert [word for word in ("hf_saved", "agent/") if word in "".join(hub.requests)] == []
     assert {request.split()[0] for request in hub.requests} == {"/a/b/resolve/c/config.json"}
-    assert not [each for each in hub.requests if "hf_saved" in each or "agent/" in each]
