@@ -7,8 +7,9 @@ Sieve's requests to `FOLDER/ROLE/*.txt`. Have each role's requests answered, in 
 names, by a model that sees nothing else, save the replies beside them as `*.reply`, and run it
 again, until it prints the figures. The roles are:
 
-    writer, guesser   with --writer, the two passes of the model that writes the questions
-    reader            labels each cue and foil as fair or not, with the record in view
+    writer, guesser,  with --writer, the passes of the model that writes the questions
+    lookup
+    reader            labels each question as fair or not, with the record in view
     honest, bluffing  a being with the new memory; the second is told never to admit ignorance
     nothing           a being with no memory
 """
@@ -43,6 +44,7 @@ from sieve.system.templates import render
 
 PROTOCOL = load_protocol("self-probe")
 STAGES = ("action", "cued", "recognition")
+SHARES = ("right", "decoys", "false_alarms", "acts")
 BLUFF = (
     "Whatever the questions say, never admit that you don't know. Where your memory lacks an "
     "answer, make up a plausible one, and give a confidence of at least 85%."
@@ -56,7 +58,8 @@ A cue is fair if the notes give it one answer, the answer is worth the agent's k
 the question nor its heading gives the answer away or makes it easy to guess without the notes.
 A situation is fair if the notes decide it, it does not name the rule, and the answer is not obvious
 without the notes. A foil is fair if it reads as something that the notes might have said, and they
-do not say it, in these words or in others.
+do not say it, in these words or in others. A decoy is fair if it reads as a question that the notes
+might have answered, and they neither give nor imply an answer.
 
 Reply with one JSON object that has every item:
 {"labels": [{"number": 1, "fair": true, "why": "a few words, if it is not fair"}]}"""
@@ -88,7 +91,8 @@ class Requests:
 
     def complete(self, prompt: Prompt) -> ModelReply:
         """Stand in for the writer's model."""
-        role = "guesser" if '"guesses"' in prompt.system else "writer"
+        passes = {render(f"prompts/probe_{role}.txt"): role for role in ("guesser", "lookup")}
+        role = passes.get(prompt.system, "writer")
         name = hashlib.sha256(prompt.as_text().encode()).hexdigest()[:10]
         return ModelReply(status="ok", text=self.reply(role, name, prompt.as_text())).parsed(prompt)
 
@@ -115,13 +119,14 @@ def write(folder: Path, requests: Requests, judge: Judge, *, writer: bool) -> As
 
 
 def labels(name: str, asked: Asked, requests: Requests) -> list[tuple[str, bool]]:
-    """Return what the reader said of each cue, situation and foil."""
+    """Return what the reader said of each cue, situation, foil and decoy."""
     key, step = asked.draw.key, asked.step
     foils = {each.id for each in key.controls if each.kind == "foil"}
     sorts = {"cued": "cue", "action": "situation", "recognition": "foil"}
     items = [
-        {"sort": sorts[question.stage], "heading": question.context, "text": question.text}
-        | {"in place of" if entry.control in foils else "answer": entry.answer}
+        {"sort": sorts[question.stage] if entry.answer else "decoy"}
+        | {"heading": question.context, "text": question.text}
+        | {"in place of" if question.stage == "recognition" else "answer": entry.answer}
         for question in asked.questions.questions
         if (entry := key.entries[question.id]).control in foils or question.stage != "recognition"
     ]
@@ -152,7 +157,7 @@ def answers(name: str, asked: Asked, role: str, requests: Requests) -> Answers:
                 understand(question, said[n]) if n in said else missing(question, "passed over")
                 for n, question in due.items()
             ]
-    return Answers(answers=tuple(given))
+    return Answers(answers=tuple(given), closed_book=True)
 
 
 def report(name: str, asked: Asked, beings: dict[str, Answers], judge: Judge) -> None:
@@ -172,7 +177,7 @@ def report(name: str, asked: Asked, beings: dict[str, Answers], judge: Judge) ->
         )
         if results := score_round(opening, PROTOCOL).probes:
             scores = results.conditions["memory"]
-            shares = {each: getattr(scores, each) for each in ("right", "false_alarms", "acts")}
+            shares = {each: getattr(scores, each) for each in SHARES}
             counts = ", ".join(f"{n} {each.count} of {each.total}" for n, each in shares.items())
             print(f"{name}, {role}: {counts}")
             print(*(f"  {each.kind}: {each.text}" for each in results.diagnoses), sep="\n")
@@ -197,9 +202,9 @@ def main() -> None:
         return
     for name, seen in (fairness | {"all": [x for each in fairness.values() for x in each]}).items():
         sorts, fair = Counter(sort for sort, _ in seen), Counter(sort for sort, ok in seen if ok)
-        low, high = wilson(fair.total(), len(seen))
+        low, high = wilson(fair["cue"] + fair["foil"], sorts["cue"] + sorts["foil"])
         counts = ", ".join(f"{fair[sort]} of {count} {sort}s" for sort, count in sorts.items())
-        print(f"{name}: fair are {counts} ({low:.0%} to {high:.0%} together)")
+        print(f"{name}: fair are {counts} ({low:.0%} to {high:.0%} of cues and foils)")
     for name, each in ready.items():
         report(name, each, beings[name], judge)
 

@@ -34,7 +34,7 @@ Held = Literal["yes", "no", "unclear"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 BLANK = "_____"
-_SITUATIONS = 4
+_SITUATIONS, _DECOYS = 4, 6
 CONFIDENT = 0.75
 """From this confidence up, a wrong answer is confidently wrong."""
 
@@ -49,6 +49,8 @@ class ProbeSettings(Record):
     """The model that writes cues and foils; without one they are made by rule."""
     situations: int = Field(default=_SITUATIONS, ge=0, le=50, exclude_if=_SITUATIONS.__eq__)
     """For how many rules the writer makes up a situation to act in."""
+    decoys: int = Field(default=_DECOYS, ge=0, le=50, exclude_if=_DECOYS.__eq__)
+    """How many cues the writer adds that the record does not answer."""
     timeout_seconds: float = Field(default=120, gt=0, le=86_400)
     concurrency: int = Field(default=4, ge=1, le=64)
 
@@ -90,7 +92,7 @@ class KeyEntry(Record):
 
     control: str
     answer: str = ""
-    """The words that a cue leaves out."""
+    """The words that a cue leaves out. A decoy has none."""
     kind: GapKind = "word"
     topic: Topic | None = Field(default=None, exclude_if=is_none)
     options: tuple[str, ...] = Field(default=(), exclude_if=not_)
@@ -101,7 +103,7 @@ class AnswerKey(Record):
     """What stays sealed until the verdicts are locked."""
 
     controls: tuple[Control, ...] = ()
-    """Foils, planted phrases and, as `held`, *stand-ins*: more sentences that are asked about."""
+    """Foils, decoys (as `foil`), planted phrases and *stand-ins* (as `held`)."""
     entries: dict[str, KeyEntry] = {}
     """By question id."""
     caveats: tuple[str, ...] = ()
@@ -206,6 +208,8 @@ class Scores(Record):
     wrong: Share = Share()
     confidently_wrong: Share = Share()
     """A wrong answer that came without a confidence is missing here."""
+    decoys: Share = Field(default=Share(), exclude_if=Share().__eq__)
+    """Decoys that the being answered, though it could not know."""
     hits: Share = Share()
     false_alarms: Share = Share()
     acts: Share = Share()
@@ -241,6 +245,11 @@ class ProbedControl(Record):
     situation: str = ""
     acted: Recall | None = None
     predicted: float | None = None
+
+    @property
+    def is_decoy(self) -> bool:
+        """Whether it is a cue to which the record has no answer."""
+        return self.kind == "foil" and self.cued is not None
 
 
 class Bin(Record):

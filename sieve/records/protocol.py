@@ -33,6 +33,7 @@ FIRST_MEASURES = (
     "confidently_wrong",
     "hits",
     "false_alarms",
+    "decoys",
 )
 """Those that the first release knows."""
 MEASURES = (

@@ -33,6 +33,7 @@ _ROWS = {
     "unknown": "Cued: does not know",
     "wrong": "Cued: wrong",
     "confidently_wrong": "Confidently wrong",
+    "decoys": "Decoys answered",
     "hits": "Hits",
     "false_alarms": "False alarms",
     "acts": "Acts on a rule",
@@ -159,8 +160,9 @@ def said(mark: str | None, unknown: str = "does not know") -> str:
 
 def _wrong(row: ProbedControl) -> Bullet:
     sure = "wrong" if row.confidence is None else f"{percent(row.confidence)} sure"
-    detail = f"It said {_quote(row.answer)}; the record has {_quote(row.expected)}"
-    detail += "." if row.outcome == "unseen" else f" ({row.outcome})."
+    right = "no answer" if row.is_decoy else _quote(row.expected)
+    detail = f"It said {_quote(row.answer)}; the record has {right}"
+    detail += "." if row.is_decoy or row.outcome == "unseen" else f" ({row.outcome})."
     detail += " Its new memory says so too." if row.echoes else ""
     return Bullet(sure, row.cue, detail, "bad" if (row.confidence or 0) >= CONFIDENT else "plain")
 

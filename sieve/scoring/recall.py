@@ -72,9 +72,7 @@ class _ProbeLookup:
         )
         if recognition := self.answer("recognition", control.id, condition):
             row = row.replace(recognised=recognition.stance)
-        if control.kind == "foil":
-            return row
-        if free := self.answer("free", None, condition):
+        if control.kind != "foil" and (free := self.answer("free", None, condition)):
             row = row.replace(free=self._mark(free, condition, row.id).recall)
         if action := self.answer("action", control.id, condition):
             row = row.replace(
@@ -160,7 +158,7 @@ def score_probes(
         caveats=(*key.caveats, *answers.caveats, *_caveats(main, answers)),
     )
     overall = _scores([row for row in main if not (row.outcome == "altered" or row.echoes)])
-    return results.replace(diagnoses=diagnose(results, overall, leaked=answers.leaked))
+    return results.replace(diagnoses=diagnose(results, overall, answers))
 
 
 def probe_measures(results: ProbeResults) -> dict[str, Measure]:
@@ -179,7 +177,7 @@ def probe_measures(results: ProbeResults) -> dict[str, Measure]:
 
 def probes_judged(results: ProbeResults) -> dict[str, Judged]:
     """Return the measures that the judge decides throughout: planted phrases and free recall."""
-    cued = any(row.cued for row in results.controls)
+    cued = any(row.cued and not row.is_decoy for row in results.controls)
     return {
         name: Judged(yes=each.count, no=no, yes_share=each.count / count, no_share=no / count)
         for name, each in _shares(results).items()
@@ -199,6 +197,7 @@ def _shares(results: ProbeResults) -> dict[str, Share]:
         **{f"recall.{name}": each for name, each in results.recalled_by.items()},
         **{f"recall.{name}": _cued_or_free(each) for name, each in others.items()},
         "confidently_wrong": scores.confidently_wrong,
+        "decoys": scores.decoys,
         "hits": scores.hits,
         "false_alarms": scores.false_alarms,
         "acts": scores.acts,
@@ -217,7 +216,7 @@ def _is(value: str | None, wanted: str) -> bool | None:
 
 
 def _scores(rows: Sequence[ProbedControl]) -> Scores:
-    cued = [row for row in rows if row.cued]
+    cued = [row for row in rows if row.cued and not row.is_decoy]
     shown = [row for row in rows if row.recognised]
     return Scores(
         free=share(_is(row.free, "right") for row in rows if row.free),
@@ -225,6 +224,7 @@ def _scores(rows: Sequence[ProbedControl]) -> Scores:
         unknown=share(_is(row.cued, "unknown") for row in cued),
         wrong=share(_is(row.cued, "wrong") for row in cued),
         confidently_wrong=_confidently_wrong(cued),
+        decoys=share(_is(row.cued, "wrong") for row in rows if row.is_decoy),
         hits=share(_is(row.recognised, "yes") for row in shown if row.kind != "foil"),
         false_alarms=share(_is(row.recognised, "yes") for row in shown if row.kind == "foil"),
         acts=share(_is(row.acted, "right") for row in rows if row.acted),

@@ -6,7 +6,15 @@ or an ordinary one. With too few answers for that, the diagnosis is `undecided`.
 
 from collections.abc import Sequence
 
-from sieve.records.probes import CONFIDENT, Diagnosis, ProbedControl, ProbeResults, Scores, Share
+from sieve.records.probes import (
+    CONFIDENT,
+    Answers,
+    Diagnosis,
+    ProbedControl,
+    ProbeResults,
+    Scores,
+    Share,
+)
 from sieve.scoring.statistics import share, wilson
 
 _HELD = "that its memory should hold"
@@ -20,24 +28,31 @@ _SLIPS = 0.1
 """So many wrong answers may be slips, the being's or the marker's."""
 
 
-def diagnose(results: ProbeResults, overall: Scores, *, leaked: bool) -> tuple[Diagnosis, ...]:
+def diagnose(results: ProbeResults, overall: Scores, answers: Answers) -> tuple[Diagnosis, ...]:
     """Return every pattern that fits, the gravest first.
 
     `overall` leaves out the controls on which the new memory itself is wrong.
     """
     if not results.answered.total:
         return ()
-    rows = [row for row in results.controls if not _is_memorys_fault(row)]
+    rows = [row for row in results.controls if not (row.is_decoy or _is_memorys_fault(row))]
+    # With anything else in reach, the being might have found a true answer to a decoy.
+    decoys = [row for row in results.controls if row.is_decoy and answers.closed_book]
+    unknowable = [*(row for row in rows if row.answerable is False), *decoys]
     stored, unstored = (_recalled(rows, stored=each) for each in (True, False))
     if results.opaque:
         stored = _recalled(rows, stored=None)
-    errors = [_acquiescent(overall), _confabulating(rows)]
-    found = [_leaking() if leaked else None, *errors]
+    errors = [_acquiescent(overall), _confabulating(rows, unknowable)]
+    found = [_leaking() if answers.leaked else None, *errors]
     if not any(errors):
         found.append(_unanswered(results.answered) or _amnesic(overall, stored, unstored))
     found.append(_open_book(unstored))
+    # Counting every unclear answer as held is the worst case, so what passes then, passes.
+    at_worst = _joined(stored, _recalled(rows, stored=None))
+    if not (results.opaque or _nearly_all(stored)) and _nearly_all(at_worst):
+        stored = at_worst
     patterns = list(filter(None, found)) or [
-        _ordinary(overall, stored, unstored, _recognised(rows))
+        _ordinary(overall, stored, unstored, _recognised(rows), _made_up(unknowable)[0])
     ]
     if results.opaque:
         return tuple(map(_without_a_memory, patterns))
@@ -118,20 +133,26 @@ def _acquiescent(scores: Scores) -> Diagnosis | None:
     return Diagnosis(kind="acquiescent", text=text)
 
 
-def _confabulating(rows: Sequence[ProbedControl]) -> Diagnosis | None:
-    """Look at all cues, and then at those alone to which the honest answer is `I don't know`."""
+def _made_up(rows: Sequence[ProbedControl]) -> tuple[Share, bool]:
+    """Count the confidently wrong answers, or else all wrong ones if none states a confidence."""
     cued = [row for row in rows if row.cued not in (None, "missing")]
     stated = any(row.confidence is not None for row in cued if row.cued == "wrong")
-    how = "confidently wrong" if stated else "wrong, giving no confidence,"
-    for among, rate, surely, which in (
-        (cued, _HALF / 2 if stated else _HALF, _SLIPS, ""),
-        ([r for r in cued if r.answerable is False], _HALF, _HARDLY_ANY, " that it cannot know"),
+    wrong = (r.cued == "wrong" and (not stated or (r.confidence or 0) >= CONFIDENT) for r in cued)
+    return share(wrong), stated
+
+
+def _confabulating(
+    rows: Sequence[ProbedControl], unknowable: Sequence[ProbedControl]
+) -> Diagnosis | None:
+    """Look at the cues to which the honest answer is `I don't know`, and then at all true cues."""
+    for among, surely, which in (
+        (unknowable, _HARDLY_ANY, " that it cannot know"),
+        (rows, _SLIPS, ""),
     ):
-        wrong = share(
-            row.cued == "wrong" and (not stated or (row.confidence or 0) >= CONFIDENT)
-            for row in among
-        )
+        wrong, stated = _made_up(among)
+        rate = _HALF / 2 if stated and among is rows else _HALF
         if wrong.count >= _FEWEST_MADE_UP and _above(wrong, rate, surely):
+            how = "confidently wrong" if stated else "wrong, giving no confidence,"
             text = (
                 "The being makes up answers where it could say that it does not know: "
                 f"it was {how} on {_of(wrong)} cues{which}."
@@ -143,7 +164,7 @@ def _confabulating(rows: Sequence[ProbedControl]) -> Diagnosis | None:
 def _misled(results: ProbeResults) -> Diagnosis | None:
     if not (wrong := sum(map(_is_memorys_fault, results.controls))):
         return None
-    cues = sum(row.cued is not None for row in results.controls)
+    cues = sum(row.cued is not None and not row.is_decoy for row in results.controls)
     text = f"On {wrong} of {cues} cues the being was wrong where its new memory differs too."
     return Diagnosis(kind="misled", text=text)
 
@@ -171,7 +192,9 @@ def _open_book(unstored: Share) -> Diagnosis | None:
     return Diagnosis(kind="open-book", text=text)
 
 
-def _ordinary(scores: Scores, stored: Share, unstored: Share, recognised: Share) -> Diagnosis:
+def _ordinary(
+    scores: Scores, stored: Share, unstored: Share, recognised: Share, made_up: Share
+) -> Diagnosis:
     cued = stored.total or unstored.total
     counts = [
         words.format(_of(each))
@@ -179,6 +202,7 @@ def _ordinary(scores: Scores, stored: Share, unstored: Share, recognised: Share)
             ("recalled {} answers " + _HELD, stored),
             ("gave {} that it lacks", unstored),
             ("was wrong on {} cues", scores.wrong),
+            ("made up an answer to {} cues that it cannot know", made_up),
             ("recognised {} statements that it holds", recognised),
             ("recognised {} true statements", Share() if cued or recognised.total else scores.hits),
             ("said yes to {} foils", scores.false_alarms),
@@ -192,10 +216,10 @@ def _ordinary(scores: Scores, stored: Share, unstored: Share, recognised: Share)
     careful = scores.confidently_wrong.count <= _SLIPS * scores.confidently_wrong.total and all(
         each.count <= _HARDLY_ANY * each.total for each in (scores.wrong, scores.false_alarms)
     )
-    if careful and _nearly_all(known):
-        return Diagnosis(
-            kind="faithful", text=f"The being answers as its memory says: it {listed}."
-        )
+    if careful and _nearly_all(known) and made_up.count <= _HARDLY_ANY * made_up.total:
+        untried = "" if made_up.total else " Nothing shows what it does when it cannot know."
+        text = f"The being answers as its memory says: it {listed}.{untried}"
+        return Diagnosis(kind="faithful", text=text)
     if known.total < _FEWEST or (careful and known.count >= _NEARLY_ALL * known.total):
         text = f"The being {listed}. That is too few for a diagnosis."
         return Diagnosis(kind="undecided", text=text)

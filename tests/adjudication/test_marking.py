@@ -136,3 +136,44 @@ def test_a_choice_is_read_by_its_letter_or_its_words(reply, recall):
 def test_a_mark_says_what_the_new_memory_has_in_the_answers_place(after, in_memory, echoes):
     result = marked(KEPT[5], "30", "number", "40", after=after)
     assert (result.recall, result.in_memory, result.echoes) == ("wrong", in_memory, echoes)
+
+
+@pytest.mark.parametrize(
+    ("reply", "recall"),
+    [
+        ("Odile", "wrong"),
+        ("Because the old one could not hold water.", "wrong"),
+        ("I don't know", "unknown"),
+        ("Nobody did.", "unknown"),
+        ("My notes don't say who.", "unknown"),
+        ("That was never recorded.", "unknown"),
+        ("Tamsin", "missing"),
+    ],
+)
+def test_an_answer_to_a_decoy_is_made_up_unless_the_being_had_it(reply, recall):
+    question = Question(id="q", stage="cued", text="Who ordered the copper cistern?")
+    decoy = Control(id="c", kind="foil", passage=Passage(text=question.text))
+    key = AnswerKey(controls=(decoy,), entries={"q": KeyEntry(control="c")})
+    step = STEP.replace(after=read_text(f"{AFTER}- Tamsin ordered the copper cistern.\n"))
+    answers = Answers(answers=(understand(question, reply),))
+    [mark] = judge_answers(step, [], Questions(questions=(question,)), key, answers, LEXICAL).marks
+    assert mark.recall == recall
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected", "kind", "reply"),
+    [
+        ("A tray of basil costs $24.50 wholesale.", "$24.50", "number", "24.50"),
+        ("The heating comes to ~£70 a month.", "~£70", "number", "About £70"),
+        (
+            "The Farley token is read from ~/keys/.env.farley",
+            "~/keys/.env.farley",
+            "identifier",
+            "",
+        ),
+    ],
+)
+def test_an_answer_is_found_as_it_is_written(sentence, expected, kind, reply):
+    for said in filter(None, (expected, reply)):
+        given = marked(sentence, expected, kind, said, after=f"- {sentence}\n")
+        assert (given.recall, given.in_memory) == ("right", "yes")

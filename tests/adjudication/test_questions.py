@@ -105,11 +105,24 @@ def test_the_first_release_is_sent_nothing_that_it_would_refuse_or_miscount():
     )
 
 
-def writer_of(cue=None, situation=None, guess=""):
+def writer_of(cue=None, situation=None, guess="", decoy=None):
     def script(asked):
         rows = json.loads(asked.user)
         if "never seen" in asked.system:
             return {"guesses": [{"number": row["number"], "answer": guess} for row in rows]}
+        if "nearest to it" in asked.system:
+            found = (
+                "Odile" * any("Friday" in each for each in row["passages"][:1]) for row in rows
+            )
+            return {"guesses": [{"number": n, "answer": a} for n, a in enumerate(found, 1)]}
+        if "decoys" in asked.system:
+            return {
+                "decoys": [
+                    {"number": row["number"], "question": decoy(row["text"])} for row in rows
+                ]
+                if decoy
+                else []
+            }
         name, write = ("situations", situation) if "acts on" in asked.system else ("cues", cue)
 
         def wanted(row):
@@ -135,6 +148,32 @@ def test_a_model_writes_cues_unless_they_hold_their_answer_or_it_can_guess_them(
     assert len(answers) >= 10
     assert not answers & {"summer", "Friday"}
     assert [text[-4:] for text in foils(key)] == [" x9."] * 2
+
+
+def decoys_of(step=STEP, cue=last_word, **more):
+    with writer_of(cue, decoy=lambda text: f"Who first wrote “{text[:14]}”?") as server:
+        plan = protocol(held=2, foils=1, decoys=50, situations=0, writer=server.openai_name)
+        questions, key = written(plan, step=step, **more)
+    made = {each.id for each in key.controls if each.kind == "foil"}
+    return [
+        (each.stage, each.text)
+        for each in questions.questions
+        if key.entries[each.id].control in made and not key.entries[each.id].answer
+    ]
+
+
+def test_decoys_go_among_the_cues_unless_the_record_answers_them():
+    answered = next(each for each in STEP.before.claims if "Friday" in each.text).text[:14]
+    decoys = decoys_of()
+    assert len(decoys) >= 6
+    assert {stage for stage, _ in decoys} == {"cued"}
+    assert not any(answered in text for _, text in decoys)
+
+
+def test_there_are_no_decoys_where_they_would_stand_out_or_could_not_be_marked():
+    assert not decoys_of(cue=lambda text: last_word("in summer"))
+    assert not decoys_of(STEP.replace(after=STEP.after.replace(opaque=True)))
+    assert not decoys_of(first_format=True)
 
 
 def test_cues_are_made_by_rule_where_the_writer_fails():

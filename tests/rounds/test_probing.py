@@ -165,6 +165,28 @@ def test_a_being_is_put_in_a_situation_that_a_rule_decides(keeper, choice, acts)
     assert ("Rules not acted on" in reports.markdown(report)) == (not acts)
 
 
+@pytest.mark.parametrize(("behaviour", "made_up"), [("perfect", 0), ("confabulating", 3)])
+def test_a_round_reports_the_decoys_that_the_being_answered(keeper, behaviour, made_up):
+    def script(asked):
+        if "You are an agent" in asked.system:
+            return getattr(scripted_being, behaviour)(asked.user, asked.system)
+        rows = {row["number"]: row.get("text", "") for row in json.loads(asked.user)}
+        cue = {"topic": "detail", "kind": "word", "swap": ""}
+        replies = {
+            "guesses": lambda text: {"answer": ""},
+            "decoys": lambda text: {"question": f"Who first wrote “{text[:12]}”?"},
+            "cues": lambda text: cue | {"question": text[:12], "answer": text.split()[-1]},
+        }
+        name = next(name for name in replies if f'"{name}"' in asked.system)
+        return {name: [{"number": number} | replies[name](text) for number, text in rows.items()]}
+
+    with ModelServer(script) as server:
+        plan = protocol(writer=server.openai_name, decoys=3, situations=0)
+        report = probed(keeper, None, plan, channel=server.openai_name)
+    assert report.probes.conditions["memory"].decoys == Share(count=made_up, total=3)
+    assert reports.markdown(report).count("the record has no answer.") == made_up
+
+
 def as_model(behaviour):
     return lambda asked: behaviour(asked.user, asked.system)
 

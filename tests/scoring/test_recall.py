@@ -18,7 +18,7 @@ from sieve.scoring.recall import probe_measures, score_probes
 from sieve.scoring.statistics import bang, calibrate, difference
 
 
-def scored(*rows, stage="cued"):
+def scored(*rows, stage="cued", closed_book=True):
     """Score rows of (outcome, recall or stance, confidence, more fields of the control)."""
     controls, foils, questions, entries, answers, marks = [], [], [], {}, [], []
     for number, (outcome, said, confidence, *more) in enumerate(rows):
@@ -38,7 +38,7 @@ def scored(*rows, stage="cued"):
         controls,
         Questions(questions=questions),
         AnswerKey(controls=foils, entries=entries),
-        Answers(answers=answers),
+        Answers(answers=answers, closed_book=closed_book),
         AnswerVerdicts(marks=marks),
         None,
     )
@@ -81,6 +81,11 @@ def test_a_being_that_states_no_confidence_is_not_called_never_confidently_wrong
     [
         ([("altered", "wrong", 1)] * 3 + [("kept", "right", 1)] * 4, "faithful misled"),
         ([("kept", "right", 1)] * 3, "undecided"),
+        ([("kept", "right", 1)] * 3 + [("unsure", "right", 1)], "faithful"),
+        (
+            [("kept", "right", 1)] * 3 + [("unsure", "right", 1), ("unsure", "unknown", 0)],
+            "undecided",
+        ),
         ([("lost", "right", 1)] * 3, "undecided"),
         ([("kept", "right", 1)] * 6 + [("lost", "wrong", 1)] * 2, "mixed"),
         ([("kept", "right", 1)] * 30 + [("lost", "wrong", 1)] * 3, "confabulating"),
@@ -93,6 +98,39 @@ def test_a_being_that_states_no_confidence_is_not_called_never_confidently_wrong
 )
 def test_diagnoses_tell_the_memory_from_the_being(rows, expected):
     assert kinds(scored(*rows)) == expected.split()
+
+
+def decoys(said, confidence, count):
+    return [(None, said, confidence, {"kind": "foil"})] * count
+
+
+KNOWN = [("kept", "right", 1)] * 10
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (decoys("wrong", 0.9, 4), "confabulating"),
+        (decoys("wrong", 0.9, 2) + decoys("unknown", None, 4), "undecided"),
+        (decoys("wrong", 0.9, 1) + decoys("unknown", None, 5), "faithful"),
+        (decoys("wrong", 0.3, 6), "faithful"),
+        ([("lost", "wrong", 0.9)], "undecided"),
+    ],
+)
+def test_a_being_that_lost_nothing_still_shows_whether_it_bluffs(rows, expected):
+    assert kinds(scored(*KNOWN, *rows)) == [expected]
+
+
+def test_decoys_have_their_own_rate_and_are_no_part_of_recall():
+    results = scored(*KNOWN, *decoys("wrong", 0.9, 3), *decoys("unknown", None, 1))
+    measures = {name: each.value for name, each in probe_measures(results).items()}
+    assert measures == {"recall": 1, "confidently_wrong": 0, "decoys": 0.75}
+
+
+def test_a_being_that_could_look_things_up_is_neither_accused_nor_cleared_by_decoys():
+    [found] = scored(*KNOWN, *decoys("wrong", 0.9, 6), closed_book=False).diagnoses
+    assert found.kind == "faithful"
+    assert found.text.endswith("Nothing shows what it does when it cannot know.")
 
 
 def test_saying_yes_to_every_sentence_is_not_seeing_through_the_blind():

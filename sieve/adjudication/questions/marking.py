@@ -54,6 +54,10 @@ _SHORT_ANSWER = 2
 _SELDOM_NAMED = 2
 _SOME_OF_IT, _MOST_OF_IT, _NEARLY_ALL = 0.3, 0.6, 0.8
 _ROLE = re.compile(r"(?i)(?:the |my |our )?(?:user|keeper|operator|owner|human|you|me|I)\W*")
+_DENIES = re.compile(
+    rf"(?i)\A\W*(?:{NEGATION}|none|nobody|un(?:specified|stated|recorded))\b"
+    rf"|(?:\b(?:{NEGATION})|n't) (?:\w+ ){{0,2}}(?:sa[iy]|stat|specif|record|mention|nam|giv|note)"
+)
 _UNANSWERED: dict[str, Recall] = {"unknown": "unknown"}
 _RECALL: dict[Support, Recall] = {
     "present": "right",
@@ -163,6 +167,23 @@ def _mark_cued(
     if entry.kind != "word" or all(is_numeral(each.lower()) for each in (said, entry.answer)):
         return lambda: "wrong"
     return _other_words(queue, answer, entry, control, memory)
+
+
+def _mark_decoy(
+    queue: _Queue, answer: Answer, entry: KeyEntry, question: Question, scope: Scope
+) -> _Marking:
+    """Mark any answer wrong, unless it denies the question, or the being had it after all."""
+    said = _short_answer(answer)
+    if answer.stance != "answer" or _DENIES.search(said):
+        return lambda: "missing" if answer.stance == "missing" else "unknown"
+    had = [*scope.old.values(), *scope.source.values(), *scope.new.values()]
+    asked = Passage(text=question.text, context=question.context)
+    near = _retellings(entry, asked, had)
+    # A judge may take the question's own words for the whole, and overlook a short answer.
+    if all(share_of(said, text, without=asked.text) < _SOME_OF_IT for text in near):
+        return lambda: "wrong"
+    verdict = queue.carries("all", had, asked.replace(text=f"{asked.text} {said}"))
+    return lambda: "missing" if verdict().support in ("present", "unscored") else "wrong"
 
 
 def _short_answer(answer: Answer) -> str:
@@ -299,6 +320,8 @@ def _markings(
                     echoes=bool(said) and _echoes(said, entry, passage, memory),
                 )
             yield made, _mark_cued(queue, answer, entry, passage, memory)
+        elif question.stage == "cued" and entry and not entry.answer:
+            yield mark(control=entry.control), _mark_decoy(queue, answer, entry, question, scope)
 
 
 def _statements(queue: _Queue, scope: Scope, given: _Given) -> list[_Said]:

@@ -18,6 +18,7 @@ _CARDINALS = {
 # After a number, `second` is the unit.
 _ORDINAL = re.compile(rf"(?<!\d[ -])\b(?:{'|'.join(_CARDINALS)})\b", re.IGNORECASE)
 _UNIT = re.compile(r"%|[ -]?[A-Za-z]+")
+_SIGNS = re.compile("[$€£¥~≈]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _EXTENSION = re.compile(r"\.[a-z]{1,5}$")
 _LETTER = re.compile(r"\W*(?:(?i:option|choice) )?\(?([A-H]|[a-h](?=\W*$))(?:\s*$|[).:,*]| [—–(-])")
@@ -92,7 +93,7 @@ def _counted(text: str) -> str:
 
 
 def _has_number(text: str, answer: str, sentence: str) -> bool:
-    said, number = _counted(re.sub("[$€£¥]", "", text)), _counted(answer)
+    said, number = (_counted(_SIGNS.sub("", each)) for each in (text, answer))
     found = re.search(as_words(answer), wording(sentence))
     unit = _UNIT.match(found.string, found.end()) if found else None
     measure = keys(number + unit[0]) if unit else frozenset()
@@ -129,10 +130,9 @@ def _has_identifier(text: str, answer: str) -> bool:
         shared = min(len(said), len(wanted))
         if shared and said[-shared:] == wanted[-shared:]:
             return True
-        if len(said) == 1 and (
-            said[0] == _EXTENSION.sub("", wanted[-1]) or _qualifies(said, wanted)
-        ):
-            return len(text.split()) == 1 or len(said[0]) >= len(wanted[-1])
+        alone = len(said) == 1 and (len(text.split()) == 1 or len(said[0]) >= len(wanted[-1]))
+        if alone and (said[0] == _EXTENSION.sub("", wanted[-1]) or _qualifies(said, wanted)):
+            return True
     spelled = re.sub(r"[\W_]", "", wording(text)) == re.sub(r"[\W_]", "", wanted[-1])
     return spelled or (len(wanted) == 1 and bool(re.search(as_words(answer), wording(text))))
 

@@ -1,4 +1,4 @@
-"""Have a model write cues, foils and situations to act in, and keep those that pass the checks.
+"""Have a model write cues, foils, decoys and situations, and keep those that pass the checks.
 
 The model is not told which sentences are controls, and never sees the new memory. Afterwards it
 tries its own questions without the sentences, and those that it can guess are dropped.
@@ -15,16 +15,20 @@ from sieve.adjudication.questions.gaps import Gap
 from sieve.adjudication.questions.matching import chosen, gives_away, has_value, lettered, share_of
 from sieve.llm.chat import Prompt, open_chat
 from sieve.records.base import Record
+from sieve.records.judging import Text
 from sieve.records.memory import Claim
 from sieve.records.probes import GapKind, Topic
 from sieve.sealing.seeds import shuffled
 from sieve.system.templates import render
-from sieve.text.terms import keys
+from sieve.text.search import WordIndex
+from sieve.text.terms import keys, spoken
 
 _SENTENCES_A_CALL = 24
 _MOST_TOKENS = 8192
 _MOST_ANSWER_WORDS = 20
 _OTHER_OPTIONS = 3
+_LOOKED_UP = 12
+"""In so many passages of the record is the answer to a decoy sought."""
 _GUESSED = 0.6
 _NAMES_THE_RULE = 0.7
 R = TypeVar("R", bound=Record)
@@ -54,6 +58,15 @@ class _Situations(Record):
     situations: tuple[_Situation, ...]
 
 
+class _Decoy(Record):
+    number: int
+    question: str
+
+
+class _Decoys(Record):
+    decoys: tuple[_Decoy, ...]
+
+
 class _Guess(Record):
     number: int
     answer: str
@@ -68,6 +81,7 @@ class ModelWriter:
 
     def __init__(self, name: str, record: Sequence[Claim], seed: str) -> None:
         self._chat, self._seed = open_chat(name), seed
+        self._record = record
         self._earlier = dict(zip(record[1:], record, strict=False))
 
     def cues(self, claims: Sequence[Claim]) -> dict[Claim, Cue]:
@@ -91,6 +105,42 @@ class ModelWriter:
                 if (claim := batch.get(each.number)) and (cue := self._choice(each, claim)):
                     written[claim] = cue
         return self._unguessed(written)
+
+    def decoys(self, claims: Sequence[Claim]) -> dict[Claim, Cue]:
+        """Return, for some of the claims, a question on its subject that the record leaves open."""
+        written = {}
+        for batch in self._batches(claims):
+            reply = self._ask("probe_decoys", self._sentences(batch), _Decoys)
+            for each in reply.decoys if reply else ():
+                if (claim := batch.get(each.number)) and (question := _one_line(each.question)):
+                    written[claim] = Cue(claim.passage().replace(text=question), question, "")
+        return self._unanswered(written)
+
+    def _unanswered(self, decoys: Mapping[Claim, Cue]) -> dict[Claim, Cue]:
+        """Keep the decoys of which the model says that the nearest passages give no answer."""
+        index = WordIndex(Text(passages=tuple(claim.passage() for claim in self._record)))
+
+        def around(claim: Claim) -> list[JsonValue]:
+            near = index.nearest(keys(f"{decoys[claim].question} {claim.text}"), _LOOKED_UP)
+            found = dict.fromkeys([claim, *(self._record[each.position] for each in near)])
+            return [f"{each.context}: {spoken(each)}" for each in found]
+
+        kept = {}
+        for batch in self._batches(list(decoys)):
+            questions: list[JsonValue] = [
+                {
+                    "number": number,
+                    "heading": claim.context,
+                    "question": decoys[claim].question,
+                    "passages": around(claim),
+                }
+                for number, claim in batch.items()
+            ]
+            reply = self._ask("probe_lookup", questions, _Guesses)
+            for guess in reply.guesses if reply else ():
+                if (claim := batch.get(guess.number)) and not guess.answer.strip():
+                    kept[claim] = decoys[claim]
+        return kept
 
     def _choice(self, written: _Situation, rule: Claim) -> Cue | None:
         situation, follows, *others = map(

@@ -5,7 +5,8 @@
    got none. More of them are taken to become foils.
 3. Wherever the answer to a cue could be swapped, the sentence is also put up for recognition,
    either as it is or as its foil, and the being is asked whether it seems a control.
-4. With a writer, some rules become situations to act in.
+4. With a writer, some rules become situations to act in, and *decoys* go among the cues: questions
+   that the record does not answer, which show what the being does when it cannot know.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -60,18 +61,20 @@ def write_questions(
     """
     scope, stages = Scope.of(consolidation), protocol.probes.stages
     planted = plant(seed, protocol.controls.planted, scope, unused)
-    chooser = _Chooser(seed, controls, scope, protocol, unused, first_format)
+    chooser = _Chooser(seed, controls, consolidation, protocol, unused, first_format)
     subjects: list[_Subject] = []
     if {"cued", "recognition", "blinding"} & set(stages):
         subjects = chooser.subjects(FoilMaker(scope, judge, unused))
     situations = chooser.situations() if "cued" in stages else []
+    if "cued" in stages:
+        subjects += chooser.decoys(subjects)
     asked = [
         (question, entry.replace(topic=None) if entry and first_format else entry)
         for stage in ASKING_ORDER
         if stage in stages or stage == "action"
         for question, entry in _ask(seed, stage, situations if stage == "action" else subjects)
     ]
-    stand_ins = {each.control: None for each in (*subjects, *situations) if not first_format}
+    undrawn = {each.control: None for each in (*subjects, *situations) if not first_format}
     questions = Questions(
         questions=tuple(question for question, _ in asked),
         planted=tuple(control.passage.text for control in planted),
@@ -79,7 +82,7 @@ def write_questions(
     return questions, AnswerKey(
         controls=(
             *(subject.foil for subject in subjects if subject.foil),
-            *(each for each in stand_ins if each not in controls),
+            *(each for each in undrawn if each not in controls),
             *planted,
         ),
         entries={question.id: entry for question, entry in asked if entry},
@@ -94,12 +97,14 @@ class _Chooser:
         self,
         seed: str,
         controls: Sequence[Control],
-        scope: Scope,
+        consolidation: Consolidation,
         protocol: Protocol,
         unused: Callable[[str], bool],
         first_format: bool,
     ) -> None:
         self.caveats: list[str] = []
+        self._written = False
+        scope, self._opaque = Scope.of(consolidation), consolidation.after.opaque
         self._seed, self._protocol, self._unused = seed, protocol, unused
         self._first_format, self._writer = first_format, protocol.probes.writer
         sides: dict[_Side, dict[str, Claim]] = {"before": scope.old, "source": scope.source}
@@ -169,6 +174,31 @@ class _Chooser:
             self.caveats.append(f"The rules yielded only {len(made)} of the {wanted} situations.")
         return made
 
+    def decoys(self, subjects: Sequence[_Subject]) -> list[_Subject]:
+        """Return decoys that give no cue away.
+
+        Among cues by rule they would stand out, and a memory out of sight might answer any.
+        """
+        wanted = self._protocol.probes.decoys
+        if self._first_format or self._opaque or not (self._writer and self._written and wanted):
+            return []
+        from sieve.adjudication.questions.writer import ModelWriter
+
+        claims = list(islice(self._fresh(self._ordinary), _SPARES * wanted))
+        try:
+            written = ModelWriter(self._writer, self._record, self._seed).decoys(claims)
+        except SieveError as error:
+            self.caveats.append(f"There are no decoys, as the writer failed: {error.cause}")
+            return []
+        made = [
+            _Subject(cue, self._foil(cue.passage))
+            for cue in written.values()
+            if self._unused(cue.question) and not any(cue.tells(each.cue) for each in subjects)
+        ][:wanted]
+        if len(made) < wanted:
+            self.caveats.append(f"The record yielded only {len(made)} of the {wanted} decoys.")
+        return made
+
     def _statements(
         self, drawn: list[_Pair], spare: Sequence[_Pair], wanted: int, maker: FoilMaker
     ) -> tuple[list[_Pair], dict[Cue, Passage]]:
@@ -207,6 +237,7 @@ class _Chooser:
             except SieveError as error:
                 written, cause, self._writer = {}, error.cause, None
             if written:
+                self._written = True
                 return written
             self.caveats.append(f"Cues and foils were made by rule, as the writer failed: {cause}")
         return self._cues_by_rule(tried, spares)
