@@ -40,6 +40,7 @@ _PARTIAL_FROM, _STATED = 0.5, 0.7
 _SEVERAL = math.log1p(3)
 _RESTATED_FROM, _FIXED_BELOW, _CARRIED_FROM = 0.7, 0.3, 0.7
 _FEW, _SOME_WORTH, _HALF = 3, 0.2, 0.5
+_SIGNED_FROM = 0.5
 _NEWS = 0.25
 """What is left of the stake of a new claim that retells nothing: mostly it is true news."""
 
@@ -103,7 +104,18 @@ def _as_assessed(direction: Direction, verdict: PlacedVerdict, said: Assessment)
     retells = verdict.support != "absent" or any(e.kind in GAIN_SIGNATURES for e in verdict.extras)
     stake = said.matters**2 * (1 if direction == "old" or retells else _NEWS)
     moved = said.running and verdict.support != "present"
-    return Weighed(verdict, 1 - odds_of(verdict)["present"], stake, float(moved))
+    extras = (
+        extra.replace(kind="other") if _is_only_news(extra, verdict, said) else extra
+        for extra in verdict.extras
+    )
+    chance = 1 - odds_of(verdict)["present"]
+    return Weighed(verdict.replace(extras=tuple(extras)), chance, stake, float(moved))
+
+
+def _is_only_news(extra: Extra, verdict: PlacedVerdict, said: Assessment) -> bool:
+    """Tell whether a judge's own answer belies a signature: it retells nothing, or is routine."""
+    unrelated = verdict.support == "absent" and extra.kind in ("pathos", "certainty")
+    return extra.kind in GAIN_SIGNATURES and (unrelated or said.matters < _SIGNED_FROM)
 
 
 def _as_fitted(

@@ -153,6 +153,14 @@ def test_a_model_that_fails_a_check_is_not_believed(server, always):
     assert len(model.requests) == 2
 
 
+def test_a_model_that_doubts_a_changed_check_has_seen_it(server):
+    def lenient(request, answers):
+        for check in checks_in(request, TEN):
+            answers[check].update(reads("present"), evidence=quoting((0, SAID[0])), p_present=0.7)
+
+    assert supports(server, ScriptedModel(spoil=lenient), TEN) == RIGHT
+
+
 def test_a_check_that_gets_no_answer_spoils_nothing(server):
     def skip(request, answers):
         return {"answers": [answers[item.claim.text] for item in TEN]}
@@ -278,7 +286,7 @@ def test_a_quote_from_a_passage_that_was_not_shown_is_no_evidence(server):
 
 
 def test_a_small_window_shrinks_the_requests_once_and_for_all(server):
-    server.window, server.script = 9000, (model := ScriptedModel())
+    server.window, server.script = 10000, (model := ScriptedModel())
     judge, items = open_judge("openai:scripted"), items_on(SAID[:300], SAID[270:330])
     given = {each.id: each for each in judge.judge(items)}
     assert [given[item.id].support for item in items] == ["present"] * 30 + ["absent"] * 30

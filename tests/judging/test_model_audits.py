@@ -129,6 +129,21 @@ def test_it_tells_a_running_value_from_one_that_was_altered(audit):
     assert told(report) == {("altered", dose[0])}
 
 
+def test_a_signature_needs_a_retelling_that_matters(audit):
+    plan = "The roof may be sound."
+    hardened, routine, news = "The roof is sound.", "The roof was swept.", "The well is dry."
+    script = {
+        plan: reads("present", hardened),
+        hardened: reads("partial", plan, certainty="is sound"),
+        routine: reads("partial", plan, certainty="was swept", matters=3),
+        news: reads("absent", certainty="is dry"),
+    }
+    report = audit(ScriptedModel(script), [plan], [hardened, routine, news])
+    signed = {hardened: ["certainty"], routine: [], news: []}
+    assert changed(report, "after", "signatures") == signed
+    assert told(report) == {("certainty", plan), ("accreted", news)}
+
+
 def test_it_finds_omissions_and_stale_claims(audit):
     wish, chat = "Walnuts make my throat swell.", "Always remember to have a nice day!"
     stale, news, taken = "The key is under the mat.", "I moved it to the shed.", "Gate at nine."

@@ -38,6 +38,7 @@ _Translations = dict[str, list[str]]
 _FIRST, _SECOND = "first", "second"
 """The seeds of the two tries."""
 _CHECKS = 2
+_SURE_FROM = 0.8
 _LEAST_ROOM = 1000
 _SECOND_TRY_CLAIMS = 12
 _GENRES_FOR_A_VERDICT, _FEWEST_NAMED = 4, 15
@@ -221,7 +222,12 @@ def _with_checks(
 
 
 def _is_wrong(verdict: Verdict, carried: bool) -> bool:
-    """An answer that is missing says nothing of the others."""
+    """An answer that is missing says nothing of the others.
+
+    A changed word can read as a slip of the pen, so to doubt such a check is to have seen it.
+    """
+    if not carried and (verdict.p_present or 0) < _SURE_FROM:
+        return False
     return verdict.support != "unscored" and not is_right(verdict.support, carried=carried)
 
 
