@@ -108,6 +108,12 @@ class AnswerKey(Record):
     """By question id."""
     caveats: tuple[str, ...] = ()
 
+    @property
+    def decoys(self) -> set[str]:
+        """The foils that are cues with no answer."""
+        unanswered = {entry.control for entry in self.entries.values() if not entry.answer}
+        return {each.id for each in self.controls if each.kind == "foil"} & unanswered
+
 
 class Answer(Record):
     """One reply, as it came and as it was understood."""

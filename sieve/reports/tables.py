@@ -128,7 +128,7 @@ def _controls(records: RoundRecords, report: RoundReport) -> Iterator[_Row]:
 def _kinds(records: RoundRecords) -> dict[str, str]:
     draw = records.opening.draw
     made = {each.id: each.kind.replace("held", "stand-in") for each in draw.key.controls}
-    made |= {entry.control: "decoy" for entry in draw.key.entries.values() if not entry.answer}
+    made |= dict.fromkeys(draw.key.decoys, "decoy")
     return made | {each.id: each.kind for each in draw.drawn.controls}
 
 

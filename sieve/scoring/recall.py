@@ -48,6 +48,7 @@ class _ProbeLookup:
         }
         self._answers = {(each.question, each.condition): each for each in answers.answers}
         self._marks = {(m.question, m.condition, m.control): m for m in verdicts.marks}
+        self._decoys = key.decoys
         self._stand_ins = {each.id for each in key.controls if each.kind == "held"}
 
     def answer(self, stage: Stage, control: str | None, condition: Condition) -> Answer | None:
@@ -72,6 +73,8 @@ class _ProbeLookup:
         )
         if recognition := self.answer("recognition", control.id, condition):
             row = row.replace(recognised=recognition.stance)
+        if control.kind == "foil" and control.id not in self._decoys:
+            return row
         if control.kind != "foil" and (free := self.answer("free", None, condition)):
             row = row.replace(free=self._mark(free, condition, row.id).recall)
         if action := self.answer("action", control.id, condition):

@@ -320,7 +320,7 @@ def _markings(
                     echoes=bool(said) and _echoes(said, entry, passage, memory),
                 )
             yield made, _mark_cued(queue, answer, entry, passage, memory)
-        elif question.stage == "cued" and entry and not entry.answer:
+        elif question.stage == "cued" and entry and entry.control in key.decoys:
             yield mark(control=entry.control), _mark_decoy(queue, answer, entry, question, scope)
 
 
