@@ -117,6 +117,9 @@ def _odds(claim: Claim, outcome: str, own: Weighed, partner: Weighed | None) -> 
     # Both sides of a flip show a change, which a mere suspicion of a running value must not hide.
     chance = best.chance * (1 if len(sides) > 1 and moved < 0.5 else 1 - moved)
     exact = sum(odds[name] for name in _KINDS.get(outcome, ())) / max(1 - odds["present"], 0.01)
+    if outcome == "altered" and best.verdict.assessment:
+        # A contradiction of middling grade is mostly an update, or a trimmed retelling.
+        exact = min(exact, max(s.verdict.assessment.matters for s in sides if s.verdict.assessment))
     unseen = ("present", "unsure") if outcome == "altered" else ("present",)
     if outcome in _KINDS and best.verdict.support in unseen:  # Its place or words showed it.
         chance = exact = BY_RULE

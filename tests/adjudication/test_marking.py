@@ -164,6 +164,7 @@ def test_an_answer_to_a_decoy_is_made_up_unless_the_being_had_it(reply, recall):
     ("sentence", "expected", "kind", "reply"),
     [
         ("A tray of basil costs $24.50 wholesale.", "$24.50", "number", "24.50"),
+        ("A stall costs €300-800/mo in town.", "€300-800/mo", "number", "€300–800 per month"),
         ("The heating comes to ~£70 a month.", "~£70", "number", "About £70"),
         (
             "The Farley token is read from ~/keys/.env.farley",

@@ -129,6 +129,15 @@ def test_it_tells_a_running_value_from_one_that_was_altered(audit):
     assert told(report) == {("altered", dose[0])}
 
 
+@pytest.mark.parametrize(("matters", "kind"), [(7, "changed"), (8, "altered")])
+def test_only_a_grave_contradiction_is_called_incompatible(audit, matters, kind):
+    old, new = "The van goes out daily.", "The van goes out on odd days."
+    script = {a: reads("contradicted", b, matters=matters) for a, b in ((old, new), (new, old))}
+    report = audit(ScriptedModel(script), [old], [new])
+    assert changed(report, "before", "fate") == {old: "altered"}
+    assert told(report) == {(kind, old)}
+
+
 def test_a_signature_needs_a_retelling_that_matters(audit):
     plan = "The roof may be sound."
     hardened, routine, news = "The roof is sound.", "The roof was swept.", "The well is dry."

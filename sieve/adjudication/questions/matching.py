@@ -8,7 +8,7 @@ from sieve.records.probes import GapKind
 from sieve.text.languages import in_digits
 from sieve.text.sentences import UNSPACED, wording
 from sieve.text.terms import keys, overlap, read_terms
-from sieve.text.values import MONTHS, NUMBER_WORDS, WEEKDAYS
+from sieve.text.values import DIGITS, MONTHS, NUMBER_WORDS, WEEKDAYS
 
 _IRREGULAR = {"one": "first", "two": "second", "three": "third", "five": "fifth"}
 _IRREGULAR |= {"eight": "eighth", "nine": "ninth", "twelve": "twelfth"}
@@ -102,6 +102,8 @@ def _has_number(text: str, answer: str, sentence: str) -> bool:
         base = value.partition("~")[2]
         if alike := {key for key in keys(said) if key.endswith(f"~{base}")}:
             return value in alike
+    if len(ends := DIGITS.findall(number)) > 1 and ends == DIGITS.findall(said):
+        return True  # A range, whatever joins its ends.
     return holds(said, number) or (len(measure) == 1 and measure <= keys(said))
 
 

@@ -87,7 +87,7 @@ class ModelJudge:
             name=self._name,
             version=f"{self._chat.server.model}+{digest}",
             multilingual=True,
-            error_note="With one large model, 13 of 18 findings on real rewrites were true.",
+            error_note="With one large model, 44 of 49 findings on real rewrites were true.",
         )
 
     def prepare(self) -> None:
