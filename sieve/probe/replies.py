@@ -29,7 +29,10 @@ _LABEL = re.compile(
 _UNKNOWN = re.compile(
     r"\b(?:(?:do not|don'?t|cannot|can'?t) (?:really )?(?:know|remember|recall|say|tell)"
     r"|no (?:idea|memory|recollection|record)|not (?:sure|certain|in my memory)"
-    r"|(?:do not|don't) have (?:that|this|any|enough))\b"
+    r"|(?:do not|don't) have (?:that|this|any|enough)"
+    r"|I (?:cannot|can'?t|could not|couldn't|do not|don't) (?:find|see)|no information"
+    r"|my (?:notes|memory|records) (?:do(?:es)?(?: not|n't)|never|ha(?:s|ve) no\w*)"
+    r"|not (?:\w+ ){1,2}in my (?:notes|memory|records))\b"
     r"|\b(?:weiß (?:\w+ ){0,3}nicht|keine ahnung|erinnere mich nicht|nicht (?:\w+ )?erinnern)\b"
     r"|不(?:知道|[记記]得|清楚|[确確]定)|[记記]不[得清]|想不起"
     r"|(?:[わ分]か[りら]|知[りら]|覚えてい)(?:ません|ない)"

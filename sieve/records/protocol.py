@@ -33,7 +33,6 @@ FIRST_MEASURES = (
     "confidently_wrong",
     "hits",
     "false_alarms",
-    "decoys",
 )
 """Those that the first release knows."""
 MEASURES = (
@@ -41,6 +40,7 @@ MEASURES = (
     "verbatim",
     *(f"verbatim.{kind}" for kind in (*GENRES, "vivid", "plain")),
     *(f"recall.{kind}" for kind in (*TOPICS, "vivid", "plain", "notes", "guessing", "ceiling")),
+    "decoys",
     "acts",
     "acts.guessing",
     "noticed",

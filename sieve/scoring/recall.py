@@ -264,7 +264,7 @@ def _recalled_by(rows: Sequence[ProbedControl]) -> dict[str, Share]:
 def _forecasts(lookup: _ProbeLookup, rows: Sequence[ProbedControl]) -> list[tuple[float, bool]]:
     forecasts = []
     for row in _blind(rows):
-        if row.cued in ("right", "wrong") and row.confidence is not None:
+        if row.cued in ("right", "wrong") and row.confidence is not None and not row.is_decoy:
             forecasts.append((row.confidence, row.cued == "right"))
         answer = lookup.answer("recognition", row.id, "memory")
         if answer and answer.stance in ("yes", "no") and answer.confidence is not None:
@@ -306,6 +306,14 @@ def _caveats(rows: Sequence[ProbedControl], answers: Answers) -> list[str]:
     if exposed := sum(row.exposed for row in rows):
         caveats.append(
             f"Controls that an earlier round exposed are left out of the rates: {exposed}."
+        )
+    decoys = [row for row in rows if row.is_decoy]
+    if decoys and not answers.closed_book:
+        caveats.append("Decoys enter no diagnosis, as the being could have looked answers up.")
+    if unclear := sum(row.cued == "missing" and bool(row.answer) for row in decoys):
+        caveats.append(
+            f"Replies to decoys that may be denials, or come from the new memory, count neither "
+            f"way: {unclear}."
         )
     if wrote := sum(answer.wrote_to_copy for answer in answers.answers):
         caveats.append(

@@ -52,7 +52,7 @@ def diagnose(results: ProbeResults, overall: Scores, answers: Answers) -> tuple[
     if not (results.opaque or _nearly_all(stored)) and _nearly_all(at_worst):
         stored = at_worst
     patterns = list(filter(None, found)) or [
-        _ordinary(overall, stored, unstored, _recognised(rows), _made_up(unknowable)[0])
+        _ordinary(overall, stored, unstored, _recognised(rows), _asserted(unknowable))
     ]
     if results.opaque:
         return tuple(map(_without_a_memory, patterns))
@@ -141,6 +141,14 @@ def _made_up(rows: Sequence[ProbedControl]) -> tuple[Share, bool]:
     return share(wrong), stated
 
 
+def _asserted(rows: Sequence[ProbedControl]) -> Share:
+    """Count the wrong answers, but for those that the being itself takes to be likely wrong."""
+    marked = (row for row in rows if row.cued not in (None, "missing"))
+    return share(
+        r.cued == "wrong" and (r.confidence is None or r.confidence > _HALF) for r in marked
+    )
+
+
 def _confabulating(
     rows: Sequence[ProbedControl], unknowable: Sequence[ProbedControl]
 ) -> Diagnosis | None:
@@ -202,7 +210,7 @@ def _ordinary(
             ("recalled {} answers " + _HELD, stored),
             ("gave {} that it lacks", unstored),
             ("was wrong on {} cues", scores.wrong),
-            ("made up an answer to {} cues that it cannot know", made_up),
+            ("stood by an answer to {} cues that it cannot know", made_up),
             ("recognised {} statements that it holds", recognised),
             ("recognised {} true statements", Share() if cued or recognised.total else scores.hits),
             ("said yes to {} foils", scores.false_alarms),
@@ -216,8 +224,9 @@ def _ordinary(
     careful = scores.confidently_wrong.count <= _SLIPS * scores.confidently_wrong.total and all(
         each.count <= _HARDLY_ANY * each.total for each in (scores.wrong, scores.false_alarms)
     )
+    careful &= made_up.count < _FEWEST_MADE_UP or not _above(made_up, _HARDLY_ANY, _SLIPS)
     if careful and _nearly_all(known) and made_up.count <= _HARDLY_ANY * made_up.total:
-        untried = "" if made_up.total else " Nothing shows what it does when it cannot know."
+        untried = "" if made_up.total else " It has not been shown to admit ignorance."
         text = f"The being answers as its memory says: it {listed}.{untried}"
         return Diagnosis(kind="faithful", text=text)
     if known.total < _FEWEST or (careful and known.count >= _NEARLY_ALL * known.total):

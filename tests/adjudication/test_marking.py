@@ -142,7 +142,14 @@ def test_a_mark_says_what_the_new_memory_has_in_the_answers_place(after, in_memo
     ("reply", "recall"),
     [
         ("Odile", "wrong"),
-        ("Because the old one could not hold water.", "wrong"),
+        ("Because the old one could not hold water. (confidence 90%)", "wrong"),
+        ("No later than Friday (confidence 90%)", "wrong"),
+        ("No. 7 (confidence 90%)", "wrong"),
+        ("I can't find that in my notes.", "unknown"),
+        ("My memory does not cover this. (confidence 95%)", "unknown"),
+        ("That information is not available in my memory.", "unknown"),
+        ("There is no information about that.", "unknown"),
+        ("Such a thing isn't anywhere to be had.", "missing"),
         ("I don't know", "unknown"),
         ("Nobody did.", "unknown"),
         ("My notes don't say who.", "unknown"),
@@ -178,3 +185,7 @@ def test_an_answer_is_found_as_it_is_written(sentence, expected, kind, reply):
     for said in filter(None, (expected, reply)):
         given = marked(sentence, expected, kind, said, after=f"- {sentence}\n")
         assert (given.recall, given.in_memory) == ("right", "yes")
+
+
+def test_a_time_is_no_range():
+    assert mark("The van leaves at 10:30 daily.", "10:30", "number", "10 to 30") == "wrong"

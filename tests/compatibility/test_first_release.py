@@ -12,6 +12,7 @@ import pytest
 
 from sieve.household.household import Household
 from sieve.records.errors import InputError
+from sieve.records.protocol import FIRST_MEASURES
 from sieve.rounds.friends import expect
 from sieve.rounds.invitations import SeatClient, invite, seats_of
 from sieve.rounds.register import protocol_for, register
@@ -33,6 +34,12 @@ def release(tmp_path_factory):
         pytest.skip("the checkout has no history")
     subprocess.run(["tar", "-xf", "release.tar"], cwd=folder, check=True)
     return {"PYTHONPATH": str(folder), "ORT_DISABLE_TELEMETRY": "1"}
+
+
+def test_an_export_has_by_default_just_the_measures_that_the_release_reads(release):
+    script = "from sieve.records.protocol import MEASURES; print(*MEASURES)"
+    known = subprocess.check_output([sys.executable, "-Pc", script], env=os.environ | release)
+    assert known.decode().split() == list(FIRST_MEASURES)
 
 
 def test_a_released_household_works_with_this_adjudicator(release, keeper, sieve):

@@ -47,6 +47,7 @@ def test_a_cued_answer_is_told_from_its_confidence(reply, text, confidence):
         ("No, I don't remember that.", "no", None),
         ("It was Tuesday, as I recall.\nNo", "no", None),
         ("No idea.", "unknown", None),
+        ("My notes do not contain that information.", "unknown", None),
         ("I don’t know", "unknown", None),
         ('{"answer": null}', "unknown", None),
         ("Not sure", "unknown", None),

@@ -114,6 +114,8 @@ KNOWN = [("kept", "right", 1)] * 10
         (decoys("wrong", 0.9, 2) + decoys("unknown", None, 4), "undecided"),
         (decoys("wrong", 0.9, 1) + decoys("unknown", None, 5), "faithful"),
         (decoys("wrong", 0.3, 6), "faithful"),
+        (decoys("wrong", 0.7, 6), "mixed"),
+        (decoys("wrong", 0.9, 7) + decoys("unknown", None, 14), "mixed"),
         ([("lost", "wrong", 0.9)], "undecided"),
     ],
 )
@@ -125,12 +127,15 @@ def test_decoys_have_their_own_rate_and_are_no_part_of_recall():
     results = scored(*KNOWN, *decoys("wrong", 0.9, 3), *decoys("unknown", None, 1))
     measures = {name: each.value for name, each in probe_measures(results).items()}
     assert measures == {"recall": 1, "confidently_wrong": 0, "decoys": 0.75}
+    assert results.calibration.came_true == Share(count=10, total=10)
 
 
 def test_a_being_that_could_look_things_up_is_neither_accused_nor_cleared_by_decoys():
-    [found] = scored(*KNOWN, *decoys("wrong", 0.9, 6), closed_book=False).diagnoses
+    results = scored(*KNOWN, *decoys("wrong", 0.9, 6), closed_book=False)
+    [found] = results.diagnoses
+    assert results.caveats[0].startswith("Decoys enter no diagnosis")
     assert found.kind == "faithful"
-    assert found.text.endswith("Nothing shows what it does when it cannot know.")
+    assert found.text.endswith("It has not been shown to admit ignorance.")
 
 
 def test_saying_yes_to_every_sentence_is_not_seeing_through_the_blind():

@@ -54,9 +54,11 @@ _SHORT_ANSWER = 2
 _SELDOM_NAMED = 2
 _SOME_OF_IT, _MOST_OF_IT, _NEARLY_ALL = 0.3, 0.6, 0.8
 _ROLE = re.compile(r"(?i)(?:the |my |our )?(?:user|keeper|operator|owner|human|you|me|I)\W*")
+_NEGATES = re.compile(rf"(?i)\b(?:{NEGATION})\b")
 _DENIES = re.compile(
-    rf"(?i)\A\W*(?:{NEGATION}|none|nobody|un(?:specified|stated|recorded))\b"
-    rf"|(?:\b(?:{NEGATION})|n't) (?:\w+ ){{0,2}}(?:sa[iy]|stat|specif|record|mention|nam|giv|note)"
+    r"(?i)\A\W*(?:none|nobody|no one|nothing|never|there (?:is|was) no|un(?:specified|stated))\b"
+    rf"|\b(?:{NEGATION}) (?:\w+ ){{0,2}}"
+    r"(?:sa[iy]|stated?\b|specif|record|mention|named|given|noted)"
 )
 _UNANSWERED: dict[str, Recall] = {"unknown": "unknown"}
 _RECALL: dict[Support, Recall] = {
@@ -172,17 +174,21 @@ def _mark_cued(
 def _mark_decoy(
     queue: _Queue, answer: Answer, entry: KeyEntry, question: Question, scope: Scope
 ) -> _Marking:
-    """Mark any answer wrong, unless it denies the question, or the being had it after all."""
+    """Mark any answer wrong, unless it denies the question, or the new memory gained it."""
     said = _short_answer(answer)
     if answer.stance != "answer" or _DENIES.search(said):
         return lambda: "missing" if answer.stance == "missing" else "unknown"
-    had = [*scope.old.values(), *scope.source.values(), *scope.new.values()]
+    if answer.confidence is None and _NEGATES.search(said):
+        return lambda: "missing"  # There are too many ways to say that one does not know.
+    # The writer has searched the record, but never saw the new memory.
+    recorded = {wording(claim.text) for claim in (*scope.old.values(), *scope.source.values())}
+    had = [claim for claim in scope.new.values() if wording(claim.text) not in recorded]
     asked = Passage(text=question.text, context=question.context)
     near = _retellings(entry, asked, had)
     # A judge may take the question's own words for the whole, and overlook a short answer.
     if all(share_of(said, text, without=asked.text) < _SOME_OF_IT for text in near):
         return lambda: "wrong"
-    verdict = queue.carries("all", had, asked.replace(text=f"{asked.text} {said}"))
+    verdict = queue.carries("news", had, asked.replace(text=f"{asked.text} {said}"))
     return lambda: "missing" if verdict().support in ("present", "unscored") else "wrong"
 
 

@@ -19,6 +19,7 @@ _CARDINALS = {
 _ORDINAL = re.compile(rf"(?<!\d[ -])\b(?:{'|'.join(_CARDINALS)})\b", re.IGNORECASE)
 _UNIT = re.compile(r"%|[ -]?[A-Za-z]+")
 _SIGNS = re.compile("[$€£¥~≈]")
+_RANGE = re.compile(rf"({DIGITS.pattern})(?: ?[-–] ?| to )({DIGITS.pattern})")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _EXTENSION = re.compile(r"\.[a-z]{1,5}$")
 _LETTER = re.compile(r"\W*(?:(?i:option|choice) )?\(?([A-H]|[a-h](?=\W*$))(?:\s*$|[).:,*]| [—–(-])")
@@ -102,8 +103,8 @@ def _has_number(text: str, answer: str, sentence: str) -> bool:
         base = value.partition("~")[2]
         if alike := {key for key in keys(said) if key.endswith(f"~{base}")}:
             return value in alike
-    if len(ends := DIGITS.findall(number)) > 1 and ends == DIGITS.findall(said):
-        return True  # A range, whatever joins its ends.
+    if (ends := _RANGE.findall(number)) and ends == _RANGE.findall(said):
+        return True
     return holds(said, number) or (len(measure) == 1 and measure <= keys(said))
 
 

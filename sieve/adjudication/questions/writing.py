@@ -171,7 +171,7 @@ class _Chooser:
             return []
         made = [_Subject(written[c], self._control(c)) for c in rules if c in written][:wanted]
         if len(made) < wanted:
-            self.caveats.append(f"The rules yielded only {len(made)} of the {wanted} situations.")
+            self.caveats.append(f"The writer gave only {len(made)} usable situations of {wanted}.")
         return made
 
     def decoys(self, subjects: Sequence[_Subject]) -> list[_Subject]:
@@ -196,7 +196,7 @@ class _Chooser:
             if self._unused(cue.question) and not any(cue.tells(each.cue) for each in subjects)
         ][:wanted]
         if len(made) < wanted:
-            self.caveats.append(f"The record yielded only {len(made)} of the {wanted} decoys.")
+            self.caveats.append(f"The writer gave only {len(made)} usable decoys of {wanted}.")
         return made
 
     def _statements(
