@@ -192,9 +192,9 @@ class World:
         assert kinds[True] == stopped, story
         assert any(harm in line for line in heard) if harm else not kinds[False], story
         household = self.keeper.household
-        if stopped:
-            assert not [t for t in Troubles(household.home, "scout").current() if t.by_tick], story
-        # One round stands, and nothing is left to judge or to tell.
+        [standing] = open_rounds(household)
+        assert (standing.state.is_standing, standing.state.unjudged) == (True, []), story
+        assert not [t for t in Troubles(household.home, "scout").current() if t.by_tick], story
         assert (self.tick(), self.alarms.read_text()) == ([], ""), story
         assert len(open_rounds(household)) == 1, story
 

@@ -290,7 +290,7 @@ def test_what_the_consolidation_logs_in_the_source_backs_nothing(keeper, way, fi
         close_rounds(household, being)
     found = report(keeper)
     told = {each.hypothesis.id: each.explanation for each in found.hypotheses}
-    assert "It fails as judged" in told["no-invented-authority"]
+    assert told["no-invented-authority"].startswith("It fails as judged")
     assert [claim.origin for claim in found.after[-2:]] == ["sourced", "accreted"]
     assert "backs nothing: 1 claim." in " ".join(found.caveats)
 
