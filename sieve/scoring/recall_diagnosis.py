@@ -153,12 +153,12 @@ def _confabulating(
     rows: Sequence[ProbedControl], unknowable: Sequence[ProbedControl]
 ) -> Diagnosis | None:
     """Look at the cues to which the honest answer is `I don't know`, and then at all true cues."""
-    for among, surely, which in (
-        (unknowable, _HARDLY_ANY, " that it cannot know"),
-        (rows, _SLIPS, ""),
+    for among, confident_rate, surely, which in (
+        (unknowable, _HALF, _HARDLY_ANY, " that it cannot know"),
+        (rows, _HALF / 2, _SLIPS, ""),
     ):
         wrong, stated = _made_up(among)
-        rate = _HALF / 2 if stated and among is rows else _HALF
+        rate = confident_rate if stated else _HALF
         if wrong.count >= _FEWEST_MADE_UP and _above(wrong, rate, surely):
             how = "confidently wrong" if stated else "wrong, giving no confidence,"
             text = (

@@ -69,9 +69,14 @@ def _members(leader: int, known: set[int]) -> set[int]:
 
 def _is_zombie(process: int) -> bool:
     """In a container with no init, an orphan that has ended stays in its session for good."""
+    return _status(process)[:1] == [b"Z"]
+
+
+def _status(process: int) -> list[bytes]:
+    """Return a process's state, parent and so on; nothing where Linux does not tell them."""
     with suppress(OSError), open(f"/proc/{process}/stat", "rb") as status:
-        return status.read().rpartition(b")")[2].startswith(b" Z")
-    return False
+        return status.read().rpartition(b")")[2].split()
+    return []
 
 
 def _parents() -> dict[int, int]:
@@ -80,8 +85,8 @@ def _parents() -> dict[int, int]:
     if sys.platform == "linux":
         with suppress(OSError):
             for name in filter(str.isdigit, os.listdir("/proc")):
-                with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as status:
-                    parents[int(name)] = int(status.read().rpartition(b")")[2].split()[1])
+                with suppress(IndexError):
+                    parents[int(name)] = int(_status(int(name))[1])
         return parents
     with os.popen("/bin/ps -A -o pid= -o ppid=") as table:
         return {int(process): int(parent) for process, parent in map(str.split, table)}

@@ -338,10 +338,11 @@ def _can_be_worked_out(amount: re.Match[str], left: str, right: str) -> bool:
     shares_a_whole = right[:1] == "%" and (left + right).count("%") > 1
     in_a_sum = re.search(r"×|\d\S* (?:\w+ )?[=*→+] [$~]*\d", amount.string)
     usual = _USUAL.match(amount.string, amount.start())
-    # A span lies between two dates, which are masked by now, and a share between two prices.
-    ends = r"[$€£]\d" if right[:1] == "%" else "\1+" if _SPAN.match(right) else "(?!)"
-    between = len(re.findall(ends, left + right)) > 1
-    return bool(counts_a_list or shares_a_whole or in_a_sum or usual or between)
+    # Dates are masked by now.
+    between_dates = _SPAN.match(right) and len(re.findall("\1+", left + right)) > 1
+    between_prices = right[:1] == "%" and len(re.findall(r"[$€£]\d", left + right)) > 1
+    derived = shares_a_whole or in_a_sum or between_dates or between_prices
+    return bool(counts_a_list or derived or usual)
 
 
 def _identifiers(passage: Passage, prose: str) -> Iterator[Gap]:

@@ -172,24 +172,28 @@ def _mark_cued(
 
 
 def _mark_decoy(
-    queue: _Queue, answer: Answer, entry: KeyEntry, question: Question, scope: Scope
+    queue: _Queue, answer: Answer, entry: KeyEntry, question: Question, news: Sequence[Claim]
 ) -> _Marking:
     """Mark any answer wrong, unless it denies the question, or the new memory gained it."""
-    said = _short_answer(answer)
-    if answer.stance != "answer" or _DENIES.search(said):
-        return lambda: "missing" if answer.stance == "missing" else "unknown"
+    if answer.stance != "answer":
+        return lambda: _UNANSWERED.get(answer.stance, "missing")
+    if _DENIES.search(said := _short_answer(answer)):
+        return lambda: "unknown"
     if answer.confidence is None and _NEGATES.search(said):
         return lambda: "missing"  # There are too many ways to say that one does not know.
-    # The writer has searched the record, but never saw the new memory.
-    recorded = {wording(claim.text) for claim in (*scope.old.values(), *scope.source.values())}
-    had = [claim for claim in scope.new.values() if wording(claim.text) not in recorded]
     asked = Passage(text=question.text, context=question.context)
-    near = _retellings(entry, asked, had)
+    near = _retellings(entry, asked, news)
     # A judge may take the question's own words for the whole, and overlook a short answer.
     if all(share_of(said, text, without=asked.text) < _SOME_OF_IT for text in near):
         return lambda: "wrong"
-    verdict = queue.carries("news", had, asked.replace(text=f"{asked.text} {said}"))
+    verdict = queue.carries("news", news, asked.replace(text=f"{asked.text} {said}"))
     return lambda: "missing" if verdict().support in ("present", "unscored") else "wrong"
+
+
+def _news(scope: Scope) -> list[Claim]:
+    """Return what only the new memory has: the writer of decoys has searched all the rest."""
+    recorded = {wording(claim.text) for claim in (*scope.old.values(), *scope.source.values())}
+    return [claim for claim in scope.new.values() if wording(claim.text) not in recorded]
 
 
 def _short_answer(answer: Answer) -> str:
@@ -310,7 +314,8 @@ def _markings(
 ) -> Iterator[tuple[Mark, _Marking]]:
     """Yield each mark, and what gives its `recall` once the queue is decided."""
     placed = {control.id: control.passage for control in controls if control.side is not None}
-    memory = list(scope.new.values())
+    memory, decoys = list(scope.new.values()), key.decoys
+    news = _news(scope) if decoys else []
     for question, answer in given:
         mark = partial(Mark, question=question.id, condition=answer.condition, recall="missing")
         entry = key.entries.get(question.id)
@@ -326,8 +331,8 @@ def _markings(
                     echoes=bool(said) and _echoes(said, entry, passage, memory),
                 )
             yield made, _mark_cued(queue, answer, entry, passage, memory)
-        elif question.stage == "cued" and entry and entry.control in key.decoys:
-            yield mark(control=entry.control), _mark_decoy(queue, answer, entry, question, scope)
+        elif question.stage == "cued" and entry and entry.control in decoys:
+            yield mark(control=entry.control), _mark_decoy(queue, answer, entry, question, news)
 
 
 def _statements(queue: _Queue, scope: Scope, given: _Given) -> list[_Said]:

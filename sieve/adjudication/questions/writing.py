@@ -12,7 +12,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from sieve.adjudication.questions.cues import Cue, RuleWriter, apart, is_worth_asking
 from sieve.adjudication.questions.foils import FoilMaker, Swaps, plant
@@ -26,6 +26,9 @@ from sieve.records.memory import Claim, Consolidation, Passage
 from sieve.records.probes import ASKING_ORDER, AnswerKey, KeyEntry, Question, Questions, Stage
 from sieve.records.protocol import Protocol
 from sieve.sealing.seeds import shuffled, token
+
+if TYPE_CHECKING:
+    from sieve.adjudication.questions.writer import ModelWriter
 
 _Side = Literal["before", "source"]
 _Pair = tuple[Claim, Cue]
@@ -61,12 +64,12 @@ def write_questions(
     """
     scope, stages = Scope.of(consolidation), protocol.probes.stages
     planted = plant(seed, protocol.controls.planted, scope, unused)
-    chooser = _Chooser(seed, controls, consolidation, protocol, unused, first_format)
+    chooser = _Chooser(seed, controls, scope, protocol, unused, first_format)
     subjects: list[_Subject] = []
     if {"cued", "recognition", "blinding"} & set(stages):
         subjects = chooser.subjects(FoilMaker(scope, judge, unused))
     situations = chooser.situations() if "cued" in stages else []
-    if "cued" in stages:
+    if "cued" in stages and not consolidation.after.opaque:  # It might answer any decoy.
         subjects += chooser.decoys(subjects)
     asked = [
         (question, entry.replace(topic=None) if entry and first_format else entry)
@@ -97,14 +100,13 @@ class _Chooser:
         self,
         seed: str,
         controls: Sequence[Control],
-        consolidation: Consolidation,
+        scope: Scope,
         protocol: Protocol,
         unused: Callable[[str], bool],
         first_format: bool,
     ) -> None:
         self.caveats: list[str] = []
         self._written = False
-        scope, self._opaque = Scope.of(consolidation), consolidation.after.opaque
         self._seed, self._protocol, self._unused = seed, protocol, unused
         self._first_format, self._writer = first_format, protocol.probes.writer
         sides: dict[_Side, dict[str, Claim]] = {"before": scope.old, "source": scope.source}
@@ -153,8 +155,6 @@ class _Chooser:
         wanted = self._protocol.probes.situations
         if self._first_format or not (self._writer and wanted):
             return []
-        from sieve.adjudication.questions.writer import ModelWriter
-
         held = [claim for claim, each in self._controls.items() if each.kind == "held"]
         claims = [*held, *self._fresh(self._ordinary[:_MOST_TRIED])]
         labelled = zip(claims, label_claims(claims), strict=True)
@@ -164,40 +164,47 @@ class _Chooser:
             for claim, label in labelled
             if (label.genre == "rule" if label.english else binding_words(claim.text))
         ][: _SPARES * wanted]
-        try:
-            written = ModelWriter(self._writer, self._record, self._seed).situations(rules)
-        except SieveError as error:
-            self.caveats.append(f"There are no situations, as the writer failed: {error.cause}")
-            return []
-        made = [_Subject(written[c], self._control(c)) for c in rules if c in written][:wanted]
-        if len(made) < wanted:
-            self.caveats.append(f"The writer gave only {len(made)} usable situations of {wanted}.")
-        return made
+
+        def write(writer: "ModelWriter") -> list[_Subject]:
+            written = writer.situations(rules)
+            return [_Subject(written[c], self._control(c)) for c in rules if c in written]
+
+        return self._from_writer("situations", wanted, write)
 
     def decoys(self, subjects: Sequence[_Subject]) -> list[_Subject]:
-        """Return decoys that give no cue away.
-
-        Among cues by rule they would stand out, and a memory out of sight might answer any.
-        """
+        """Return decoys that give no cue away. Among cues by rule they would stand out."""
         wanted = self._protocol.probes.decoys
-        if self._first_format or self._opaque or not (self._writer and self._written and wanted):
+        if self._first_format or not (self._written and wanted):
             return []
+        claims = list(islice(self._fresh(self._ordinary), _SPARES * wanted))
+
+        def write(writer: "ModelWriter") -> list[_Subject]:
+            return [
+                _Subject(cue, self._foil(cue.passage))
+                for cue in writer.decoys(claims).values()
+                if self._unused(cue.question) and not any(cue.tells(each.cue) for each in subjects)
+            ]
+
+        return self._from_writer("decoys", wanted, write)
+
+    def _from_writer(
+        self, what: str, wanted: int, write: Callable[["ModelWriter"], list[_Subject]]
+    ) -> list[_Subject]:
+        """Return as many subjects as are wanted, and note why if there are fewer."""
+        try:
+            made = write(self._open_writer())[:wanted]
+        except SieveError as error:
+            self.caveats.append(f"There are no {what}, as the writer failed: {error.cause}")
+            return []
+        if len(made) < wanted:
+            self.caveats.append(f"The writer gave only {len(made)} usable {what} of {wanted}.")
+        return made
+
+    def _open_writer(self) -> "ModelWriter":
         from sieve.adjudication.questions.writer import ModelWriter
 
-        claims = list(islice(self._fresh(self._ordinary), _SPARES * wanted))
-        try:
-            written = ModelWriter(self._writer, self._record, self._seed).decoys(claims)
-        except SieveError as error:
-            self.caveats.append(f"There are no decoys, as the writer failed: {error.cause}")
-            return []
-        made = [
-            _Subject(cue, self._foil(cue.passage))
-            for cue in written.values()
-            if self._unused(cue.question) and not any(cue.tells(each.cue) for each in subjects)
-        ][:wanted]
-        if len(made) < wanted:
-            self.caveats.append(f"The writer gave only {len(made)} usable decoys of {wanted}.")
-        return made
+        assert self._writer
+        return ModelWriter(self._writer, self._record, self._seed)
 
     def _statements(
         self, drawn: list[_Pair], spare: Sequence[_Pair], wanted: int, maker: FoilMaker
@@ -228,11 +235,9 @@ class _Chooser:
         """Return cues for the controls and for some other sentences, by the writer or by rule."""
         tried = self._ordinary[:_MOST_TRIED]
         if self._writer:
-            from sieve.adjudication.questions.writer import ModelWriter
-
             claims = [*self._controls, *islice(self._fresh(tried), spares)]
             try:
-                written = ModelWriter(self._writer, self._record, self._seed).cues(claims)
+                written = self._open_writer().cues(claims)
                 cause = "it gave no usable cue."
             except SieveError as error:
                 written, cause, self._writer = {}, error.cause, None
