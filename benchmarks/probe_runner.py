@@ -10,9 +10,11 @@ Inspect's side is `eval` with `mockllm/model` and no scorer, less the cost of a 
 import argparse
 import json
 import os
+import random
 import subprocess
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
@@ -64,7 +66,12 @@ class Instant:
 def sieve_cost(folder: Path, count: int) -> list[float]:
     """Return CPU and wall seconds a probe."""
     memory = folder / "MEMORY.md"
-    lines = (f"- Crate {1000 + n} holds {5000 + 7 * n} bulbs for the spring." for n in range(count))
+    # Sentences that are alike would get no cue.
+    words = ["".join(letters) for letters in product("bdfgklmnprtv", "aou", "bdgkmpvz", "aou")]
+    named = (random.Random(n).sample(words, 4) for n in range(count))
+    lines = (
+        f"- The {a} {b} {c} {d} costs ${5000 + 7 * n}." for n, (a, b, c, d) in enumerate(named)
+    )
     memory.write_text("\n".join(lines), encoding="utf-8")
     being = Being(name="instant", memory=str(memory), ask="true")
     controls = ControlSettings(held=count // 2, foils=0)
@@ -81,7 +88,7 @@ def sieve_cost(folder: Path, count: int) -> list[float]:
             answers = probing.probe_round(probed, being)
             spent = time.process_time() - start[0], time.perf_counter() - start[1]
     assert answers is not None
-    assert len(answers.answers) == count
+    assert len(answers.answers) == count, len(answers.answers)
     return [seconds / count for seconds in spent]
 
 
